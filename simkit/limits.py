@@ -1,0 +1,22 @@
+"""The sizes past which simkit refuses a job instead of running out of time or memory."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(slots=True)
+class Limits:
+    """Raise one by assigning to it: `sk.limits.entities = 100_000_000`."""
+
+    entities: int = 50_000_000
+    """Entities created in one run."""
+    present: int = 2_000_000
+    """Entities in the model at once."""
+    rows: int = 5_000_000
+    """Rows in an interval table, and blocks in a schedule over one run."""
+    moves: int = 500_000
+    """Moves in one animation."""
+
+
+limits = Limits()
