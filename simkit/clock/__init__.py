@@ -1,0 +1,3 @@
+"""Units of time and clock times."""
+
+from simkit.clock.clock import Clock as Clock
