@@ -32,10 +32,6 @@ UNITS = {1: "s", 60: "min", 3600: "h", DAY: "d"}
 _LABELLED_SECONDS = 7000 * 365 * DAY  # calendars stop at the year 9999
 
 
-def _derived() -> Any:
-    return field(init=False, repr=False, compare=False)
-
-
 @dataclass(frozen=True)
 class Clock:
     """Time 0 is `start`, and time counts in `unit`.
@@ -47,13 +43,13 @@ class Clock:
     unit: str = "min"
     start: Any = None
     zone: dt.tzinfo | None = field(init=False, repr=False)
-    seconds: float = _derived()
+    seconds: float = field(init=False, repr=False, compare=False)
     """The seconds in one unit."""
-    origin: pd.Timestamp | None = _derived()
+    origin: pd.Timestamp | None = field(init=False, repr=False, compare=False)
     """The start, where it has a date."""
-    snap: Callable[[float], float] = _derived()
+    snap: Callable[[float], float] = field(init=False, repr=False, compare=False)
     """Round a time to a fine grid of the second, so that sums of fixed times meet where they do on paper."""
-    _opening: ClockTime = _derived()
+    _opening: ClockTime = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         seconds = SECONDS_IN.get(self.unit.lower(), 0) if isinstance(self.unit, str) else 0
@@ -166,15 +162,18 @@ class Clock:
                 pass  # a mix of forms, which are read one by one
         return np.array([self.moment(each) for each in distinct], dtype=float)[codes]
 
-    def on_the_wall(self, time: ClockTime) -> float:
-        """How far a wall clock moves from the start until it first shows `time`."""
+    def on_the_wall(self, time: ClockTime, *, upcoming: bool = True) -> float:
+        """How far a wall clock moves from the start until it first shows `time`.
+
+        With `upcoming=False`, until `time` on the start's own day or in its own week, which may be past.
+        """
         ahead = time.seconds - self._opening.seconds
         if time.day is not None:
             ahead += time.day * DAY
         elif time.weekday is not None:
-            ahead = (ahead + (time.weekday - (self._opening.weekday or 0)) * DAY) % WEEK
-        else:
-            ahead %= DAY
+            ahead += (time.weekday - (self._opening.weekday or 0)) * DAY
+        if upcoming and ahead < 0 and time.day is None:
+            ahead += DAY if time.weekday is None else WEEK
         return float(ahead / int(self.seconds))
 
     def elapsed(self, wall: float) -> float:
@@ -184,6 +183,14 @@ class Clock:
         shown = self.origin.tz_localize(None) + pd.Timedelta(microseconds=round(wall * self.seconds * 1e6))
         stamp = shown.tz_localize(self.zone, ambiguous=True, nonexistent="shift_forward")
         return self.snap((stamp - self.origin) / pd.Timedelta(seconds=self.seconds))
+
+    def wall(self, times: np.ndarray) -> np.ndarray:
+        """How far a wall clock has moved from the start at each time: the reverse of `elapsed`."""
+        if not self.changes:
+            return times
+        seconds = np.append(np.rint(times * self.seconds), 0)
+        shift = self._wall_seconds(seconds) - seconds
+        return times + (shift[:-1] - shift[-1]) / self.seconds
 
     def label(self, t: float) -> str:
         """A clock time for people: "08:30", "Day 2 08:30", "Tue 08:30" or "2024-03-01 08:30"."""

@@ -1,0 +1,91 @@
+"""What all values share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from simkit.errors import ModelError
+
+
+class Value:
+    """An immutable description of how to get a value. Two that were written alike are equal."""
+
+    def parts(self) -> tuple[Any, ...]:
+        """The values nested directly in this one."""
+        return ()
+
+    def _written(self) -> tuple[str, tuple[Any, ...], dict[str, Any]]:
+        """The call that makes this value: its name, positional arguments and keyword arguments."""
+        raise NotImplementedError
+
+    def _set(self, **fields: Any) -> None:
+        self.__dict__.update(fields)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise AttributeError(f"A {type(self).__name__} cannot be changed. Make a new one.")
+
+    def __delattr__(self, name: str) -> None:
+        self.__setattr__(name, None)
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (isinstance(other, Value) and self._written() == other._written())
+
+    def __hash__(self) -> int:
+        # Nested constants need not be hashable, and values are rarely many in one dict.
+        return hash(type(self).__name__)
+
+    def __repr__(self) -> str:
+        name, positional, keywords = self._written()
+        arguments = [*map(repr, positional), *(f"{key}={value!r}" for key, value in keywords.items())]
+        return f"sk.{name}({', '.join(arguments)})"
+
+
+def plain(value: Any) -> Any:
+    """A NumPy number, bool or string as Python's own, and anything else as it is."""
+    return value.item() if isinstance(value, np.generic) and value.dtype.kind in "biufU" else value
+
+
+def brief(value: Any) -> str:
+    """A value's repr, cut to fit in a message."""
+    text = repr(plain(value))
+    return text if len(text) <= 100 else f"{text[:96]} ..."
+
+
+def as_tuple(values: Any, example: str) -> tuple[Any, ...]:
+    """The items of an ordered collection that is not empty. `example` shows a right call."""
+    if isinstance(values, np.ndarray) or hasattr(values, "to_numpy"):
+        if values.ndim == 1 and values.dtype.kind in "biuf" and len(values):
+            return tuple(values.tolist())
+        ordered = values.ndim == 1
+    else:
+        ordered = isinstance(values, Iterable) and not isinstance(values, str | bytes | Mapping | set | frozenset)
+    if not ordered or not (items := tuple(map(plain, values))):
+        raise ModelError(f"{brief(values)} is not a list of one or more values. Write {example}.")
+    return items
+
+
+def as_dict(values: Any, example: str) -> dict[Any, Any]:
+    """The pairs of a dict or Series that is not empty. `example` shows a right call."""
+    if not hasattr(values, "items") or getattr(values, "ndim", 1) != 1 or not len(values):
+        raise ModelError(f"{brief(values)} is not a dict of one or more entries. Write {example}.")
+    pairs = {plain(key): plain(value) for key, value in values.items()}
+    if len(pairs) < len(values):
+        raise ModelError(f"A label comes twice in the Series. Give each once, as in {example}.")
+    return pairs
+
+
+def identity(value: Any) -> Any:
+    """A dict key that is the same for equal values of one type, also for what cannot be hashed."""
+    try:
+        hash(value)
+    except TypeError:
+        return id(value)
+    return type(value), value
+
+
+def distinct(values: Iterable[Any]) -> tuple[Any, ...]:
+    """Each value once, in order of first appearance."""
+    return tuple({identity(value): value for value in values}.values())

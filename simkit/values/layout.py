@@ -1,0 +1,171 @@
+"""Laying a schedule's keys, blocks or periods out on a clock. What does not fit raises ModelError."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from simkit.clock import Clock
+from simkit.clock.notation import DAY, WEEK, ClockTime, clock_time, is_number, length_in_seconds, timestamp
+from simkit.errors import ModelError
+from simkit.values.base import brief
+from simkit.values.timetable import Timetable
+
+# The forms of a moment: a length after the start, a time on every day, on one weekday, on one day of the run, a date.
+OFFSET, DAILY, WEEKLY, RUN_DAY, DATED = "offset", "daily", "weekly", "run day", "dated"
+_NATURAL_PERIOD = {DAILY: DAY, WEEKLY: WEEK}
+
+
+def form_of(moment: Any) -> str:
+    if (is_number(moment) and math.isfinite(moment)) or length_in_seconds(moment) is not None:
+        return OFFSET
+    if (time := clock_time(moment)) is not None:
+        return RUN_DAY if time.day is not None else DAILY if time.weekday is None else WEEKLY
+    if timestamp(moment) is not None:
+        return DATED
+    raise ModelError(
+        f'Schedule: {brief(moment)} is not a moment. Give a number, "2h", "08:30", "Mon 08:30" or "2024-03-01 08:30".'
+    )
+
+
+def forms_of(moments: Sequence[Any]) -> frozenset[str]:
+    return frozenset([DATED] if isinstance(moments, pd.DatetimeIndex) else map(form_of, moments))
+
+
+def lay_out_keys(clock: Clock, entries: dict[Any, Any], forms: frozenset[str], repeat: Any) -> Timetable:
+    """Each value holds until the next key."""
+    keys, values = list(entries), list(entries.values())
+    period = _period(clock, forms, repeat)
+    edges = _place(clock, keys, forms, period)
+    if period and period == _natural_period(clock, forms):
+        edges[edges == period] = [0 if form_of(keys[i]) != OFFSET else period for i in np.flatnonzero(edges == period)]
+    order = np.argsort(edges, kind="stable").tolist()
+    edges, keys, values = edges[order], [keys[i] for i in order], [values[i] for i in order]
+    for i in np.flatnonzero(np.diff(edges) == 0)[:1]:
+        raise ModelError(f"Schedule: the keys {brief(keys[i])} and {brief(keys[i + 1])} are the same moment. Keep one.")
+    if period:
+        if clock.snap(edges[-1] - (min(edges[0], 0) if OFFSET in forms else edges[0])) >= clock.snap(period):
+            raise ModelError(
+                f"Schedule: the key {brief(keys[-1])} lies past the end of the period that repeats, "
+                f"{period:g} {clock.unit}. Leave it out, or give a longer repeat, or repeat=False."
+            )
+        return Timetable(clock, edges, values, period, on_the_wall=_follows_wall(clock, forms, period))
+    if edges[0] > 0:
+        raise ModelError(
+            f"Schedule: it has no value at time 0, since its first key, {brief(keys[0])}, is at "
+            f"{clock.describe(edges[0])}. Add the key 0."
+        )
+    over = DATED in forms and is_number(values[-1]) and values[-1] == 0 and len(values) > 1
+    return Timetable(clock, edges, values, extent=(edges[0], edges[-1]) if over else None)
+
+
+def lay_out_blocks(clock: Clock, values: Sequence[Any], every: Any, start: Any, repeat: Any) -> Timetable:
+    """Equal blocks from `start`, and 0 outside them."""
+    step, forms = clock.length(every), forms_of([start])
+    length = step * len(values)
+    period = length if repeat is True else _period(clock, forms, repeat or False)
+    first = _place(clock, [start], forms, period)[0]
+    if not period and (time := clock_time(start)) and time.day is None:
+        earlier = clock.on_the_wall(time, upcoming=False)
+        if earlier < 0 < earlier + length:
+            raise ModelError(
+                f"Schedule.blocks: start={start!r} is before the model's start, so the blocks may be under way or yet "
+                f"to come. Give repeat, or start={earlier:g} for the first, or start={first:g} for the second."
+            )
+    edges = clock.snap_all(first + step * np.arange(len(values) + 1))
+    return _with_zeros(clock, edges[:-1], edges[1:], values, forms, period)
+
+
+def lay_out_periods(
+    clock: Clock, starts: Sequence[Any], ends: Sequence[Any], values: Sequence[Any], forms: frozenset[str], repeat: Any
+) -> Timetable:
+    """Each value from its start to its end, and 0 outside them. A clock time ends a period when it next comes."""
+    natural = _natural_period(clock, forms)
+    if natural:
+        period = _period(clock, forms, repeat)
+        lows = _wall_times(clock, starts, upcoming=period in (None, natural))
+        highs = lows + natural - clock.snap_all(lows - _wall_times(clock, ends, upcoming=True)) % natural
+        if not period:
+            # A period that is under way at time 0 is the one meant, not its next occurrence.
+            back = natural * (clock.snap_all(highs) > natural)
+            lows, highs = (np.array([clock.elapsed(t) for t in each - back]) for each in (lows, highs))
+    else:
+        period = None if repeat is True else _period(clock, forms, repeat)
+        lows, highs = _place(clock, starts, forms, period), _place(clock, ends, forms, period)
+        if repeat is True:
+            period = float(highs.max() - lows.min())
+            lows, highs = _place(clock, starts, forms, period), _place(clock, ends, forms, period)
+            period = float(highs.max() - lows.min())
+    order = np.argsort(lows, kind="stable")
+    lows, highs = clock.snap_all(lows[order]), clock.snap_all(highs[order])
+    for i in np.flatnonzero(lows[1:] < highs[:-1])[:1]:
+        raise ModelError(f"Schedule: the periods from {starts[order[i]]} and from {starts[order[i + 1]]} overlap.")
+    return _with_zeros(clock, lows, highs, [values[i] for i in order.tolist()], forms, period)
+
+
+def _with_zeros(
+    clock: Clock,
+    lows: np.ndarray,
+    highs: np.ndarray,
+    values: Sequence[Any],
+    forms: frozenset[str],
+    period: float | None,
+) -> Timetable:
+    if (highs <= lows).any():
+        raise ModelError("Schedule: a period has no length. Each must end after it starts.")
+    again = clock.snap(lows[0] + period) if period else math.inf
+    if highs[-1] > again + clock.resolution(again):
+        raise ModelError(
+            f"Schedule: it lasts {highs[-1] - lows[0]:g} {clock.unit}, which is longer than the {period:g} "
+            f"{clock.unit} after which it repeats. Give a longer repeat."
+        )
+    before_gap = np.flatnonzero(highs < np.append(lows[1:], again - 1.5 * clock.resolution(highs[-1])))
+    edges = np.insert(lows, before_gap + 1, highs[before_gap])
+    filled = np.insert(np.fromiter(values, object, len(values)), before_gap + 1, 0).tolist()
+    if period:
+        return Timetable(clock, edges, filled, period, on_the_wall=_follows_wall(clock, forms, period))
+    if edges[0] > 0:
+        edges, filled = np.append(0.0, edges), [0, *filled]
+    return Timetable(clock, edges, filled, extent=(lows[0], highs[-1]) if DATED in forms else None)
+
+
+def _natural_period(clock: Clock, forms: frozenset[str]) -> float | None:
+    return next((seconds / clock.seconds for form, seconds in _NATURAL_PERIOD.items() if form in forms), None)
+
+
+def _period(clock: Clock, forms: frozenset[str], repeat: Any) -> float | None:
+    if repeat is None or repeat is True:
+        return _natural_period(clock, forms)
+    if repeat is not False and not clock.snap(clock.length(repeat)):
+        raise ModelError(f"Schedule: repeat={repeat!r} is too short. Give a longer period, or repeat=False.")
+    return None if repeat is False else clock.length(repeat)
+
+
+def _follows_wall(clock: Clock, forms: frozenset[str], period: float | None) -> bool:
+    """Whether the schedule keeps its clock times when the clocks change."""
+    if not period or forms == {OFFSET}:
+        return False
+    return DATED not in forms or round(period * clock.seconds) % DAY == 0
+
+
+def _place(clock: Clock, moments: Sequence[Any], forms: frozenset[str], period: float | None) -> np.ndarray:
+    """The moments as times, on the wall clock where the schedule follows it."""
+    if not _follows_wall(clock, forms, period):
+        return clock.moments(moments)
+    if DATED in forms:
+        return clock.wall(clock.moments(moments))
+    return _wall_times(clock, moments, upcoming=period == _natural_period(clock, forms))
+
+
+def _wall_times(clock: Clock, moments: Sequence[Any], *, upcoming: bool) -> np.ndarray:
+    times: list[ClockTime | None] = [clock_time(moment) for moment in moments]
+    return clock.snap_all(
+        [
+            clock.moment(moment) if time is None else clock.on_the_wall(time, upcoming=upcoming)
+            for moment, time in zip(moments, times, strict=True)
+        ]
+    )

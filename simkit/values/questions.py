@@ -1,0 +1,147 @@
+"""What can be known of a value before a run."""
+
+from __future__ import annotations
+
+import inspect
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from simkit.clock import Clock
+from simkit.clock.notation import is_number, length_in_seconds
+from simkit.errors import ModelError
+from simkit.values.base import Value, brief
+from simkit.values.distributions import Distribution, Empirical, Normal
+from simkit.values.kinds import CONVERTERS, TIMES, Kind
+from simkit.values.schedule import Schedule
+from simkit.values.scipy_stats import from_scipy, is_scipy, is_scipy_continuous
+from simkit.values.selectors import By, Choice, Cycle
+
+_BRANCHING = (Choice, Cycle, By, Schedule)
+
+
+def is_constant(value: Any) -> bool:
+    """Whether `value` stands for itself."""
+    return not (isinstance(value, Value) or callable(value) or is_scipy(value))
+
+
+def walk(value: Any) -> Iterator[Any]:
+    """The value, and everything nested in it."""
+    yield value
+    if isinstance(value, Value):
+        for part in value.parts():
+            yield from walk(part)
+
+
+def leaves(value: Any) -> list[Any]:
+    """Everything in the value that is not a Choice, Cycle, By or Schedule."""
+    return [each for each in walk(value) if not isinstance(each, _BRANCHING)]
+
+
+def outcomes(value: Any) -> set[Any] | None:
+    """The constants that the value can give, or None where they are not known or not few."""
+    if isinstance(value, _BRANCHING):
+        parts = [each for each, share in value.shares.items() if share] if isinstance(value, Choice) else value.parts()
+        found: set[Any] = set()
+        for part in parts:
+            if (more := outcomes(part)) is None:
+                return None
+            found |= more
+        return found
+    if isinstance(value, Empirical):
+        return set(value.samples) if all(map(is_number, value.samples)) else None
+    try:
+        return {value} if is_constant(value) else None
+    except TypeError:
+        return None
+
+
+def is_continuous(value: Any) -> bool:
+    """Whether every leaf is a continuous distribution, so that no two draws tie."""
+    return all(
+        (not isinstance(leaf, Empirical) and leaf.varies())
+        if isinstance(leaf, Distribution)
+        else is_scipy_continuous(leaf)
+        for leaf in leaves(value)
+    )
+
+
+def mean_of(leaf: Any, clock: Clock) -> float | None:
+    """The mean of a number, a length of time or a distribution. None for anything else, or where it has none."""
+    if isinstance(leaf, Distribution):
+        return leaf.expected(clock)
+    if (seconds := length_in_seconds(leaf)) is not None:
+        return float(seconds / int(clock.seconds))
+    mean = float(leaf.mean()) if is_scipy(leaf) else float(leaf) if is_number(leaf) else math.nan
+    return mean if math.isfinite(mean) else None
+
+
+def problems(value: Any, clock: Clock, kind: Kind) -> list[str]:
+    """Everything wrong with using the value as this kind, each with its mend."""
+    found: list[str] = []
+    parts = value.parts() if isinstance(value, Value) else ()
+    try:
+        if isinstance(value, Schedule):
+            parts = value.timetable(clock).values
+        elif isinstance(value, Distribution):
+            _check_distribution(value, clock, kind)
+        elif from_scipy(value):
+            _check_scipy(value, kind)
+        elif callable(value):
+            _check_function(value)
+        elif not isinstance(value, Value):
+            _check_constant(value, clock, kind)
+    except ModelError as error:
+        found.append(str(error))
+    for part in parts:
+        found += problems(part, clock, kind)
+    return list(dict.fromkeys(found))
+
+
+def _check_constant(value: Any, clock: Clock, kind: Kind) -> None:
+    if isinstance(value, dict):
+        raise ModelError(
+            f"{brief(value)} is a plain dict. Write sk.Choice({{value: share}}), sk.By(attribute, {{label: value}}) "
+            "or sk.Schedule({time: value})."
+        )
+    if isinstance(value, list | set | range | np.ndarray | pd.Series) or (isinstance(value, tuple) and kind != "any"):
+        raise ModelError(
+            f"{brief(value)} is several values. Write sk.Cycle([...]) to take them in turn, "
+            "or sk.Choice({value: share}) to pick one by chance."
+        )
+    CONVERTERS[kind](value, clock)
+
+
+def _check_distribution(value: Distribution, clock: Clock, kind: Kind) -> None:
+    numbers = value.numbers(clock)
+    if kind == "count" and not (isinstance(value, Empirical) and (numbers[0] % 1 == 0).all()):
+        raise ModelError(f"{brief(value)} draws fractions, which are not counts. Use sk.Choice({{1: 0.7, 2: 0.3}}).")
+    # A Normal's low may be far out in its tail, where no draw falls. Its draws are checked in the run.
+    if kind in (*TIMES, "count") and not isinstance(value, Normal) and (lowest := value.lowest(clock)) < 0:
+        raise ModelError(f"{brief(value)} can draw {lowest:g}, which is negative. Keep it at 0 or more.")
+
+
+def _check_scipy(value: Any, kind: Kind) -> None:
+    if not is_scipy(value):
+        raise ModelError(
+            "A SciPy distribution must be of one number, and have its parameters, as in scipy.stats.expon(scale=5)."
+        )
+    if kind == "count" and is_scipy_continuous(value):
+        raise ModelError("This SciPy distribution draws fractions. Use a discrete one, such as scipy.stats.poisson(2).")
+
+
+def _check_function(function: Any) -> None:
+    name = getattr(function, "__name__", None) or brief(function)
+    if isinstance(function, type) and issubclass(function, Value):
+        raise ModelError(f"sk.{name} needs its arguments. Write sk.{name}(...).")
+    if inspect.isgeneratorfunction(function):
+        raise ModelError(f"The function {name} yields. Make it return its value, or give it to a Process as work=.")
+    try:
+        inspect.signature(function).bind(None, None)
+    except TypeError:
+        raise ModelError(f"The function {name} must take two arguments. Write it as function(entity, sim).") from None
+    except ValueError:
+        pass  # some built-in functions have no signature to look at

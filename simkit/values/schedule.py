@@ -1,0 +1,153 @@
+"""Values that change with the time."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from simkit.clock import Clock
+from simkit.errors import ModelError
+from simkit.values import layout
+from simkit.values.base import Value, as_dict, as_tuple, brief, distinct, plain
+from simkit.values.layout import DAILY, DATED, RUN_DAY, WEEKLY
+from simkit.values.timetable import Timetable
+
+
+class Schedule(Value):
+    """A value by the time: each holds until the next key, the last for good or until the period `repeat` ends.
+
+    Time-of-day keys repeat daily and weekday keys weekly, unless `repeat=False`. A repeating schedule wraps round
+    before its first key; any other needs a value at time 0.
+    """
+
+    repeat: Any
+    _entries: dict[Any, Any]
+    _forms: frozenset[str]
+
+    def __init__(self, values: Mapping[Any, Any], repeat: Any = None) -> None:
+        entries = as_dict(values, 'sk.Schedule({"08:00": 2, "12:00": 4}), or sk.Schedule.blocks([2, 4], every=30)')
+        self._set(_entries=entries, _forms=layout.forms_of(list(entries)), repeat=_checked_repeat(repeat))
+        self._check_forms()
+        if self.repeat is True and not self._forms & {DAILY, WEEKLY}:
+            raise ModelError('Schedule: repeat=True does not say how often. Give the period, such as repeat="8h".')
+
+    @staticmethod
+    def blocks(values: Sequence[Any], every: Any, start: Any = 0, repeat: Any = False) -> Schedule:
+        """Equal blocks from `start`, and 0 outside them. `repeat` is a period, or True for their own length."""
+        return _Blocks(values, every, start, repeat)
+
+    @staticmethod
+    def periods(starts: Sequence[Any], ends: Sequence[Any], values: Sequence[Any], repeat: Any = None) -> Schedule:
+        """Each value from its start to its end, and 0 outside them. Clock times repeat as a Schedule's keys do."""
+        return _Periods(starts, ends, values, repeat)
+
+    def timetable(self, clock: Clock) -> Timetable:
+        """The schedule on this clock. Raises ModelError where it does not fit it."""
+        if clock not in self._timetables:
+            self._timetables[clock] = self._lay_out(clock)
+        return self._timetables[clock]
+
+    def parts(self) -> tuple[Any, ...]:
+        return self._parts
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("_timetables", "_parts")}
+
+    @cached_property
+    def _timetables(self) -> dict[Clock, Timetable]:
+        return {}
+
+    @cached_property
+    def _parts(self) -> tuple[Any, ...]:
+        return distinct(self._entries.values())
+
+    def _check_forms(self) -> None:
+        by_the_clock = self._forms & {DAILY, WEEKLY}
+        if len(by_the_clock) == 2:
+            raise ModelError(
+                'Schedule: some times have a weekday and some have none. Give each one, as in "Mon 08:00".'
+            )
+        if by_the_clock and self._forms & {DATED, RUN_DAY} and self.repeat is not False:
+            raise ModelError("Schedule: it mixes dates with clock times that repeat. Use one kind, or repeat=False.")
+
+    def _lay_out(self, clock: Clock) -> Timetable:
+        return layout.lay_out_keys(clock, self._entries, self._forms, self.repeat)
+
+    def _written(self) -> tuple[str, tuple[Any, ...], dict[str, Any]]:
+        return "Schedule", (self._entries,), {} if self.repeat is None else {"repeat": self.repeat}
+
+
+class _ZeroOutside(Schedule):
+    _values: tuple[Any, ...]
+
+    @cached_property
+    def _parts(self) -> tuple[Any, ...]:
+        # Whether a repeat leaves gaps can depend on the model's unit and start. Where in doubt, count the 0 in.
+        try:
+            return self._lay_out(Clock(start="2001-01-01")).values
+        except ModelError:
+            return distinct([*self._values, 0])
+
+
+class _Blocks(_ZeroOutside):
+    _every: Any
+    _start: Any
+
+    def __init__(self, values: Sequence[Any], every: Any, start: Any, repeat: Any) -> None:
+        values = as_tuple(values, "sk.Schedule.blocks([2, 0, 3], every=30)")
+        _check_period("every", every)
+        layout.form_of(start)
+        self._set(_values=values, _every=plain(every), _start=plain(start), repeat=_checked_repeat(repeat))
+
+    def _lay_out(self, clock: Clock) -> Timetable:
+        return layout.lay_out_blocks(clock, self._values, self._every, self._start, self.repeat)
+
+    def _written(self) -> tuple[str, tuple[Any, ...], dict[str, Any]]:
+        options = {name: value for name, value in (("start", self._start), ("repeat", self.repeat)) if value}
+        return "Schedule.blocks", (list(self._values),), {"every": self._every, **options}
+
+
+class _Periods(_ZeroOutside):
+    _starts: Any
+    _ends: Any
+
+    def __init__(self, starts: Sequence[Any], ends: Sequence[Any], values: Sequence[Any], repeat: Any) -> None:
+        example = 'sk.Schedule.periods(["08:00", "13:00"], ["12:00", "17:00"], [3, 2])'
+        starts, ends = (
+            pd.DatetimeIndex(each, copy=True) if pd.api.types.is_datetime64_any_dtype(each) else as_tuple(each, example)
+            for each in (starts, ends)
+        )
+        values = as_tuple(values, example)
+        if not len(starts) == len(ends) == len(values):
+            raise ModelError(f"Schedule.periods needs as many starts and ends as values. Write {example}.")
+        forms = layout.forms_of(starts) | layout.forms_of(ends)
+        if len(forms) > 1:
+            raise ModelError(f"Schedule.periods: write every start and end in the same form, as in {example}.")
+        self._set(_starts=starts, _ends=ends, _values=values, _forms=forms, repeat=_checked_repeat(repeat))
+
+    def _lay_out(self, clock: Clock) -> Timetable:
+        return layout.lay_out_periods(clock, self._starts, self._ends, self._values, self._forms, self.repeat)
+
+    def _written(self) -> tuple[str, tuple[Any, ...], dict[str, Any]]:
+        starts, ends = (list(map(str, each) if DATED in self._forms else each) for each in (self._starts, self._ends))
+        options = {} if self.repeat is None else {"repeat": self.repeat}
+        return "Schedule.periods", (starts, ends, list(self._values)), options
+
+
+def _checked_repeat(repeat: Any) -> Any:
+    repeat = plain(repeat)
+    if repeat is not None and not isinstance(repeat, bool):
+        _check_period("repeat", repeat)
+    return repeat
+
+
+def _check_period(name: str, period: Any) -> None:
+    try:
+        if Clock().length(period) > 0:
+            return
+    except ModelError:
+        pass
+    raise ModelError(f'Schedule: {name}={brief(period)} must be a length of time above 0, such as 30 or "1d".')
