@@ -1,0 +1,95 @@
+"""Measures as plain NumPy, and the same as a DataFrame."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from simkit.clock import Clock
+
+COUNTS = ("initial", "entered", "left", "remaining", "min_count", "mean_count", "max_count")
+TIMES = ("min_time", "mean_time", "p50_time", "p90_time", "p95_time", "max_time")
+SHARES = ("utilization", "blocked", "reserved", "down")
+MEASURES = (*COUNTS, *TIMES, "oldest", "share_within", "capacity", *SHARES, "overtime", "reneged", "lost")
+ADDITIVE = ("initial", "entered", "left", "remaining", "mean_count", *SHARES, "overtime", "reneged", "lost")
+"""The measures whose split by `by` adds up to the unsplit row."""
+
+_WHOLE = frozenset(COUNTS) - {"mean_count"}
+
+
+@dataclass(frozen=True)
+class Table:
+    """The measures of each row key in each interval."""
+
+    by: tuple[str, ...]
+    """What the labels of a key are called."""
+    keys: tuple[tuple[Any, ...], ...]
+    """(name, *labels), with None for a missing label. A class that a name never saw has no key."""
+    edges: np.ndarray
+    """One more than there are intervals."""
+    measures: tuple[str, ...]
+    values: np.ndarray
+    """Read-only floats, indexed [key, interval, measure]. NaN where a row does not have a measure."""
+
+    def __getitem__(self, measure: str) -> np.ndarray:
+        """One measure, indexed [key, interval]."""
+        return self.values[:, :, self.measures.index(measure)]
+
+    def summary(self) -> pd.DataFrame:
+        """A table of one interval, indexed by `name` and the labels."""
+        index = self._index()
+        return pd.DataFrame(self._columns(), index=index if self.by else index.get_level_values(0), copy=False)
+
+    def intervals(self, clock: Clock) -> pd.DataFrame:
+        """Indexed by `name`, the labels and `start`."""
+        keys, starts = self._index(), self.edges[:-1]
+        interval = np.tile(np.arange(len(starts)), len(keys))
+        index = pd.MultiIndex(
+            levels=[*keys.levels, starts.copy()],
+            codes=[*(codes.repeat(len(starts)) for codes in keys.codes), interval],
+            names=[*keys.names, "start"],
+            verify_integrity=False,
+        )
+        lead = {"end": self.edges[1:][interval]}
+        if clock.has_start:
+            lead["clock"] = text_column(clock.labels(starts), interval)
+        return pd.DataFrame(lead | self._columns(), index=index, copy=False)
+
+    def _columns(self) -> dict[str, np.ndarray]:
+        return {name: self[name].astype(np.int64 if name in _WHOLE else float).ravel() for name in self.measures}
+
+    def _index(self) -> pd.MultiIndex:
+        levels, codes = [], []
+        for depth in range(1 + len(self.by)):
+            column = [key[depth] for key in self.keys]
+            present = [each for each in dict.fromkeys(column) if each is not None]
+            # Codes that rise down the table let pandas look up part of a key without sorting or warning.
+            labels = in_order(present) if depth else present
+            code = {label: position for position, label in enumerate(labels)}
+            levels.append(pd.Index(labels, tupleize_cols=False, dtype=None if depth else "str"))
+            codes.append([code.get(each, -1) for each in column])
+        return pd.MultiIndex(levels=levels, codes=codes, names=["name", *self.by], verify_integrity=False)
+
+
+def in_order(labels: Collection[Any]) -> list[Any]:
+    """Sorted, by type and text where they cannot be compared."""
+    try:
+        return sorted(labels)
+    except TypeError:
+        return sorted(labels, key=lambda label: (type(label).__name__, str(label)))
+
+
+def free_name(attribute: str, taken: Collection[str]) -> str:
+    """What to call an attribute in a table that already uses the names `taken`."""
+    while attribute in taken:
+        attribute += "_attribute"
+    return attribute
+
+
+def text_column(texts: Sequence[str], codes: np.ndarray) -> Any:
+    """`texts[code]` for each code, missing for -1."""
+    return pd.array(list(texts), dtype="str").take(codes, allow_fill=True)
