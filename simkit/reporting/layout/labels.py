@@ -1,0 +1,50 @@
+"""Finds a spot on each link for its note."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from simkit.blueprint import Link
+from simkit.reporting.layout.routing import Cell, cells, covered
+from simkit.reporting.layout.shapes import GRID, Box, Label, Outline, Point
+from simkit.reporting.layout.text import NOTE_SIZE, shortened, text_width
+
+_LONGEST = 16
+_MOST_LINKS = 400
+
+
+def label_size(text: str) -> tuple[float, float]:
+    return text_width(shortened(text, _LONGEST), NOTE_SIZE - 1) + 6, 14
+
+
+def labels(links: Sequence[Link], routes: list[list[Point]], boxes: list[Box], outlines: list[Outline]) -> list[Label]:
+    """A note goes only where it hides nothing and cannot be taken for another link's. Failing that, it is left out."""
+    if len(links) > _MOST_LINKS or not any(link.label for link in links):
+        return []
+    steps = [[cell for cell, _ in cells([(round(x / GRID), round(y / GRID)) for x, y in way])] for way in routes]
+    notes: dict[Cell, set[str]] = defaultdict(set)
+    for link, way in zip(links, steps, strict=True):
+        for cell in way:
+            notes[cell].add(link.label)
+    taken = {cell for box in boxes + [outline.label.box for outline in outlines] for cell in covered(box)}
+    taken.update(way[-2] for way in steps if len(way) > 1)  # arrowheads
+    labelled: set[Cell] = set()
+    found = []
+    for link, way in zip(links, steps, strict=True):
+        if not link.label or not labelled.isdisjoint(way):
+            continue
+        for x, y in sorted(way, key=lambda cell: _on_a_frame(cell, link.label, outlines)):
+            box = Box.centred((x * GRID, y * GRID), *label_size(link.label))
+            under = list(covered(box.grown(4)))
+            if taken.isdisjoint(under) and all(notes.get(cell, set()) <= {link.label} for cell in under):
+                found.append(Label(shortened(link.label, _LONGEST), box))
+                taken.update(under)
+                labelled.add((x, y))
+                break
+    return found
+
+
+def _on_a_frame(cell: Cell, text: str, outlines: list[Outline]) -> bool:
+    box = Box.centred((cell[0] * GRID, cell[1] * GRID), *label_size(text))
+    return any(box.overlaps(each.box) and Box.around([box, each.box]) != each.box for each in outlines)

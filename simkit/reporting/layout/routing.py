@@ -1,0 +1,202 @@
+"""Routes links along a grid, clear of the boxes: out of a right side, and into a left side."""
+
+from __future__ import annotations
+
+import heapq
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from simkit.blueprint import Link
+from simkit.reporting.layout.shapes import GRID, Box, Outline, Point
+
+Cell = tuple[int, int]
+Heading = tuple[int, int]
+_EAST, _WEST = (1, 0), (-1, 0)
+_NO_WAY: tuple[float, list[Cell]] = (math.inf, [])
+_TURNS = {(1, 0): ((0, 1), (0, -1)), (-1, 0): ((0, 1), (0, -1)), (0, 1): ((1, 0), (-1, 0)), (0, -1): ((1, 0), (-1, 0))}
+
+# What a route pays, in steps of the grid.
+_BEND = 5
+_CROSSING = 4
+_ON_ANOTHER = 12
+_ON_A_FRAME = 4
+_IN_A_FRAME = 1.5
+_NEAR_A_BOX = 0.6
+_SHARED = 0.7
+"""In place of 1, for a step along links with the same source or target. So they bundle."""
+
+_EFFORT = 600_000
+"""Steps of search for a whole drawing. Past it, links take a plain way round, which may cross boxes."""
+_MOST_TRACKED = 1000
+"""With more links than this nobody follows a single one, so they need not keep off each other."""
+
+
+def routes(links: Sequence[Link], boxes: list[Box], outlines: list[Outline]) -> list[list[Point]]:
+    """The corners of each link's route."""
+    router = _Router(boxes, outlines, tracked=len(links) <= _MOST_TRACKED)
+
+    def difficulty(link: Link) -> tuple[bool, bool, float]:
+        source, target = boxes[link.source], boxes[link.target]
+        return target.left < source.right, link.kind != "route", math.dist(source.centre, target.centre)
+
+    found = {link: router.route(link) for link in sorted(links, key=difficulty)}
+    return [found[link] for link in links]
+
+
+def cells(corners: Sequence[Cell]) -> Iterator[tuple[Cell, Heading]]:
+    """Each step along a route: where it ends, and which way it goes."""
+    for (x, y), (to_x, to_y) in pairwise(corners):
+        heading = (to_x > x) - (to_x < x), (to_y > y) - (to_y < y)
+        for step in range(1, abs(to_x - x) + abs(to_y - y) + 1):
+            yield (x + step * heading[0], y + step * heading[1]), heading
+
+
+def covered(box: Box) -> Iterator[Cell]:
+    """The points of the grid in a box or on its edge."""
+    for x in range(math.ceil(box.left / GRID), math.floor(box.right / GRID) + 1):
+        for y in range(math.ceil(box.top / GRID), math.floor(box.bottom / GRID) + 1):
+            yield x, y
+
+
+class _Router:
+    def __init__(self, boxes: list[Box], outlines: list[Outline], *, tracked: bool) -> None:
+        self.boxes, self.tracked, self.effort = boxes, tracked, _EFFORT
+        self.blocked = {cell for box in boxes + [outline.label.box for outline in outlines] for cell in covered(box)}
+        self.near: set[Cell] = set()
+        self.frame_edges: set[tuple[Cell, bool]] = set()
+        self.frame_of: dict[Cell, frozenset[int]] = {}
+        self.used: dict[tuple[Cell, bool], tuple[Heading, int, int]] = {}
+        """For a cell and whether level: the heading there, and the source and target that all links there share."""
+        self.leading: dict[tuple[int, str], dict[Cell, tuple[Heading, list[Cell]]]] = defaultdict(dict)
+        """For a target and a kind of link: each cell of the routes so far, its way on, and the corners still ahead."""
+        if not tracked:
+            return
+        self.near = {cell for box in boxes for cell in covered(box.grown(GRID))}
+        for outline in outlines:
+            inside = set(covered(outline.box.grown(GRID / 2)))
+            for x, y in inside:
+                self.frame_of[x, y] = outline.members
+                if (x, y - 1) not in inside or (x, y + 1) not in inside:
+                    self.frame_edges.add(((x, y), True))
+                if (x - 1, y) not in inside or (x + 1, y) not in inside:
+                    self.frame_edges.add(((x, y), False))
+
+    def route(self, link: Link) -> list[Point]:
+        source, target = self.boxes[link.source], self.boxes[link.target]
+        start = round(source.right / GRID), round(source.centre[1] / GRID)
+        end = round(target.left / GRID), round(target.centre[1] / GRID)
+        corners = (
+            self._direct(link, start, end)
+            or self._join(link, start, end)
+            or self._search(link, start, end)
+            or self._round(link, start, end)
+        )
+        if self.tracked:
+            for turn, leg in enumerate(pairwise(corners), 1):
+                for (x, y), heading in cells(leg):
+                    leaving = x - heading[0], y - heading[1]
+                    self.leading[link.target, link.kind].setdefault(leaving, (heading, corners[turn:]))
+            for cell, heading in cells(corners):
+                _, shared_source, shared_target = self.used.get((cell, not heading[1]), (0, link.source, link.target))
+                self.used[cell, not heading[1]] = (
+                    heading,
+                    link.source if shared_source == link.source else -1,
+                    link.target if shared_target == link.target else -1,
+                )
+        return [(x * GRID, y * GRID) for x, y in corners]
+
+    def _toll(self, link: Link, cell: Cell, heading: Heading) -> float:
+        level = not heading[1]
+        toll: float = 1
+        if there := self.used.get((cell, level)):
+            if there[0] == heading and (there[1] == link.source or there[2] == link.target):
+                return _SHARED
+            toll += _ON_ANOTHER
+        elif (there := self.used.get((cell, not level))) and there[1] != link.source and there[2] != link.target:
+            toll += _CROSSING
+        if cell in self.near:
+            toll += _NEAR_A_BOX
+        if members := self.frame_of.get(cell):
+            if (cell, level) in self.frame_edges:
+                toll += _ON_A_FRAME
+            if link.source not in members and link.target not in members:
+                toll += _IN_A_FRAME
+        return toll
+
+    def _direct(self, link: Link, start: Cell, end: Cell) -> list[Cell] | None:
+        """The best way with at most one step up or down, if it is clear."""
+        if not 0 < end[0] - start[0] <= 24:
+            return None
+        turns = range(start[0] + 1, end[0] - 1)
+        ways = [[start, end]] if start[1] == end[1] else [[start, (x, start[1]), (x, end[1]), end] for x in turns]
+        if not self.tracked and abs(end[1] - start[1]) > 100:
+            return ways[0] if ways else None
+        cost, best = min(((self._cost(link, way), way) for way in ways[: None if self.tracked else 1]), default=_NO_WAY)
+        return best if cost < math.inf else None
+
+    def _join(self, link: Link, start: Cell, end: Cell) -> list[Cell] | None:
+        """The best way straight up or down into a route that already leads to the target, if one is clear and near."""
+        options = []
+        for (x, y), (heading, ahead) in self.leading[link.target, link.kind].items():
+            if not 0 < x - start[0] <= 12 or heading[1] * (y - start[1]) < 0 or (y == start[1] and heading == _WEST):
+                continue
+            if heading[1] and y != start[1]:
+                continue  # met on an upright, it could have been joined sooner
+            way = [start, (x, start[1]), (x, y)] if y != start[1] else [start, (x, y)]
+            whole = [*way, *ahead] if y != start[1] or heading[1] else [start, *ahead]
+            length = sum(math.dist(*leg) for leg in pairwise(whole))
+            if (x + 1, y) != end and length <= abs(end[0] - start[0]) + abs(end[1] - start[1]) + 60:
+                options.append((self._cost(link, way) + length / 4, whole))
+        cost, best = min(options, default=_NO_WAY)
+        return best if cost < math.inf else None
+
+    def _cost(self, link: Link, way: list[Cell]) -> float:
+        """Endless where it meets a box or runs along an unrelated link."""
+        steps = list(cells(way))[:-1]
+        if any(cell in self.blocked for cell, _ in steps):
+            return math.inf
+        tolls = [self._toll(link, cell, heading) for cell, heading in steps]
+        return round(sum(tolls), 3) if max(tolls, default=0) < _ON_ANOTHER else math.inf
+
+    def _search(self, link: Link, start: Cell, end: Cell) -> list[Cell] | None:
+        """A*, ending with a level run that has room for the arrowhead."""
+        first, goal = (start[0] + 1, start[1]), (end[0] - 2, end[1])
+        if goal in self.blocked:
+            goal = end[0] - 1, end[1]
+        State = tuple[Cell, Heading]
+        frontier: list[tuple[float, float, State, State | None]] = [(0, 0, (first, _EAST), None)]
+        came_from: dict[State, State | None] = {}
+        stop = max(0, self.effort - _EFFORT // 10)
+        greed = 1.0 if self.effort > _EFFORT * 0.75 else 2.0  # a big drawing settles for good routes, found sooner
+        while frontier and self.effort > stop:
+            _, saved, state, previous = heapq.heappop(frontier)
+            if state in came_from:
+                continue
+            came_from[state] = previous
+            self.effort -= 1
+            (x, y), heading = state
+            if (x, y) == goal and heading != _WEST:
+                corners, later, at = [end], _EAST, state
+                while True:
+                    if at[1] != later:
+                        corners.append(at[0])
+                    if (earlier := came_from[at]) is None:
+                        return [start, *corners[::-1]]
+                    later, at = at[1], earlier
+            for way in (heading, *_TURNS[heading]):
+                cell = x + way[0], y + way[1]
+                if cell not in self.blocked and (cell, way) not in came_from:
+                    cost = self._toll(link, cell, way) + _BEND * (way != heading) - saved
+                    cost += _BEND * (cell == goal and way != _EAST)
+                    dx, dy = goal[0] - cell[0], goal[1] - cell[1]
+                    bends = (2 if dy else 0) if way == _EAST else 1 if way[1] * dy >= 0 and way[1] else 2
+                    ahead = abs(dx) + abs(dy) + _BEND * (bends if dx >= 0 else 2 + (way[0] >= 0) + (way == _EAST))
+                    heapq.heappush(frontier, (cost + greed * ahead, -cost, (cell, way), state))
+        return None
+
+    def _round(self, link: Link, start: Cell, end: Cell) -> list[Cell]:
+        below = round(self.boxes[link.source].bottom / GRID) + 1
+        out, back = start[0] + 1, end[0] - 2
+        return [start, (out, start[1]), (out, below), (back, below), (back, end[1]), end]
