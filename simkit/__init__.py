@@ -1,5 +1,6 @@
 """Model how things flow through queues, booths, parking lots and machines."""
 
+from simkit.analysis import Result as Result
 from simkit.errors import DeadlockError as DeadlockError
 from simkit.errors import InputError as InputError
 from simkit.errors import ModelError as ModelError

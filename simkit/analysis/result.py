@@ -2,12 +2,35 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+from html import escape
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from simkit.analysis import log_columns, records, storage, trace
+from simkit.analysis.classes import attribute_names
+from simkit.analysis.questions import SCOPES, Analysis, choose
+from simkit.analysis.table import Table
 from simkit.blueprint import Blueprint
+from simkit.errors import ModelError
 from simkit.log import Log
+
+By = str | list[str] | tuple[str, ...] | None
+
+_HEADLINE = ["entered", "left", "remaining", "mean_count", "max_count", "mean_time", "p90_time", "utilization"]
+_HEADLINE_IF_ANY = ["blocked", "down", "reneged", "lost"]
 
 
 class Result:
-    """One run: its log, and every table that can be worked out from it."""
+    """One run: its log, and every table that can be worked out from it. Each table is the caller's own to change.
+
+    `of` is "component", "group", "resource" or "system". `by` is one or a list of `attributes`, "source", "exit" and
+    "outcome". `within`, a length of time, adds `share_within`. `when` says whether a stay's time counts in the interval
+    in which it "left" or "entered".
+    """
 
     def __init__(self, blueprint: Blueprint, log: Log, *, seed: int = 0, replication: int = 0) -> None:
         self.blueprint = blueprint
@@ -15,3 +38,108 @@ class Result:
         self.seed = seed
         self.replication = replication
         self.end = log.end
+        self._analysis = Analysis(blueprint, log)
+
+    @property
+    def attributes(self) -> tuple[str, ...]:
+        """The names of the entities' attributes."""
+        return tuple(attribute_names(self.log))
+
+    @property
+    def entities(self) -> pd.DataFrame:
+        """A row for each entity: where and when it came and went, and the last value of each attribute."""
+        return self._entities.copy(deep=False)
+
+    @property
+    def visits(self) -> pd.DataFrame:
+        """A row for each component that an entity entered, each entity's rows in order."""
+        return self._visits.copy(deep=False)
+
+    # pandas copies on write, so a change to a shallow copy never reaches these.
+    @cached_property
+    def _entities(self) -> pd.DataFrame:
+        return records.entity_table(self._analysis.history)
+
+    @cached_property
+    def _visits(self) -> pd.DataFrame:
+        return records.visit_table(self._analysis.history)
+
+    def summary(self, of: str = "component", by: By = None, within: Any = None, when: str = "left") -> pd.DataFrame:
+        """The measures from the end of the warm-up to the end of the run."""
+        return self.measure(of, None, by, within, when).summary()
+
+    def intervals(
+        self, every: Any, of: str = "component", by: By = None, within: Any = None, when: str = "left"
+    ) -> pd.DataFrame:
+        """The measures in each interval of length `every`."""
+        if every is None:
+            raise ModelError('intervals() needs a length, such as "30min". For the whole run, use summary().')
+        return self.measure(of, every, by, within, when).intervals(self.blueprint.clock)
+
+    def measure(
+        self, of: str = "component", every: Any = None, by: By = None, within: Any = None, when: str = "left"
+    ) -> Table:
+        """The figures of `intervals`, or of `summary` without `every`, as plain NumPy."""
+        return self._analysis.table(of, every, by, within, when)
+
+    def stays(self, of: str = "component", by: By = None) -> pd.DataFrame:
+        """A row for each stay, with its labels. `counted` marks those that the summary's times are made from."""
+        choose("of", of, SCOPES)
+        return records.stay_table(self._analysis, of, self._analysis.splits(by))
+
+    def trace(self, entity: int | None = None) -> pd.DataFrame:
+        """Everything that happened, or that happened to one entity, in order and in words."""
+        return trace.trace_table(self._analysis.history, entity)
+
+    def save(self, path: storage.PathLike) -> None:
+        """Keep the result whole in one Parquet file, for `simkit.load`."""
+        about = {
+            "blueprint": self.blueprint.to_data(),
+            "seed": storage.encode(self.seed),
+            "replication": storage.encode(self.replication),
+            "end": float(self.end),
+            "attributes": list(self.log.attributes),
+        }
+        storage.write(path, "result", about, log_columns.to_columns(self.log))
+
+    @classmethod
+    def from_saved(cls, saved: storage.Saved) -> Result:
+        about = saved.about
+        log = log_columns.from_columns(saved.columns, about["attributes"], about["end"])
+        seed, replication = storage.decode(about["seed"]), storage.decode(about["replication"])
+        return cls(Blueprint.from_data(about["blueprint"]), log, seed=seed, replication=replication)
+
+    def __getstate__(self) -> tuple[Blueprint, Log, int, int]:
+        return self.blueprint, self.log, self.seed, self.replication
+
+    def __setstate__(self, state: tuple[Blueprint, Log, int, int]) -> None:
+        Result.__init__(self, state[0], state[1], seed=state[2], replication=state[3])
+
+    def __repr__(self) -> str:
+        return f"<Result of {self.blueprint.name!r}: {self._in_brief()}>"
+
+    def _repr_html_(self) -> str:
+        table = pd.concat([self.summary(of) for of in ("system", "component", "resource")])
+        shown = table[_HEADLINE + [measure for measure in _HEADLINE_IF_ANY if table[measure].any()]]
+        html = shown.to_html(na_rep="", float_format=_figure, max_rows=60, index_names=False, border=0)
+        warmup, unit = self.blueprint.warmup, self.blueprint.clock.unit
+        note = f"Times are in {unit}." + (f" The warm-up of {warmup:g} {unit} is left out." if warmup else "")
+        return f"<div><p><b>{escape(self.blueprint.name)}</b>: {escape(self._in_brief())}. {note}</p>{html}</div>"
+
+    def _in_brief(self) -> str:
+        entities = int(self.log.entity.max(initial=-1)) + 1
+        run = f"seed {self.seed}" + (f", replication {self.replication}" if self.replication else "")
+        counted = "1 entity" if entities == 1 else f"{entities:,} entities"
+        return f"{counted} in {_figure(self.end)} {self.blueprint.clock.unit}, {run}"
+
+
+def _figure(value: float) -> str:
+    return f"{value:.3g}" if abs(value) < 100 else f"{value:,.0f}"
+
+
+def messages(result: Result, rows: ArrayLike) -> list[str]:
+    """The words of `Result.trace` for these rows of the log.
+
+    Once the result has made any table, the cost is in proportion to the rows asked for.
+    """
+    return trace.describe(result._analysis.history, np.asarray(rows, dtype=np.intp))

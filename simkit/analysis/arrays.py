@@ -1,0 +1,60 @@
+"""Grouping and sorting by small whole numbers, in time proportional to the items."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+
+
+def stable_order(codes: np.ndarray, size: int) -> np.ndarray:
+    """The positions that sort codes below `size`, keeping ties in order."""
+    if size <= 1 << 16:  # NumPy radix-sorts integers of up to 16 bits
+        codes = codes.astype(np.uint8 if size <= 1 << 8 else np.uint16)
+    return codes.argsort(kind="stable")
+
+
+def renumber(codes: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct codes in order, and each item's position among them."""
+    if size > 4 * len(codes) + 1000:
+        return np.unique(codes, return_inverse=True)
+    seen = np.bincount(codes, minlength=size) > 0
+    return seen.nonzero()[0], (seen.cumsum() - 1).take(codes)
+
+
+def starts_run(values: np.ndarray) -> np.ndarray:
+    """True for each item that differs from the one before it."""
+    starts = np.empty(len(values), dtype=bool)
+    starts[:1] = True
+    np.not_equal(values[1:], values[:-1], out=starts[1:])
+    return starts
+
+
+def run_ends(starts: np.ndarray, length: int) -> np.ndarray:
+    """The last position of each run, from the first position of each."""
+    ends = np.empty_like(starts)
+    ends[:-1] = starts[1:] - 1
+    ends[-1:] = length - 1
+    return ends
+
+
+class Shelves:
+    """Items filed under codes below `size`, so that those of any codes are fetched without a search."""
+
+    def __init__(self, codes: np.ndarray, size: int) -> None:
+        self._order = stable_order(codes, size).astype(np.int32)
+        counts = np.bincount(codes, minlength=size)
+        self.counts: list[int] = counts.tolist()
+        self._ends: list[int] = counts.cumsum().tolist()
+
+    def fetch(self, wanted: Iterable[Iterable[int]]) -> tuple[np.ndarray, np.ndarray]:
+        """For each set of codes in turn, its items: which set each belongs to, and its position."""
+        pieces, sizes = [self._order[:0]], []
+        for codes in wanted:
+            size = 0
+            for code in codes:
+                count, end = self.counts[code], self._ends[code]
+                pieces.append(self._order[end - count : end])
+                size += count
+            sizes.append(size)
+        return np.arange(len(sizes)).repeat(sizes), np.concatenate(pieces, dtype=np.intp)

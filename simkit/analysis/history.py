@@ -1,0 +1,184 @@
+"""The log, rearranged by entity: every visit to a part, and what became of each entity."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from functools import cached_property
+
+import numpy as np
+
+from simkit.analysis.arrays import Shelves, run_ends, starts_run
+from simkit.blueprint import Blueprint, Part
+from simkit.log import Kind, Log
+
+# How a visit ended, as bits.
+RENEGED, DIVERTED, LOST = 1, 2, 4
+
+OUTCOMES = ("lost", "reneged", "served")
+
+
+def is_process(part: Part) -> bool:
+    return part.role == "work" and part.kind != "Bag"
+
+
+class History:
+    """Visits, in order of entity and then of entering. Being in the user's own code is a visit to `outside`.
+
+    A moment is a row of the log, so that what happens at one instant keeps its order. Row `never`, one past the last,
+    stands for what has not happened yet.
+    """
+
+    def __init__(self, blueprint: Blueprint, log: Log) -> None:
+        self.blueprint, self.log = blueprint, log
+        self.never = len(log.time)
+        self.time = np.concatenate((log.time, (log.end,)))
+        """The time of each row, and the end of the run for `never`."""
+        self.is_exit = np.array([*(part.role == "exit" for part in blueprint.parts), False])
+        self.is_lost = np.array([*(part.lost for part in blueprint.parts), False])
+
+        rows, self.note_row, self.note_visit = self._moves_and_notes()
+        self.entity = log.entity.take(rows)
+        self.part = log.index.take(rows)
+        self.enter = rows.astype(np.int32)
+        self.leave = np.empty_like(self.enter)
+        self.leave[:-1] = self.enter[1:]
+        changes = starts_run(self.entity)
+        if log.copy is not None:
+            changes |= starts_run(log.copy.take(rows))
+        self.first = changes.nonzero()[0]
+        """Each entity's first visit."""
+        self.last = run_ends(self.first, len(rows))
+        """Each entity's latest visit, copies aside."""
+        exited = self.is_exit.take(self.part.take(self.last))
+        self.leave[self.last] = np.where(exited, self.enter.take(self.last), self.never)
+        if log.copy is not None:
+            self._interleave_copies(log.copy)
+        self.note_kind = log.kind.take(self.note_row)
+
+    def _moves_and_notes(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The rows that move each entity or copy; the other rows about it; and which move each of those follows."""
+        log = self.log
+        who = log.entity if log.copy is None else (log.entity.astype(np.int64) << 32) | log.copy
+        highest = int(log.kind.max(initial=0))
+        if highest > Kind.MERGE:
+            rows = (log.kind <= int(Kind.MERGE)).nonzero()[0]
+            rows = rows.take(who.take(rows).argsort(kind="stable"))
+        else:
+            rows = who.argsort(kind="stable")
+        if highest == Kind.ENTER:
+            return rows, rows[:0].copy(), rows[:0].copy()
+        kind = log.kind.take(rows)
+        is_note = (kind != int(Kind.ENTER)) & (kind != int(Kind.MERGE))
+        notes = is_note.nonzero()[0]
+        return rows.take((~is_note).nonzero()[0]), rows.take(notes), notes - np.arange(1, len(notes) + 1)
+
+    def _interleave_copies(self, copy: np.ndarray) -> None:
+        """Put the visits of an entity's copies in order among its own. A merge only ends a visit."""
+        kept = (self.log.kind.take(self.enter) == int(Kind.ENTER)).nonzero()[0]
+        order = kept.take(self.moment(self.entity.take(kept), self.enter.take(kept)).argsort(kind="stable"))
+        moved_to = np.empty(len(self.enter), dtype=np.intp)
+        moved_to[order] = np.arange(len(order))
+        original = copy.take(self.enter.take(self.first)) == 0
+        self.first, self.last = moved_to.take(self.first[original]), moved_to.take(self.last[original])
+        self.note_visit = moved_to.take(self.note_visit)
+        self.entity, self.part = self.entity.take(order), self.part.take(order)
+        self.enter, self.leave = self.enter.take(order), self.leave.take(order)
+
+    @staticmethod
+    def moment(owner: np.ndarray, row: np.ndarray) -> np.ndarray:
+        """One number that sorts by `owner`, then by `row`."""
+        return (owner.astype(np.int64) << 32) + row
+
+    def when(self, rows: np.ndarray) -> np.ndarray:
+        """The time of each row, NaN for `never`."""
+        return np.where(rows == self.never, np.nan, self.time.take(rows))
+
+    def noted(self, kind: Kind) -> tuple[np.ndarray, np.ndarray]:
+        """The visits during which a row of this kind was written, and those rows."""
+        notes = (self.note_kind == int(kind)).nonzero()[0]
+        return self.note_visit.take(notes), self.note_row.take(notes)
+
+    @cached_property
+    def by_part(self) -> Shelves:
+        return Shelves(self.part, self.blueprint.outside + 1)
+
+    @cached_property
+    def dead_ends(self) -> set[int]:
+        """The lost Exits, and the Paths and steps that lead nowhere else."""
+        parts = self.blueprint.parts
+        found = [index for index, part in enumerate(parts) if part.lost]
+        if found:
+            ways_on, ways_in = defaultdict(set), defaultdict(set)
+            for link in self.blueprint.links:
+                ways_on[link.source].add(link.target)
+                ways_in[link.target].add(link.source)
+            for target in found:  # grows as it is read
+                for source in ways_in[target]:
+                    ways_on[source].remove(target)
+                    if not ways_on[source] and parts[source].role in ("step", "travel"):
+                        found.append(source)
+        return set(found)
+
+    @cached_property
+    def ending(self) -> np.ndarray | None:
+        """How each visit ended. None where nobody was turned away."""
+        gave_up = (self.note_kind == int(Kind.RENEGE)) | (self.note_kind == int(Kind.DIVERT))
+        if not self.dead_ends and not gave_up.any():
+            return None
+        ending = np.zeros(len(self.part), dtype=np.uint8)
+        if self.dead_ends:
+            is_dead_end = np.zeros(self.blueprint.outside + 1, dtype=bool)
+            is_dead_end[list(self.dead_ends)] = True
+            leads_there = np.zeros(self.never + 1, dtype=np.uint8)
+            leads_there[self.enter[is_dead_end.take(self.part)]] = LOST
+            ending = leads_there.take(self.leave)
+        ending[self.noted(Kind.RENEGE)[0]] |= RENEGED
+        ending[self.noted(Kind.DIVERT)[0]] |= DIVERTED
+        return ending
+
+    @cached_property
+    def departure(self) -> np.ndarray:
+        """The row at which each entity left the system, by an Exit or into the user's own code."""
+        part = self.part.take(self.last)
+        gone = self.is_exit.take(part) | ((part == self.blueprint.outside) & (self.last > self.first))
+        return np.where(gone, self.enter.take(self.last), self.never)
+
+    def sources(self) -> np.ndarray:
+        """The first component that each entity entered, or -1."""
+        outside = self.blueprint.outside
+        made_by_code = (self.part.take(self.first) == outside) & (self.last > self.first)
+        part = self.part.take(self.first + made_by_code)
+        return np.where(part == outside, -1, part)
+
+    def exits(self) -> np.ndarray:
+        """The component by which each entity left, or -1."""
+        part = self.part.take(self.last)
+        taken = part == self.blueprint.outside
+        part[taken] = self.part.take(self.last[taken] - 1)
+        return np.where(self.departure == self.never, -1, part)
+
+    def outcomes(self) -> np.ndarray:
+        """Each entity's position in OUTCOMES, or -1 while it is unfinished."""
+        lost = self.is_lost.take(self.part.take(self.last))
+        outcome = np.where(lost, OUTCOMES.index("lost"), OUTCOMES.index("served"))
+        reneges, _ = self.noted(Kind.RENEGE)
+        if len(reneges):
+            serves = np.array([*map(is_process, self.blueprint.parts), False])
+            reneged, served = self._latest(reneges), self._latest(serves.take(self.part).nonzero()[0])
+            outcome[(reneged >= 0) & (lost | (served < reneged))] = OUTCOMES.index("reneged")
+        outcome[self.departure == self.never] = -1
+        return outcome
+
+    def _latest(self, visits: np.ndarray) -> np.ndarray:
+        latest = np.full(len(self.first), -1)
+        np.maximum.at(latest, self.entity.take(visits), visits)
+        return latest
+
+    @cached_property
+    def whereabouts(self) -> np.ndarray:
+        """For each row of the log, the part that its entity was in just before, or -1."""
+        where = np.full(self.never + 1, -1, dtype=np.int32)
+        moved_on = self.leave != self.enter
+        where[self.leave[moved_on]] = self.part[moved_on]
+        where[self.note_row] = self.part.take(self.note_visit)
+        return where

@@ -1,0 +1,149 @@
+"""Stays in components, in groups, in the system, and holds of resources."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from simkit.analysis.arrays import run_ends, stable_order, starts_run
+from simkit.analysis.history import LOST, RENEGED, History
+from simkit.log import Kind, Log
+
+
+@dataclass(frozen=True)
+class Unserved:
+    """Which stays did not end well."""
+
+    gave_up: np.ndarray
+    """It ended in reneging."""
+    lost: np.ndarray
+    missed: np.ndarray
+    """It is a miss in `share_within`, however short."""
+    untimed: np.ndarray
+    """It is left out of the times, which it would flatter."""
+    renege_stay: np.ndarray
+    renege_row: np.ndarray
+    """Each time that somebody reneged: during which stay, and the row."""
+
+
+@dataclass(frozen=True)
+class Stays:
+    """In order of `name`, a position among the names asked for. `enter` and `leave` are rows of the log."""
+
+    name: np.ndarray
+    enter: np.ndarray
+    leave: np.ndarray
+    first: np.ndarray
+    last: np.ndarray
+    """The first and the last of the visits that make up each stay. For a hold, its own position."""
+    unserved: Unserved | None = None
+
+    def enclosing(self, name: np.ndarray, visit: np.ndarray) -> np.ndarray:
+        """The stay under each name that each visit is part of, or -1."""
+        if not len(self.name):
+            return np.full(len(name), -1)
+        stay = History.moment(self.name, self.first).searchsorted(History.moment(name, visit), side="right") - 1
+        return np.where((self.name.take(stay) == name) & (visit <= self.last.take(stay)), stay, -1)
+
+
+def component_stays(history: History, members: Sequence[Sequence[int]]) -> Stays:
+    """Each visit is a stay of its own."""
+    name, visit = history.by_part.fetch(members)
+    enter, leave = history.enter.take(visit), history.leave.take(visit)
+    if history.ending is None:
+        return Stays(name, enter, leave, visit, visit)
+    ending = history.ending.take(visit)
+    gave_up = (ending & RENEGED) > 0
+    reneges = gave_up.nonzero()[0]
+    unserved = Unserved(gave_up, (ending & LOST) > 0, ending > 0, np.zeros_like(gave_up), reneges, leave.take(reneges))
+    return Stays(name, enter, leave, visit, visit, unserved)
+
+
+def group_stays(history: History, members: Sequence[Sequence[int]]) -> Stays:
+    """Visits to a group's members that follow on from each other, or overlap as copies do, make one stay."""
+    name, visit = history.by_part.fetch(members)
+    name <<= 32
+    visit += name
+    visit.sort(kind="stable")  # merges the members' runs, which are each in order
+    visit -= name
+    name >>= 32
+    enter, leave = history.enter.take(visit), history.leave.take(visit)
+    begins = starts_run(name)
+    if history.log.copy is None:
+        inside_until = leave
+        begins[1:] |= enter[1:] != leave[:-1]
+    else:
+        begins |= starts_run(history.entity.take(visit))
+        offset = begins.cumsum() << 32
+        inside_until = np.maximum.accumulate(offset + leave) - offset
+        begins[1:] |= enter[1:] > inside_until[:-1]
+    first = begins.nonzero()[0]
+    last = run_ends(first, len(visit))
+    name, until = name.take(first), inside_until.take(last)
+    unserved = None
+    if history.ending is not None:
+        endings = history.ending.take(visit)
+        ending = np.where(until == leave.take(last), endings.take(last), 0)
+        reneges = (endings & RENEGED).nonzero()[0]
+        renege_stay = first.searchsorted(reneges, side="right") - 1
+        missed = ending > 0
+        untimed = missed & _cut_short(history, members, name, visit.take(last))
+        missed[renege_stay] = True
+        unserved = Unserved(
+            (ending & RENEGED) > 0, (ending & LOST) > 0, missed, untimed, renege_stay, leave.take(reneges)
+        )
+    return Stays(name, enter.take(first), until, visit.take(first), visit.take(last), unserved)
+
+
+def _cut_short(history: History, members: Sequence[Sequence[int]], name: np.ndarray, last: np.ndarray) -> np.ndarray:
+    """Whether leaving unserved from visit `last` would skip some of what the group's times stand for.
+
+    It would not in a group of one component, or from the queues of a group that does no work: its times are waits.
+    """
+    parts = history.blueprint.parts
+    several = np.array([len(each) > 1 for each in members])
+    works = np.array([any(parts[index].role == "work" for index in each) for each in members])
+    waits = np.array([part.role == "wait" for part in parts])
+    return several.take(name) & (works.take(name) | ~waits.take(history.part.take(last)))
+
+
+def system_stays(history: History) -> Stays:
+    """One for each entity, from its creation."""
+    unserved = None
+    if history.ending is not None:
+        lost = history.is_lost.take(history.part.take(history.last))
+        visits, rows = history.noted(Kind.RENEGE)
+        reneged = history.entity.take(visits)
+        missed = lost.copy()
+        missed[reneged] = True
+        unserved = Unserved(np.zeros_like(lost), lost, missed, lost, reneged, rows)
+    name = np.zeros(len(history.first), dtype=np.intp)
+    return Stays(name, history.enter.take(history.first), history.departure, history.first, history.last, unserved)
+
+
+def holds(log: Log) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each unit of a resource that was taken: the resource, and the rows of taking it and of giving it back.
+
+    An entity's holds nest, so it gives back the unit it took last. The user's own code gives back its oldest.
+    """
+    rows = ((log.kind == int(Kind.TAKE)) | (log.kind == int(Kind.GIVE))).nonzero()[0]
+    rows = rows.take(log.entity.take(rows).argsort(kind="stable"))
+    resource = log.index.take(rows)
+    rows = rows.take(stable_order(resource, int(resource.max(initial=0)) + 1))
+    takes = log.kind.take(rows) == int(Kind.TAKE)
+    new_holder = starts_run(log.index.take(rows)) | starts_run(log.entity.take(rows))
+    if (takes[1:] & takes[:-1] & ~new_holder[1:]).any():  # somebody holds several units at once
+        holder, starts = new_holder.cumsum() - 1, new_holder.nonzero()[0]
+        taken, given = takes.cumsum(), (~takes).cumsum()
+        taken -= (taken - takes).take(starts).take(holder)
+        given -= (given - ~takes).take(starts).take(holder)
+        unit = np.where(log.entity.take(rows) < 0, np.where(takes, taken, given), taken - given + ~takes)
+        order = History.moment(holder, unit).argsort(kind="stable")
+        rows, takes = rows.take(order), takes.take(order)
+    # Now each giving back comes straight after its own taking.
+    taking = takes.nonzero()[0]
+    still_held = np.append(takes[1:], True).take(taking)
+    enter = rows.take(taking)
+    return log.index.take(enter), enter, np.where(still_held, len(log.time), rows.take(taking + 1, mode="clip"))

@@ -1,0 +1,170 @@
+"""Place-time: what each station offered, and how it was used. A station is a part or a resource with a limit."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from simkit.analysis.arrays import Shelves, stable_order, starts_run
+from simkit.analysis.history import History
+from simkit.log import CapacityChange, Kind
+
+# What a place in use is doing, in the order of `table.SHARES`.
+WORKING, BLOCKED, RESERVED, DOWN = STATES = range(4)
+_PAUSED = len(STATES)
+_STATE_AFTER = np.full(len(Kind), -1, dtype=np.int8)
+_STATE_AFTER[[Kind.READY, Kind.RESUME, Kind.FAIL]] = BLOCKED, WORKING, DOWN
+_STATE_AFTER[[Kind.PAUSE, Kind.DISPLACE]] = _PAUSED
+
+# What a station as a whole has.
+SCHEDULED, UNLIMITED, OVERTIME, BROKEN_EMPTY = OFFERS = range(4)
+
+_NO_LIMIT = 2**40
+
+
+@dataclass(frozen=True)
+class Spans:
+    """Each time that an entity had a place in one state: from row `start` to row `stop`, during `visit`."""
+
+    station: np.ndarray
+    state: np.ndarray
+    visit: np.ndarray
+    start: np.ndarray
+    stop: np.ndarray
+
+
+@dataclass(frozen=True)
+class Offers:
+    """Each time that a station had so many `places` of one kind, from time `start` to time `stop`."""
+
+    station: np.ndarray
+    kind: np.ndarray
+    start: np.ndarray
+    stop: np.ndarray
+    places: np.ndarray
+    in_use: np.ndarray
+    """For overtime, how many places were in use in all."""
+
+
+class Usage:
+    """The spans and offers of `size` stations, filed by station."""
+
+    def __init__(
+        self, history: History, size: int, spans: Spans, changes: list[CapacityChange], breaks: np.ndarray
+    ) -> None:
+        self.spans = spans
+        self.spans_of = Shelves(spans.station, size)
+        self._history, self._size, self._changes, self._breaks = history, size, changes, breaks
+        self.offers = self._offers()
+        self.offers_of = Shelves(self.offers.station, size)
+
+    def _schedule(self) -> list[tuple[int, float, float, int]]:
+        """(station, start, stop, capacity) for each stretch of one scheduled capacity, the latest first."""
+        stretches = []
+        until: dict[int, float] = {}
+        for change in reversed(self._changes):
+            places = _NO_LIMIT if math.isinf(change.scheduled) else int(change.scheduled)
+            stop = until.get(change.index, self._history.log.end)
+            stretches.append((change.index, change.time, stop, places))
+            until[change.index] = change.time
+        return stretches + [(station, 0.0, stop, _NO_LIMIT) for station, stop in until.items() if stop > 0]
+
+    def _offers(self) -> Offers:
+        station, start, stop, places = np.array(self._schedule(), dtype=float).reshape(-1, 4).T
+        unlimited = places == _NO_LIMIT
+        kind = np.where(unlimited, UNLIMITED, SCHEDULED)
+        columns = [station.astype(np.intp), kind, start, stop, np.where(unlimited, 1, places), places]
+        # Only a station whose capacity changes can be over it, and only one that breaks has more to sweep for.
+        swept = np.bincount(columns[0], minlength=self._size) > 1
+        swept[self._history.log.index.take(self._breaks)] = True
+        if swept.any():
+            chosen = swept.take(columns[0]).nonzero()[0][::-1]
+            extra = self._sweep(swept, columns[0][chosen], start[chosen], places[chosen].astype(np.int64))
+            columns = [np.concatenate(each) for each in zip(columns, *extra, strict=True)]
+        return Offers(*columns)
+
+    def _sweep(
+        self, swept: np.ndarray, station: np.ndarray, since: np.ndarray, capacity: np.ndarray
+    ) -> list[list[np.ndarray]]:
+        """Overtime and empty broken places, as columns of Offers, from each station's capacities in order."""
+        log, time, spans, breaks = self._history.log, self._history.time, self.spans, self._breaks
+        order = stable_order(station, self._size)
+        station, since, capacity = station.take(order), since.take(order), capacity.take(order)
+        used = swept.take(spans.station).nonzero()[0]
+        where = spans.station.take(used)
+        at = np.concatenate(
+            (since, time.take(breaks), time.take(spans.start.take(used)), time.take(spans.stop.take(used)))
+        )
+        where = np.concatenate((station, log.index.take(breaks), where, where), dtype=np.int32)
+        order = at.argsort(kind="stable")
+        order = order.take(stable_order(where.take(order), self._size))
+        at, where = at.take(order), where.take(order)
+
+        # Each station's events begin with its capacity at time 0, and its spans all end, at the latest with the run.
+        counted = len(since) + len(breaks)
+        step = np.repeat(np.array([0, 1, -1], dtype=np.int8), [counted, len(used), len(used)])
+        in_use = step.take(order).cumsum()
+        spare = capacity.take((order < len(since)).cumsum() - 1) - in_use
+        firsts = starts_run(where)
+        until = np.append(np.where(firsts[1:], log.end, at[1:]), log.end)
+        lasting = until > at
+
+        def offers(kind: int, places: np.ndarray) -> list[np.ndarray]:
+            found = ((places > 0) & lasting).nonzero()[0]
+            return [where[found], np.full(len(found), kind), at[found], until[found], places[found], in_use[found]]
+
+        if not len(breaks):
+            return [offers(OVERTIME, -spare)]
+        step[:] = 0
+        step[len(since) : counted] = np.where(log.kind.take(breaks) == int(Kind.BREAK), 1, -1)
+        broken = step.take(order).cumsum()
+        broken -= broken[firsts].take(firsts.cumsum() - 1)
+        return [offers(OVERTIME, -spare), offers(BROKEN_EMPTY, np.minimum(broken, spare))]
+
+
+def limited_parts(history: History) -> set[int]:
+    """The parts that had a limit at some time."""
+    return {each.index for each in history.log.capacities if not each.is_resource and each.scheduled != math.inf}
+
+
+def part_usage(history: History, limited: set[int], serving: set[int]) -> Usage:
+    """Of the `limited` parts, those `serving` have spans. The others only have a capacity."""
+    log, parts = history.log, history.blueprint.parts
+    stations = [i if i in serving else part.door if part.door in serving else -1 for i, part in enumerate(parts)]
+    station_of = np.array([*stations, -1], dtype=np.int32)
+    state_of = np.array([WORKING if i in serving else RESERVED for i in range(len(parts) + 1)], dtype=np.int8)
+    has_place = (station_of >= 0).take(history.part)
+    if log.riding is not None:
+        has_place &= ~log.riding.take(history.enter)
+    visit = has_place.nonzero()[0]
+    part = history.part.take(visit)
+    state, start, stop = state_of.take(part), history.enter.take(visit), history.leave.take(visit)
+
+    noted, after = history.note_visit, _STATE_AFTER.take(history.note_kind)
+    notes = ((after >= 0) & has_place.take(noted) & (state_of.take(history.part.take(noted)) == WORKING)).nonzero()[0]
+    if len(notes):
+        noted, after, row = noted.take(notes), after.take(notes), history.note_row.take(notes)
+        firsts = starts_run(noted)
+        stop[visit.searchsorted(noted[firsts])] = row[firsts]
+        until = history.leave.take(noted)
+        until[:-1] = np.where(firsts[1:], until[:-1], row[1:])
+        kept = (after != _PAUSED).nonzero()[0]
+        visit, state = np.concatenate((visit, noted.take(kept))), np.concatenate((state, after.take(kept)))
+        start, stop = np.concatenate((start, row.take(kept)), dtype=np.int32), np.concatenate((stop, until.take(kept)))
+        part = history.part.take(visit)
+
+    breaks = (log.kind >= int(Kind.BREAK)).nonzero()[0]
+    if len(breaks):
+        breaks = breaks[np.isin(log.index.take(breaks), list(serving))]
+    changes = [each for each in log.capacities if not each.is_resource and each.index in limited]
+    spans = Spans(station_of.take(part), state, visit.astype(np.int32), start, stop)
+    return Usage(history, len(parts), spans, changes, breaks)
+
+
+def resource_usage(history: History, resource: np.ndarray, taken: np.ndarray, given: np.ndarray) -> Usage:
+    """A unit that is held is working."""
+    spans = Spans(resource, np.full(len(taken), WORKING, dtype=np.int8), np.arange(len(taken)), taken, given)
+    changes = [each for each in history.log.capacities if each.is_resource]
+    return Usage(history, len(history.blueprint.resources), spans, changes, np.empty(0, dtype=np.intp))
