@@ -85,11 +85,14 @@ def group_stays(history: History, members: Sequence[Sequence[int]]) -> Stays:
     unserved = None
     if history.ending is not None:
         endings = history.ending.take(visit)
-        ending = np.where(until == leave.take(last), endings.take(last), 0)
+        closing = last
+        if history.log.copy is not None:  # the copy that came in last need not be the last to go
+            closing = np.maximum.reduceat(np.arange(len(leave)) * (leave == inside_until), first)
+        ending = endings.take(closing)
         reneges = (endings & RENEGED).nonzero()[0]
         renege_stay = first.searchsorted(reneges, side="right") - 1
         missed = ending > 0
-        untimed = missed & _cut_short(history, members, name, visit.take(last))
+        untimed = missed & _cut_short(history, members, name, visit.take(closing))
         missed[renege_stay] = True
         unserved = Unserved(
             (ending & RENEGED) > 0, (ending & LOST) > 0, missed, untimed, renege_stay, leave.take(reneges)
