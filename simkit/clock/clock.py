@@ -147,6 +147,8 @@ class Clock:
         if series.hasnans:
             position = int(np.argmax(series.isna()))
             raise ModelError(f"The moment at position {position} is missing. Fill it in, or leave it out.")
+        if series.empty:
+            return np.empty(0)
         kind = series.dtype.kind
         if kind == "M":
             return self._since_origin(pd.DatetimeIndex(series))
@@ -155,7 +157,7 @@ class Clock:
         if kind in "iuf" and np.isfinite(numbers := series.to_numpy(dtype=float)).all():
             return self.snap_all(numbers)
         codes, distinct = pd.factorize(series)
-        if len(distinct) and isinstance(distinct[0], str | dt.date) and timestamp(distinct[0]) is not None:
+        if distinct.inferred_type in ("string", "date", "datetime") and timestamp(distinct[0]) is not None:
             try:
                 return self._since_origin(pd.to_datetime(distinct, format="ISO8601"))[codes]
             except (ValueError, TypeError):
@@ -222,8 +224,6 @@ class Clock:
         return None if seconds is None else float(seconds / int(self.seconds))
 
     def _since_origin(self, stamps: pd.DatetimeIndex) -> np.ndarray:
-        if not len(stamps):
-            return np.empty(0)
         first = stamps.min()
         midnight = f"{first:%Y-%m-%d} 00:00"
         if self.origin is None:

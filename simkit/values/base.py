@@ -34,13 +34,21 @@ class Value:
         return self is other or (isinstance(other, Value) and self._written() == other._written())
 
     def __hash__(self) -> int:
-        # Nested constants need not be hashable, and values are rarely many in one dict.
-        return hash(type(self).__name__)
+        name, positional, keywords = self._written()
+        items = [*positional, *keywords.values()]
+        try:
+            return hash((name, *map(_frozen, items)))
+        except TypeError:  # a nested constant need not be hashable
+            return hash(name)
 
     def __repr__(self) -> str:
         name, positional, keywords = self._written()
         arguments = [*map(repr, positional), *(f"{key}={value!r}" for key, value in keywords.items())]
         return f"sk.{name}({', '.join(arguments)})"
+
+
+def _frozen(item: Any) -> Any:
+    return frozenset(item.items()) if isinstance(item, dict) else tuple(item) if isinstance(item, list) else item
 
 
 def plain(value: Any) -> Any:

@@ -230,8 +230,9 @@ class _Binder:
             raise run_error(self.binding, None, problem) from None
         for name in names:
             if name not in entity.attributes:
+                has = ", ".join(map(repr, entity.attributes)) or "none"
                 problem = (
-                    f"the entity has no attribute {name!r} (it has {', '.join(map(repr, entity.attributes)) or 'none'}). "
+                    f"the entity has no attribute {name!r} (it has {has}). "
                     "Give it one in its Arrivals, or in an Assign before this."
                 )
                 raise run_error(self.binding, entity, problem) from None

@@ -94,17 +94,36 @@ def lay_out_periods(
             back = natural * (clock.snap_all(highs) > natural)
             lows, highs = (np.array([clock.elapsed(t) for t in each - back]) for each in (lows, highs))
     else:
-        period = None if repeat is True else _period(clock, forms, repeat)
-        lows, highs = _place(clock, starts, forms, period), _place(clock, ends, forms, period)
+        period = _period(clock, forms, repeat)
         if repeat is True:
-            period = float(highs.max() - lows.min())
-            lows, highs = _place(clock, starts, forms, period), _place(clock, ends, forms, period)
-            period = float(highs.max() - lows.min())
+            span = np.array([clock.moments(starts).min(), clock.moments(ends).max()])
+            period = float(np.ptp(span if forms == {OFFSET} else clock.wall(span)))
+        lows, highs = _place(clock, starts, forms, period), _place(clock, ends, forms, period)
     order = np.argsort(lows, kind="stable")
     lows, highs = clock.snap_all(lows[order]), clock.snap_all(highs[order])
     for i in np.flatnonzero(lows[1:] < highs[:-1])[:1]:
         raise ModelError(f"Schedule: the periods from {starts[order[i]]} and from {starts[order[i + 1]]} overlap.")
     return _with_zeros(clock, lows, highs, [values[i] for i in order.tolist()], forms, period)
+
+
+def lay_out_held(clock: Clock, entries: dict[Any, Any], forms: frozenset[str], repeat: Any) -> Timetable:
+    """Each value from its start until the next, in the order given, and 0 before the first."""
+    if _period(clock, forms, repeat):
+        return lay_out_keys(clock, entries, forms, repeat)
+    starts, values = list(entries), list(entries.values())
+    if natural := _natural_period(clock, forms):
+        wall = _wall_times(clock, starts, upcoming=True)
+        wall[: wall.argmin()] -= natural  # the rows before the next one to come are past
+        edges = np.array([clock.elapsed(t) for t in wall])
+    else:
+        edges = clock.moments(starts)
+    if (np.diff(edges) <= 0).any():
+        raise ModelError("Schedule.periods: with no ends, the starts must be in order.")
+    # The last value holds for good, but a run that starts long after the last row has the wrong date.
+    extent = (edges[0], edges[-1] + np.diff(edges).max()) if DATED in forms and len(edges) > 1 else None
+    if edges[0] > 0:
+        edges, values = np.append(0.0, edges), [0, *values]
+    return Timetable(clock, edges, values, extent=extent)
 
 
 def _with_zeros(

@@ -40,9 +40,14 @@ class Schedule(Value):
         return _Blocks(values, every, start, repeat)
 
     @staticmethod
-    def periods(starts: Sequence[Any], ends: Sequence[Any], values: Sequence[Any], repeat: Any = None) -> Schedule:
-        """Each value from its start to its end, and 0 outside them. Clock times repeat as a Schedule's keys do."""
-        return _Periods(starts, ends, values, repeat)
+    def periods(
+        starts: Sequence[Any], ends: Sequence[Any] | None, values: Sequence[Any], repeat: Any = None
+    ) -> Schedule:
+        """Each value from its start to its end, and 0 outside them. Clock times repeat as a Schedule's keys do.
+
+        With `ends=None` each lasts until the next start, and the last as a Schedule's last value does.
+        """
+        return _Held(starts, values, repeat) if ends is None else _Periods(starts, ends, values, repeat)
 
     def timetable(self, clock: Clock) -> Timetable:
         """The schedule on this clock. Raises ModelError where it does not fit it."""
@@ -77,7 +82,10 @@ class Schedule(Value):
         return layout.lay_out_keys(clock, self._entries, self._forms, self.repeat)
 
     def _written(self) -> tuple[str, tuple[Any, ...], dict[str, Any]]:
-        return "Schedule", (self._entries,), {} if self.repeat is None else {"repeat": self.repeat}
+        return "Schedule", (self._entries,), self._repeat_option()
+
+    def _repeat_option(self) -> dict[str, Any]:
+        return {} if self.repeat is None else {"repeat": self.repeat}
 
 
 class _ZeroOutside(Schedule):
@@ -133,8 +141,24 @@ class _Periods(_ZeroOutside):
 
     def _written(self) -> tuple[str, tuple[Any, ...], dict[str, Any]]:
         starts, ends = (list(map(str, each) if DATED in self._forms else each) for each in (self._starts, self._ends))
-        options = {} if self.repeat is None else {"repeat": self.repeat}
-        return "Schedule.periods", (starts, ends, list(self._values)), options
+        return "Schedule.periods", (starts, ends, list(self._values)), self._repeat_option()
+
+
+class _Held(_ZeroOutside):
+    def __init__(self, starts: Sequence[Any], values: Sequence[Any], repeat: Any) -> None:
+        example = 'sk.Schedule.periods(["08:00", "13:00"], None, [3, 2])'
+        starts, values = as_tuple(starts, example), as_tuple(values, example)
+        if len(set(starts)) != len(values) or len(starts) != len(values):
+            raise ModelError(f"Schedule.periods needs a start of its own for each value. Write {example}.")
+        super().__init__(dict(zip(starts, values, strict=True)), repeat)
+        self._set(_values=values)
+
+    def _lay_out(self, clock: Clock) -> Timetable:
+        return layout.lay_out_held(clock, self._entries, self._forms, self.repeat)
+
+    def _written(self) -> tuple[str, tuple[Any, ...], dict[str, Any]]:
+        starts = list(map(str, self._entries) if self._forms == {DATED} else self._entries)
+        return "Schedule.periods", (starts, None, list(self._values)), self._repeat_option()
 
 
 def _checked_repeat(repeat: Any) -> Any:
