@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -53,9 +54,15 @@ class Window:
 
     def cells(self, keys: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """A number for each key and interval. A key has two more: what came before, and what has yet to happen."""
-        cells = self.rows.searchsorted(rows, side="right")
-        cells += keys * (len(self) + 2)
+        cells = keys * (len(self.edges) + 1)
+        cells += self._interval_of_row.take(rows)
         return cells
+
+    @cached_property
+    def _interval_of_row(self) -> np.ndarray:
+        """Looking a row up is several times quicker than searching for it."""
+        bounds = np.concatenate(((0,), self.rows, (self.rows[-1] + 1,)))
+        return np.arange(len(self) + 2, dtype=np.min_scalar_type(len(self) + 1)).repeat(bounds[1:] - bounds[:-1])
 
     def tally(self, cells: np.ndarray, keys: int) -> np.ndarray:
         """How often each of `cells` occurs, indexed [key, 1 + interval]."""
