@@ -6,6 +6,10 @@ from simkit.errors import InputError as InputError
 from simkit.errors import ModelError as ModelError
 from simkit.errors import RunError as RunError
 from simkit.errors import SimkitError as SimkitError
+from simkit.inputs import Fit as Fit
+from simkit.inputs import fit as fit
+from simkit.inputs import read_arrivals as read_arrivals
+from simkit.inputs import read_schedule as read_schedule
 from simkit.limits import limits as limits
 from simkit.values import Attribute as Attribute
 from simkit.values import By as By

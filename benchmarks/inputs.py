@@ -1,0 +1,62 @@
+"""How long the readers take, against pandas reading and dating the same clean file. Run: python -m benchmarks.inputs"""
+
+from __future__ import annotations
+
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import simkit as sk
+
+MOST = 3.0
+
+
+def year_of_periods() -> pd.DataFrame:
+    starts = pd.date_range("2023-01-01", "2024-01-01", freq="15min", inclusive="left")
+    return pd.DataFrame({"time": starts, "count": np.random.default_rng(1).poisson(40, len(starts))})
+
+
+def million_arrivals() -> pd.DataFrame:
+    rng, size = np.random.default_rng(2), 1_000_000
+    times = pd.Timestamp("2023-01-01") + pd.to_timedelta(rng.exponential(30, size).cumsum().round(), unit="s")
+    kinds = rng.choice(["car", "truck", "bus"], size)
+    return pd.DataFrame({"time": times, "kind": kinds, "service": rng.gamma(4, 0.5, size).round(2)})
+
+
+def cpu_seconds(job: Callable[[], object]) -> float:
+    start = time.process_time()
+    job()
+    return time.process_time() - start
+
+
+def compare(reader: Callable[[Path], object], table: pd.DataFrame, rounds: int) -> tuple[float, float]:
+    """The least CPU time of the reader and of pandas, taken in turn."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "table.csv"
+        table.to_csv(path, index=False)
+        pairs = [
+            (cpu_seconds(lambda: reader(path)), cpu_seconds(lambda: pd.read_csv(path, parse_dates=["time"])))
+            for _ in range(rounds)
+        ]
+    return min(ours for ours, _ in pairs), min(theirs for _, theirs in pairs)
+
+
+def main() -> int:
+    ratios = []
+    for name, reader, table, rounds in (
+        ("A year of 15-minute periods", sk.read_schedule, year_of_periods(), 9),
+        ("A log of a million arrivals", sk.read_arrivals, million_arrivals(), 3),
+    ):
+        ours, theirs = compare(reader, table, rounds)
+        ratios.append(ours / theirs)
+        print(f"{name}: {ours * 1000:,.0f} ms, pandas {theirs * 1000:,.0f} ms: {ratios[-1]:.2f}x (at most {MOST:g}x)")
+    return int(max(ratios) > MOST)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

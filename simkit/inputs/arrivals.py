@@ -1,0 +1,82 @@
+"""Reading a log of arrivals to replay."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from simkit.inputs.cells import MISSING
+from simkit.inputs.numbers import looks_like_lengths, looks_numeric, read_lengths, read_numbers
+from simkit.inputs.table import Source, Table, open_table
+from simkit.inputs.time_columns import choose_time
+from simkit.inputs.times import read_times
+
+
+def read_arrivals(
+    source: Source,
+    time: str | Sequence[str] | None = None,
+    *,
+    unit: str | None = None,
+    dayfirst: bool | None = None,
+    timezone: str | None = None,
+    decimal: str | None = None,
+    skip_rows: Iterable[Any] = (),
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> pd.DataFrame:
+    """A DataFrame for `Arrivals(times=)`: a `time` column in order, ties as they were listed, then the attributes.
+
+    `source` is a CSV, TSV or xlsx path, or a DataFrame. A file's headers become lower-case attribute names. Times
+    that are plain numbers are in the model's unit, unless `unit` gives theirs.
+
+    A table with two readings raises InputError, which names the argument that settles it.
+    """
+    table = open_table(source, sheet=sheet, encoding=encoding, decimal=decimal, skip_rows=skip_rows)
+    when = choose_time(table, time, log=True)
+    times = read_times(table, when, dayfirst=dayfirst, unit=unit, timezone=timezone)
+    mend = "Read counts by period with sk.read_schedule, or name one column of moments with time=."
+    table.refuse(~np.isnan(times.ends), when[-1], "makes a period, not a moment", mend)
+
+    columns = {"time": times.moments(times.starts)}
+    from_file = not isinstance(source, pd.DataFrame | pd.Series)
+    for name in table.names:
+        if name not in when:
+            attribute = name.lower() if from_file else name
+            cells = _attribute(table, name) if from_file else table.frame[name].array
+            columns["time_attribute" if attribute == "time" else attribute] = cells
+    log = pd.DataFrame(columns)
+    if (np.diff(times.starts) < 0).any():
+        log = log.take(np.argsort(times.starts, kind="stable")).reset_index(drop=True)
+    return log
+
+
+def _attribute(table: Table, name: str) -> Any:
+    """A column as numbers, lengths or truth values if every cell that is filled in is one, and else as text."""
+    cells = table[name]
+    if cells.dtype != "str":
+        return cells.array
+    sample = {text.casefold() for text in table.sample(name)}
+    if (looks_numeric(table, name) or not sample) and not cells.str.match(r"0\d|\+?\d{16,}$").any():  # those are codes
+        numbers = read_numbers(table, name)
+        if _all_read(table, name, numbers):
+            return numbers
+    elif looks_like_lengths(table, name):
+        seconds = read_lengths(table, name)
+        if _all_read(table, name, seconds):
+            return pd.to_timedelta(seconds, unit="s")
+    elif sample <= {"true", "false"} and (lower := cells.str.lower()).isin(["true", "false"]).all():
+        return (lower == "true").array
+    return cells.where(cells != "").array
+
+
+def _all_read(table: Table, name: str, numbers: np.ndarray) -> bool:
+    unread = np.isnan(numbers)
+    if unread.any():
+        unread[unread] = ~table[name][unread].str.lower().isin(MISSING).to_numpy()
+    # Labels such as 1, 2 and 2B are text. A word among measurements is a slip.
+    if unread.any() and (numbers % 1 > 0).any():
+        table.refuse(unread, name, "is not a number, unlike the rest of its column")
+    return not unread.any()

@@ -1,0 +1,112 @@
+"""Reading a column of numbers, with a decimal point or a decimal comma, or of lengths of time."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from simkit.clock.notation import length_in_seconds
+from simkit.inputs.cells import MISSING
+from simkit.inputs.table import Table
+
+_SPACERS = "'\u2019 \u00a0\u202f\u2009"
+_GROUPING = {".": f"[,{_SPACERS}]", ",": f"[.{_SPACERS}]"}
+_EXPONENT = "(?:[eE][-+]?[0-9]+)?"
+_PATTERNS = {
+    mark: rf"[-+]?(?:(?:[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+|[0-9]+)(?:[{mark}][0-9]*)?|[{mark}][0-9]+){_EXPONENT}"
+    for mark, group in _GROUPING.items()
+}
+_STOPWATCH = r"(\d+):([0-5]\d):([0-5]\d(?:[.,]\d+)?)"
+
+
+def _marks(text: str) -> set[str]:
+    """The decimal marks with which `text` is a number."""
+    return {mark for mark, pattern in _PATTERNS.items() if re.fullmatch(pattern, text)}
+
+
+def looks_numeric(table: Table, name: str) -> bool:
+    """Whether at least half of a column's first cells are numbers."""
+    sample = [text for text in table.sample(name) if text.casefold() not in MISSING]
+    return bool(sample) and 2 * sum(bool(_marks(text)) for text in sample) >= len(sample)
+
+
+def read_numbers(table: Table, name: str) -> np.ndarray:
+    """The column as numbers, with NaN for each cell that is not one. Raises InputError where it has two readings."""
+    cells = table[name]
+    if cells.dtype.kind in "iuf":
+        return cells.to_numpy(dtype=float, na_value=np.nan) if cells.hasnans else cells.to_numpy()
+    if cells.dtype.kind in "Mm":
+        return np.full(len(cells), np.nan)
+    usual = table.decimal or _usual_mark(table)
+    if usual == "." or not cells.str.contains(".", regex=False).any():
+        try:
+            return _cast(cells)
+        except pa.ArrowInvalid:
+            pass  # it has commas, spaces or words
+    fits = {mark: cells.str.fullmatch(pattern).to_numpy() for mark, pattern in _PATTERNS.items()}
+    mark = table.decimal or _mark_of_column(table, name, fits, usual)
+    digits = cells.where(fits[mark], "nan").str.replace(_GROUPING[mark], "", regex=True).str.replace(",", ".")
+    return _cast(digits.str.removeprefix("+"))
+
+
+def _cast(cells: pd.Series) -> np.ndarray:
+    text = pa.array(cells)
+    text[:100].cast(pa.float64())  # a cast that fails is slow, so fail on a few
+    numbers = text.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    whole = np.isfinite(numbers).all() and (numbers == np.rint(numbers)).all() and np.abs(numbers).max() < 2**53
+    return numbers.astype(np.int64) if whole else numbers
+
+
+def _shown_marks(table: Table) -> set[str]:
+    """The decimal marks that the first rows' numbers show beyond doubt."""
+    readings = (_marks(text) for name in table.names for text in table.sample(name) if "," in text or "." in text)
+    return {mark for marks in readings if len(marks) == 1 for mark in marks}
+
+
+def _usual_mark(table: Table) -> str | None:
+    """How "1.234" is to be read: files with semicolons come from places where it may be over a thousand."""
+    if table.separator in (",", None):
+        return "."
+    shown = _shown_marks(table)
+    return shown.pop() if len(shown) == 1 else None if shown or table.separator == ";" else "."
+
+
+def _mark_of_column(table: Table, name: str, fits: dict[str, np.ndarray], usual: str | None) -> str:
+    point, comma = fits["."] & ~fits[","], fits[","] & ~fits["."]
+    if point.any() and comma.any():
+        odd, mark, other = (point, "point", "comma") if point.sum() < comma.sum() else (comma, "comma", "point")
+        table.refuse(odd, name, f"has a decimal {mark}, where other rows have a decimal {other}")
+    if point.any() or comma.any():
+        return "." if point.any() else ","
+    cells, shown = table[name], _shown_marks(table)
+    if len(shown) == 1 and table.separator not in (",", None):
+        return shown.pop()
+    doubtful = fits["."] & cells.str.contains("," if usual == "." else "[.,]").to_numpy()
+    mend = 'Say which is the decimal mark, with decimal="." or decimal=",".'
+    table.refuse(doubtful, name, "has two readings, a thousand times apart", mend)
+    return "."
+
+
+def seconds_in(text: str) -> float:
+    """The seconds in "90s", "2 min" or "0:01:30", and NaN for anything else."""
+    if match := re.fullmatch(_STOPWATCH, text):
+        return int(match[1]) * 3600 + int(match[2]) * 60 + float(match[3].replace(",", "."))
+    seconds = length_in_seconds(text)
+    return np.nan if seconds is None else float(seconds)
+
+
+def looks_like_lengths(table: Table, name: str) -> bool:
+    """Whether at least half of a column's first cells are lengths of time."""
+    sample = table.sample(name)
+    return table[name].dtype.kind == "m" or 0 < len(sample) <= 2 * sum(seconds_in(text) >= 0 for text in sample)
+
+
+def read_lengths(table: Table, name: str) -> np.ndarray:
+    """The column in seconds, with NaN for each cell that is not a length of time."""
+    if table[name].dtype.kind == "m":
+        return table[name].dt.total_seconds().to_numpy()
+    codes, texts = pd.factorize(table[name])
+    return np.array([seconds_in(text) for text in texts.tolist()])[codes]

@@ -1,0 +1,161 @@
+"""From the rows' times to periods that do not overlap. Every hole and repeat has to be accounted for."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from simkit.errors import InputError
+from simkit.inputs.dates import MICRO
+from simkit.inputs.table import Table
+from simkit.inputs.times import CYCLES, DATED, NUMBERS, Times
+
+MINUTE, HOUR = 60 * MICRO, 3600 * MICRO
+
+
+@dataclass
+class Periods:
+    """Rows in order of time. `ends` is None once each is known to last until the next."""
+
+    table: Table
+    column: str
+    times: Times
+    positions: np.ndarray
+    starts: np.ndarray
+    ends: np.ndarray | None
+    values: np.ndarray
+
+    def between(self, i: int, problem: str) -> InputError:
+        """An error about the row at `i` and the next in time."""
+        pair = [i, (i + 1) % len(self.starts)]
+        (first, second), (a, b) = map(self.table.row, self.positions[pair]), self.times.moments(self.starts[pair])
+        return InputError(
+            f"{self.table.name}, rows {first!r} ({a}) and {second!r} ({b}), column {self.column!r}: {problem}"
+        )
+
+    def take(self, order: np.ndarray) -> None:
+        self.positions, self.starts, self.values = self.positions[order], self.starts[order], self.values[order]
+        self.ends = None if self.ends is None else self.ends[order]
+
+
+def settle(
+    table: Table, column: str, times: Times, values: np.ndarray, gaps: str | None, repeats: str | None
+) -> Periods:
+    """The periods that the rows stand for. Raises InputError where they have two readings."""
+    has_end, cycle = ~np.isnan(times.ends), CYCLES.get(times.form)
+    if has_end.any():
+        table.refuse(~has_end, column, "has no end, where other rows have one")
+        table.refuse(times.ends <= times.starts, column, "does not end after it starts")
+    turned = times.starts // cycle * cycle if cycle else 0
+    ends = times.ends - turned if has_end.any() else None
+    periods = Periods(table, column, times, np.arange(len(values)), times.starts - turned, ends, values)
+    periods.take(np.argsort(periods.starts, kind="stable"))
+    _merge_repeats(periods, repeats)
+    if cycle:
+        _start_after_closing(periods, cycle, gaps)
+    if periods.ends is None:
+        _end_start_times(periods, gaps)
+    else:
+        _check_ranges(periods, periods.ends, gaps)
+    return periods
+
+
+def _merge_repeats(periods: Periods, repeats: str | None) -> None:
+    same = np.diff(periods.starts) == 0
+    if periods.ends is not None:
+        same &= np.diff(periods.ends) == 0
+    if not same.any():
+        return
+    if repeats is None:
+        zone = ", or timezone= if the clocks went back then" if periods.times.form == DATED else ""
+        mend = f'Give repeats="sum" or repeats="mean", or leave one out with skip_rows={zone}.'
+        raise periods.between(int(same.argmax()), f"the period is repeated. {mend}")
+    firsts = np.flatnonzero(np.append(True, ~same))
+    sums = np.add.reduceat(periods.values, firsts)
+    periods.take(firsts)
+    periods.values = sums if repeats == "sum" else sums / np.diff(np.append(firsts, len(same) + 1))
+
+
+def _start_after_closing(periods: Periods, cycle: float, gaps: str | None) -> None:
+    """Put the rows of a night, such as 22:00 to 05:00, in their own order, not in midnight's."""
+    steps = np.diff(periods.starts, append=periods.starts[0] + cycle)
+    first = (int(steps.argmax()) + 1) % len(steps)
+    listed_first = int(periods.positions.argmin())
+    in_order = (np.diff(np.roll(periods.positions, -listed_first)) > 0).all()
+    # A hole in the day is the closed time if the table starts after it, or if it is too long to be a slip.
+    across_midnight = steps[-1] == steps.min() < steps.max()
+    if in_order and len(steps) > 1 and (steps[listed_first - 1] == steps.max() or gaps == "hold"):
+        first = listed_first
+    elif not (across_midnight and steps.max() - steps.min() >= cycle / 4):
+        return
+    turned = cycle * (np.arange(len(steps)) < first)
+    periods.starts = periods.starts + turned
+    periods.ends = None if periods.ends is None else periods.ends + turned
+    periods.take(np.roll(np.arange(len(steps)), -first))
+
+
+def _end_start_times(periods: Periods, gaps: str | None) -> None:
+    starts, steps = periods.starts, np.diff(periods.starts)
+    if not len(steps):
+        if gaps != "hold":
+            raise InputError(
+                f"{periods.table.name} has one row, so its period has no known length. Write the period as "
+                '"07:00-08:00", or give gaps="hold".'
+            )
+        return
+    step = steps.min()
+    single = np.isclose(steps, step, rtol=1e-6, atol=0)
+    if gaps == "hold":
+        # A regular series with a few holes ends as it went on. A list of changes has no end.
+        if periods.times.form not in CYCLES and 0.9 <= single.mean() < 1:
+            periods.ends = np.append(starts[1:], starts[-1] + step)
+        return
+    if gaps is None and not single.all():
+        usual = np.sort(steps)[(len(steps) - 1) // 2]
+        odd = int(np.isclose(steps, usual, rtol=1e-6, atol=0).argmin())
+        skipped = periods.times.form == DATED and periods.times.zone is None and steps[odd] - usual == HOUR
+        raise periods.between(
+            odd,
+            f"they are {_length(periods, steps[odd])} apart, where others are {_length(periods, usual)} apart. Give "
+            'gaps="zero" if periods are missing, or gaps="hold" if each value lasts until the next row'
+            + (", or timezone= if the clocks went forward then." if skipped else "."),
+        )
+    if not (whole := np.isclose(steps / step, np.rint(steps / step), rtol=1e-6, atol=0)).all():
+        raise periods.between(
+            int(whole.argmin()),
+            f"they are not a whole number of periods of {_length(periods, step)} apart. Write each period as "
+            '"07:00-08:00", or give gaps="hold".',
+        )
+    ends = np.append(np.where(single, starts[1:], starts[:-1] + step), starts[-1] + step)
+    cycle = CYCLES.get(periods.times.form)
+    periods.ends = np.minimum(ends, starts[0] + cycle) if cycle else ends
+
+
+def _check_ranges(periods: Periods, ends: np.ndarray, gaps: str | None) -> None:
+    starts, cycle = periods.starts, CYCLES.get(periods.times.form)
+    if periods.times.form != NUMBERS:
+        # "07:00-07:59" includes its last minute.
+        for last in (MINUTE, MICRO):
+            ends = ends + last * ((ends + last) % (5 * MINUTE) == 0) * ~np.isin(ends, starts) * (
+                starts % (5 * MINUTE) == 0
+            )
+    holes = np.append(starts[1:], starts[0] + cycle if cycle else np.inf) - ends
+    if (holes < 0).any():
+        raise periods.between(int(holes.argmin()), "the periods overlap. Split them, so that each time has one value.")
+    lengths, holes = ends - starts, holes[:-1]
+    if gaps is None and len(starts) > 2 and holes.any() and np.allclose(lengths, lengths[0]):
+        missing = holes / lengths[0]
+        # A few holes the size of a period may be lost rows. "0-29", "30-59" may include their ends.
+        lost = np.allclose(missing, np.rint(missing)) and missing.sum() < len(starts)
+        if lost or (periods.times.form == NUMBERS and (holes == 1).all()):
+            mend = 'Give gaps="zero" if it is 0, or gaps="hold" if each value lasts until the next row.'
+            raise periods.between(int((holes > 0).argmax()), f"a period is missing between them. {mend}")
+    periods.ends = np.append(starts[1:], ends[-1]) if gaps == "hold" else ends
+
+
+def _length(periods: Periods, length: float) -> str:
+    if periods.times.form == NUMBERS:
+        return f"{length:g}"
+    return f"{length / MINUTE:g} min" if length < 24 * HOUR else str(pd.Timedelta(microseconds=length))

@@ -1,0 +1,72 @@
+"""Reading rates, counts or staffing by period."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from simkit.errors import InputError
+from simkit.inputs.numbers import looks_numeric, read_numbers
+from simkit.inputs.periods import settle
+from simkit.inputs.table import Source, open_table
+from simkit.inputs.time_columns import choose_time
+from simkit.inputs.times import read_times
+from simkit.values import Schedule
+
+_UNIT_IN_HEADER = r"(?:^|[\s_(\[])(s|secs?|seconds?|mins?|minutes?|h|hrs|hours|days)[)\]]?$"
+
+
+def read_schedule(
+    source: Source,
+    time: str | Sequence[str] | None = None,
+    value: str | None = None,
+    repeat: Any = None,
+    gaps: str | None = None,
+    *,
+    repeats: str | None = None,
+    unit: str | None = None,
+    dayfirst: bool | None = None,
+    timezone: str | None = None,
+    decimal: str | None = None,
+    skip_rows: Iterable[Any] = (),
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> Schedule:
+    """A Schedule from a table of periods and values, 0 outside them.
+
+    `source` is a CSV, TSV or xlsx path, or a DataFrame. `time` and `value` name columns, and may be left out where
+    only one reading is possible. Evenly spaced start times give equal periods; uneven ones need `gaps="zero"`
+    (periods are missing) or `"hold"` (each value lasts until the next row). `repeat` is as for a Schedule.
+
+    A table with two readings raises InputError, which names the argument that settles it.
+    """
+    for name, given, allowed in (("gaps", gaps, ("zero", "hold")), ("repeats", repeats, ("sum", "mean"))):
+        if given is not None and given not in allowed:
+            raise InputError(f'{name}={given!r} must be "{allowed[0]}" or "{allowed[1]}".')
+    table = open_table(source, sheet=sheet, encoding=encoding, decimal=decimal, skip_rows=skip_rows)
+    value = None if value is None else table.find(value, "value")
+    when = choose_time(table, time, taken=value, log=False)
+    if value is None:
+        others = [name for name in table.names if name not in when]
+        numeric = [name for name in others if looks_numeric(table, name)]
+        value = table.only(others if len(others) == 1 else numeric, "the values", "value")
+
+    times = read_times(table, when, dayfirst=dayfirst, unit=unit or _unit_in(when[-1]), timezone=timezone)
+    values = read_numbers(table, value)
+    table.refuse(~np.isfinite(values), value, "is not a number")
+    table.refuse(values < 0, value, "is negative")
+    periods = settle(table, when[-1], times, values, gaps, repeats)
+
+    ends = None if periods.ends is None else times.moments(periods.ends)
+    whole = (periods.values == np.rint(periods.values)).all() and periods.values.max() < 2**53
+    values = periods.values.astype(np.int64) if whole else periods.values
+    return Schedule.periods(times.moments(periods.starts), ends, values, repeat)  # type: ignore[arg-type]
+
+
+def _unit_in(header: str) -> str | None:
+    """The unit that a header such as "minute" or "time (s)" gives its numbers."""
+    match = re.search(_UNIT_IN_HEADER, header.lower())
+    return match[1] if match else None

@@ -1,0 +1,89 @@
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+
+import simkit as sk
+from simkit.clock import Clock
+
+FAMILIES = [
+    sk.Exponential(mean=4),
+    sk.Uniform(2, 9),
+    sk.Triangular(1, 3, 10),
+    sk.Normal(mean=10, sd=2),
+    sk.Normal(mean=3, sd=2, low=0),
+    sk.Lognormal(mean=5, sd=3),
+    sk.Gamma(mean=6, sd=3),
+    sk.Weibull(shape=1.8, scale=7),
+]
+
+
+def draws(value, size=5000):
+    return value.sampler(Clock())(np.random.default_rng(1), size)
+
+
+@pytest.mark.parametrize("decimals", [12, 1])
+@pytest.mark.parametrize("value", FAMILIES, ids=repr)
+def test_each_family_is_recovered_from_its_own_draws(value, decimals):
+    fit = sk.fit(draws(value).round(decimals))
+    assert type(fit.best) is type(value)
+    assert fit.best.numbers(Clock()) == pytest.approx(value.numbers(Clock()), rel=0.06)
+    assert fit.table.index[0] == type(value).__name__
+    assert eval(str(fit).splitlines()[2]) == fit.best
+
+
+def test_zeros_from_rounding_leave_the_family_alone():
+    sample = draws(sk.Exponential(mean=5)).round()
+    assert (sample == 0).mean() > 0.08
+    best = sk.fit(sample).best
+    assert type(best) is sk.Exponential
+    assert best.mean == pytest.approx(5, rel=0.05)
+
+
+def test_true_zeros_get_their_own_share():
+    (zero, share), (rest, _) = sk.fit([0] * 1250 + draws(sk.Lognormal(mean=5, sd=3)).tolist()).best.shares.items()
+    assert (zero, share, type(rest)) == (0, 0.2, sk.Lognormal)
+
+
+@pytest.mark.parametrize(
+    ("sample", "why"),
+    [
+        (np.append(draws(sk.Normal(mean=5, sd=1), 200), draws(sk.Normal(mean=20, sd=1), 200)), "No built-in"),
+        (np.append(draws(sk.Exponential(mean=1), 990), np.arange(10) + 25), "No built-in"),
+        ([2.5, 3, 4], "Fewer than 10"),
+        ([0] * 20, "different values"),
+        ([0, 1, 2] * 20, "different values"),
+    ],
+)
+def test_the_fallback_is_the_sample_and_says_so(sample, why):
+    with pytest.warns(UserWarning, match=why):
+        fit = sk.fit(sample)
+    assert fit.best == sk.Empirical(sample)
+    assert "Empirical" in str(fit)
+    assert "Empirical" in fit.plot(Figure().subplots()).get_title("left")
+
+
+def test_lengths_give_a_value_for_any_unit(write):
+    seconds = draws(sk.Gamma(mean=60, sd=30), 500).round()
+    stopwatch = write("who,took\n" + "".join(f"A,0:{s // 60:02.0f}:{s % 60:02.0f}\n" for s in seconds))
+    for fit in (sk.fit(pd.to_timedelta(seconds, unit="s")), sk.fit(seconds, unit="s"), sk.fit(stopwatch)):
+        assert fit.best.expected(Clock("min")) == pytest.approx(seconds.mean() / 60, rel=0.01)
+
+
+def test_rows_of_no_use_are_named(write):
+    with pytest.raises(sk.InputError, match=r"row 1,.*rows 3, 4, 5.*skip_rows=\[1, 3, 4, 5\]"):
+        sk.fit([1, -2, 3, None, "slow", np.inf, 4, 5, 6])
+    with pytest.raises(sk.InputError, match="row 3, column 'took'"):
+        sk.fit(write("n,took\n1,5\n2,\n3,4\n"), "took")
+    with pytest.raises(sk.InputError, match=r"row 8.*total"):
+        sk.fit(write("took\n1\n2\n3\n4\n5\n6\n21\n"))
+    with pytest.raises(sk.InputError, match="no rows"):
+        sk.fit([])
+
+
+def test_the_plot_puts_bars_and_curves_on_one_scale():
+    ax = sk.fit(draws(sk.Uniform(2, 9))).plot(Figure().subplots())
+    heights = [bar.get_height() for bar in ax.patches]
+    assert sum(heights) == pytest.approx(1)
+    assert ax.lines[0].get_label() == "Uniform (best)"
+    assert ax.lines[0].get_ydata().max() == pytest.approx(np.median(heights), rel=0.05)
