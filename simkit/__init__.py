@@ -11,6 +11,7 @@ from simkit.inputs import fit as fit
 from simkit.inputs import read_arrivals as read_arrivals
 from simkit.inputs import read_schedule as read_schedule
 from simkit.limits import limits as limits
+from simkit.reporting import plot as plot
 from simkit.values import Attribute as Attribute
 from simkit.values import By as By
 from simkit.values import Choice as Choice

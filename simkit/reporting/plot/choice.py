@@ -1,0 +1,99 @@
+"""Which rows of which table a plot is about."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from simkit.errors import ModelError
+from simkit.reporting import defaults, wording
+from simkit.reporting.scenario import KINDS, SYSTEM, Scenario
+
+Names = str | Sequence[str] | None
+
+
+@dataclass(frozen=True)
+class Row:
+    """One line or bar: a key of one scenario's table."""
+
+    scenario: Scenario
+    key: tuple[Any, ...]
+    label: str
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The names that a plot shows, all of one kind."""
+
+    of: str
+    names: list[str]
+    left_out: int = 0
+
+    @property
+    def title(self) -> str:
+        if self.of == "system":
+            return "the system"
+        if self.left_out:
+            return f"the {len(self.names)} fullest of {len(self.names) + self.left_out} {self.of}s"
+        return self.names[0] if len(self.names) == 1 else f"each {self.of}"
+
+    def rows(self, scenarios: Sequence[Scenario]) -> list[Row]:
+        """A row for each name, scenario and type, labelled by whichever of those vary."""
+        rows = []
+        for name in self.names:
+            for scenario in scenarios:
+                table = scenario.summary(self.of, split=True)
+                for position in table.rows.get(name, ()):
+                    key = table.keys[position]
+                    parts = [name] * (len(self.names) > 1) + [scenario.label] * (len(scenarios) > 1)
+                    parts += [wording.entity_type(key[1:])] * (len(key) > 1)
+                    rows.append(Row(scenario, key, ": ".join(parts) or name))
+        return rows
+
+
+def choose(
+    scenarios: Sequence[Scenario], name: Names, of: str | None, *, usual: str, most: int | None = defaults.MOST_TYPES
+) -> Subject:
+    """What `name=` and `of=` ask for. With no name, the `most` fullest of their kind, which is `usual` if not given."""
+    if of is not None and of not in KINDS:
+        raise ModelError(f'of={of!r} is not a kind of row. Use "component", "group", "resource" or "system".')
+    if name is not None:
+        return _named(scenarios, [name] if isinstance(name, str) else list(name), of)
+    of = of or usual
+    table = scenarios[0].summary(of)
+    names = list(table.rows)
+    if of == "component":
+        names = [part.name for part in scenarios[0].blueprint.parts if part.role in ("wait", "work")] or names
+    if not names and of == "group" == usual:
+        return Subject("system", [SYSTEM])
+    if not names:
+        raise ModelError(f'{scenarios[0].blueprint.name} has no {of} to plot. Try of="component" or of="system".')
+    fullest = set(sorted(names, key=lambda each: -table.mean(each, "mean_count"))[:most])
+    return Subject(of, [each for each in names if each in fullest], len(names) - len(fullest))
+
+
+def _named(scenarios: Sequence[Scenario], names: list[str], of: str | None) -> Subject:
+    known: set[str] = set()
+    for kind in KINDS if of is None else (of,):
+        here = {name for scenario in scenarios for name in scenario.summary(kind).rows}
+        if names and here.issuperset(names):
+            return Subject(kind, names)
+        known |= here
+    unknown = [name for name in names if name not in known]
+    if not unknown:
+        raise ModelError(
+            "name= takes one name, or a list of names that are all components, all groups or all resources."
+        )
+    near = difflib.get_close_matches(str(unknown[0]), known, n=1)
+    hint = f"Did you mean {near[0]!r}?" if near else f"There are {wording.listing(sorted(known), 12) or 'none'}."
+    raise ModelError(f"There is no {of or 'component, group or resource'} named {unknown[0]!r}. {hint}")
+
+
+def check_measure(scenario: Scenario, measure: str) -> None:
+    known = [*scenario.summary("system").measures, *scenario.custom]
+    if measure == "share_within" and measure not in known:
+        raise ModelError('share_within needs a target time, such as within="20s". An experiment must be run with it.')
+    if measure not in known:
+        raise ModelError(f"measure={measure!r} is not a measure. Use one of {', '.join(known)}.")

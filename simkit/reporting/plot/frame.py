@@ -1,0 +1,118 @@
+"""What surrounds the data of every plot: its axes, title and legend."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+from simkit.clock import Clock
+from simkit.reporting import style, wording
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
+
+LONGEST_LABEL = 30
+ROW_INCHES = 0.24
+_CHARACTER_INCHES = 0.068
+_LEGEND_ROW_POINTS = 13
+
+
+def time_axis(ax: Axes, clock: Clock, start: float, end: float) -> None:
+    """Time along the bottom: by the clock where the model has a start."""
+    if end > start:
+        ax.set_xlim(start, end)
+    if clock.has_start:
+        from simkit.reporting.plot.ticks import ClockFormatter, ClockLocator
+
+        ax.xaxis.set_major_locator(ClockLocator(clock))
+        ax.xaxis.set_major_formatter(ClockFormatter(clock))
+        ax.set_xlabel("Clock time")
+    else:
+        value_axis(ax.xaxis, f"Time since the start ({clock.unit})", grid=False)
+
+
+def value_axis(axis: Axis, label: str, *, shares: bool = False, grid: bool = True) -> None:
+    """Plain numbers or percentages, with no offset or power of ten to miss."""
+    from matplotlib import ticker
+
+    axis.set_label_text(style.literal(label))
+    axis.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 5, 10]))
+    scale, sign = (100, "%") if shares else (1, "")
+    axis.set_major_formatter(lambda value, _: f"{round(value * scale, 10):z,.10g}{sign}".replace("-", wording.MINUS))
+    if grid:
+        axis.grid(True, color=style.FAINT, linewidth=0.8)
+
+
+def row_axis(ax: Axes, labels: Sequence[Any]) -> None:
+    """A name for each row, from the top down. Where they would overlap, only some are written."""
+    from matplotlib import ticker
+
+    ax.set_ylim(max(len(labels), 1) - 0.4, -0.6)
+    step = math.ceil(len(labels) / max(ax.bbox.height / ax.figure.dpi / 0.13, 1)) or 1
+    ax.yaxis.set_major_locator(ticker.FixedLocator(range(0, len(labels), step)))
+    ax.yaxis.set_major_formatter(ticker.FixedFormatter([style.literal(each, LONGEST_LABEL) for each in labels[::step]]))
+    ax.tick_params(axis="y", length=0, labelcolor=style.INK)
+
+
+def rows_size(rows: int, width: float = style.SIZE[0]) -> tuple[float, float]:
+    """The size of a figure that gives each row enough room."""
+    return width, 1.3 + ROW_INCHES * max(rows, 3)
+
+
+def head(ax: Axes, title: str, legend: Sequence[tuple[Any, str]] = ()) -> None:
+    """A title, and under it a legend of (handle, label), clear of the data."""
+    rows = 0
+    if legend:
+        handles = [handle for handle, _ in legend]
+        labels = [style.literal(label, 2 * LONGEST_LABEL) for _, label in legend]
+        columns = _columns(labels, ax.bbox.width / ax.figure.dpi)
+        rows = math.ceil(len(labels) / columns)
+        drawn = ax.legend(
+            handles,
+            ["x"] * len(labels),  # some versions leave out a label that starts with an underscore
+            loc="lower left",
+            bbox_to_anchor=(0, 1),
+            ncols=columns,
+            frameon=False,
+            fontsize=style.FONT_SIZE - 0.5,
+            labelcolor=style.INK,
+            borderpad=0,
+            borderaxespad=0.5,
+            handlelength=1.4,
+            handletextpad=0.5,
+            columnspacing=1.2,
+            labelspacing=0.4,
+        )
+        for text, label in zip(drawn.get_texts(), labels, strict=True):
+            text.set_text(label)
+    room = int((1 - ax.get_position().x0) * ax.figure.bbox.width / ax.figure.dpi / 0.085)
+    ax.set_title(
+        style.literal(title, max(room, 24)),
+        x=0,
+        y=1,
+        pad=9 + _LEGEND_ROW_POINTS * rows,
+        horizontalalignment="left",
+        color=style.INK,
+        fontsize=style.FONT_SIZE + 1,
+        fontweight="bold",
+    )
+
+
+def note(ax: Axes, text: str) -> None:
+    """Say why a plot is empty."""
+    ax.text(0.5, 0.5, text, transform=ax.transAxes, ha="center", va="center", color=style.MUTED)
+
+
+def _columns(labels: Sequence[str], inches: float) -> int:
+    """The most columns that fit, given that a legend fills each column before the next."""
+    for rows in range(1, len(labels)):
+        columns = math.ceil(len(labels) / rows)
+        size, longer = divmod(len(labels), columns)
+        starts = [column * size + min(column, longer) for column in range(columns + 1)]
+        widths = [max(map(len, labels[start:end])) for start, end in pairwise(starts)]
+        if sum(0.37 + _CHARACTER_INCHES * width for width in widths) <= inches + 0.15:
+            return columns
+    return 1

@@ -1,0 +1,166 @@
+"""Single stays: how their lengths are spread, and when they happened."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from simkit.analysis import Result
+from simkit.errors import ModelError
+from simkit.experiments import Experiment
+from simkit.reporting import defaults, style, wording
+from simkit.reporting.plot import frame
+from simkit.reporting.plot.choice import Names, check_measure, choose
+from simkit.reporting.scenario import scenarios_of
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_BINS = 50
+_USUAL_ENTITIES = 30
+
+
+def histogram(
+    source: Result | Experiment,
+    name: Names = None,
+    *,
+    of: str | None = None,
+    by: Any = None,
+    bins: Any = None,
+    measure: str | None = None,
+    scenario: Any = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """The spread of finished stays in the system or in `name`; for an experiment, of a `measure` over replications."""
+    scenarios = scenarios_of(source, by=by, only=scenario)
+    subject, first = choose(scenarios, name, of, usual="system"), scenarios[0]
+    rows = subject.rows(scenarios)
+    if isinstance(source, Experiment):
+        measure = measure or "mean_time"
+        check_measure(first, measure)
+        samples = [(row.label, row.scenario.values(subject.of, row.key, measure)) for row in rows]
+        label = measure if measure in first.custom else wording.heading(measure, first.clock.unit)
+        return _draw(ax, samples, bins, f"From run to run in {subject.title}", label, "Replications")
+    if measure is not None:
+        raise ModelError("measure= is for an experiment. The histogram of a result shows the time of each stay.")
+    stays = source.stays(subject.of, list(first.by) or None)
+    stays = stays[stays["counted"]]
+    samples = []
+    for row in rows:
+        chosen = stays["name"] == row.key[0]
+        for column, value in zip(stays.columns[len(stays.columns) - len(first.by) :], row.key[1:], strict=True):
+            chosen &= stays[column].isna() if value is None else stays[column].isin([value])
+        samples.append((row.label, stays.loc[chosen, "time"].to_numpy(dtype=float)))
+    return _draw(ax, samples, bins, f"Time in {subject.title}", f"Time ({first.clock.unit})", "Finished stays")
+
+
+def timeline(
+    source: Result,
+    entities: Sequence[int] | None = None,
+    *,
+    start: Any = None,
+    end: Any = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Where each entity was, and when: the given `entities`, or else the first 30 present from `start` to `end`."""
+    if isinstance(source, Experiment):
+        raise ModelError(
+            "A timeline follows the entities of one run, and an experiment keeps none. "
+            f"Plot sk.run(model, seed={source.seed}, replication=0) instead."
+        )
+    blueprint = scenarios_of(source)[0].blueprint
+    clock = blueprint.clock
+    since = clock.moment(start) if start is not None else blueprint.warmup if entities is None else 0.0
+    until = source.end if end is None else clock.moment(end)
+    if until <= since and (start is not None or end is not None):
+        raise ModelError(f"The timeline would begin at {clock.describe(since)} and end at {clock.describe(until)}.")
+    exits = [part.name for part in blueprint.parts if part.role == "exit"]
+    visits = source.visits
+    visits = visits[(visits["entered"] <= until) & ~(visits["left"] < since) & ~visits["component"].isin(exits)]
+    shown = np.unique(visits["entity"])[:_USUAL_ENTITIES] if entities is None else _entities(source, entities)
+    visits = visits[visits["entity"].isin(shown)].fillna({"left": source.end})
+    visits = visits[visits["left"] > visits["entered"]]
+    ax = style.axes(ax, (style.SIZE[0], 1.8 + 0.16 * min(max(len(shown), 6), 100)))
+    row_of = {entity: row for row, entity in enumerate(shown.tolist())}
+    legend = []
+    for position, (label, chosen) in enumerate(_layers(source, visits).items()):
+        rows = chosen["entity"].map(row_of)
+        look: dict[str, Any] = {"color": style.color(position), "edgecolor": "white", "linewidth": 0.4}
+        legend.append((ax.barh(rows, chosen["left"] - chosen["entered"], 0.72, left=chosen["entered"], **look), label))
+    if visits.empty:
+        frame.note(ax, "Nobody spent time in the model then")
+    else:
+        since = since if start is not None else max(since, visits["entered"].min())
+        until = until if end is not None else visits["left"].max()
+    frame.row_axis(ax, shown.tolist())
+    ax.set_ylabel("Entity")
+    frame.time_axis(ax, clock, since, until)
+    frame.head(ax, "Where each entity was", legend)
+    return ax
+
+
+def _entities(result: Result, entities: Any) -> np.ndarray:
+    asked = list(dict.fromkeys([entities] if np.isscalar(entities) else entities))
+    known = range(len(result.entities))
+    if unknown := [each for each in asked if not isinstance(each, int | np.integer) or int(each) not in known]:
+        raise ModelError(f"There is no entity {unknown[0]!r}. This run has {len(known):,}, numbered from 0.")
+    return np.array(asked, dtype=int)
+
+
+def _layers(result: Result, visits: Any) -> dict[str, Any]:
+    """The visits by component, or where those outnumber the colours, by group or by kind of component."""
+    visited = set(visits["component"])
+    parts = [part for part in result.blueprint.parts if part.name in visited]
+    for labels in (
+        {part.name: part.name for part in parts},
+        {part.name: (part.groups or (part.kind,))[0] for part in parts},
+        {part.name: part.kind for part in parts},
+    ):
+        if len(set(labels.values())) <= defaults.MOST_TYPES:
+            break
+    column = visits["component"].astype(object).map(labels)
+    return {label: visits[column == label] for label in dict.fromkeys(labels.values())}
+
+
+def _draw(
+    ax: Axes | None, samples: Sequence[tuple[str, np.ndarray]], bins: Any, title: str, label: str, counted: str
+) -> Axes:
+    ax = style.axes(ax)
+    samples = [(name, values[np.isfinite(values)]) for name, values in samples]
+    everything = np.concatenate([np.empty(0), *(values for _, values in samples)])
+    legend: list[tuple[Any, str]] = []
+    if len(everything):
+        edges = _round_edges(everything) if bins is None else np.histogram_bin_edges(everything, bins)
+        for position, (name, values) in enumerate(samples):
+            heights, color = np.histogram(values, edges)[0], style.color(position)
+            if len(samples) == 1:
+                ax.bar(edges[:-1], heights, np.diff(edges), align="edge", color=style.SKY, edgecolor="white", lw=0.5)
+            else:
+                legend.append((ax.stairs(heights, edges, color=color, lw=1.6, linestyle=style.dashes(position)), name))
+        if len(samples) == 1:
+            for name, value, dashes in (
+                ("Mean", everything.mean(), "-"),
+                ("90th percentile", np.quantile(everything, 0.9), "--"),
+            ):
+                line = ax.axvline(value, color=style.INK, linewidth=1, linestyle=dashes)
+                legend.append((line, f"{name}: {wording.number(value)}"))
+        ax.set_xlim(edges[0], edges[-1])
+    else:
+        frame.note(ax, "Nothing to measure")
+    frame.value_axis(ax.xaxis, label, grid=False)
+    frame.value_axis(ax.yaxis, counted)
+    ax.locator_params(axis="y", integer=True)
+    frame.head(ax, title, legend)
+    return ax
+
+
+def _round_edges(values: np.ndarray) -> np.ndarray:
+    low, high = values.min(), values.max()
+    bins = min(2 * np.sqrt(len(values)), _MOST_BINS)
+    spread = high - low > 1e-9 * abs(high)
+    width = defaults.round_step((high - low) / bins if spread else abs(high) / 10 or 1)
+    margin = 1 if spread else 3
+    first = np.floor(low / width) - (margin - 1 if low > margin * width else 0)
+    return np.arange(first - (first * width > low), np.floor(high / width) + margin + 1) * width

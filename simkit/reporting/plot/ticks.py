@@ -1,0 +1,50 @@
+"""Ticks at round clock times, which follow the Axes as it is resized or zoomed."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from matplotlib import ticker
+
+from simkit.clock import Clock
+from simkit.reporting.defaults import round_step
+
+_INCHES_APART = {"time": 0.55, "date": 0.9}
+
+
+class ClockLocator(ticker.Locator):
+    def __init__(self, clock: Clock) -> None:
+        self.clock = clock
+
+    def __call__(self) -> Sequence[float]:
+        axis: Any = self.axis
+        low, high = sorted(axis.get_view_interval())
+        clock = self.clock
+        inches = axis.axes.bbox.width / axis.axes.figure.dpi
+        gap = _INCHES_APART["date" if (high - low) * clock.seconds > 2 * 86400 else "time"]
+        step = round_step((high - low) / max(inches / gap, 2), clock.seconds)
+        midnight = float(clock.wall(clock.snap_all([clock.moment("00:00")]))[0])
+        steps = range(math.floor((low - midnight) / step) - 1, math.ceil((high - midnight) / step) + 2)
+        return [tick for each in steps if low <= (tick := clock.elapsed(midnight + each * step)) <= high]
+
+
+class ClockFormatter(ticker.Formatter):
+    """The time of day, with the day beneath it wherever that changes."""
+
+    def __init__(self, clock: Clock) -> None:
+        self.clock = clock
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return self.clock.label(x)
+
+    def format_ticks(self, values: list[float]) -> list[str]:
+        labels = [label.rpartition(" ") for label in self.clock.labels(values)]
+        days = [day for day, _, _ in labels]
+        if len(labels) > 1 and len({time for _, _, time in labels}) == 1:
+            return days
+        return [
+            f"{time}\n{day}" if day != before else time
+            for (day, _, time), before in zip(labels, ["", *days], strict=False)
+        ]

@@ -1,0 +1,1 @@
+"""The report: one page that stands alone, and its tables and plots as files."""

@@ -1,0 +1,273 @@
+"""The plain sentences that open a report."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from simkit.reporting import wording
+from simkit.reporting.report.growth import growing
+from simkit.reporting.scenario import SYSTEM, Scenario
+from simkit.reporting.wording import count, listing, percent
+
+_BUSY = 0.6
+"""The share of its time below which even the busiest station is no bottleneck."""
+_STRETCHED = 0.85
+_TIE = 0.02
+
+
+class Finding(NamedTuple):
+    topic: str
+    text: str
+    warning: bool = False
+
+
+class Load(NamedTuple):
+    """The share of its open time in which a station or resource can take nobody else, for reasons of its own."""
+
+    name: str
+    busy: float
+    down: float
+    held: bool
+    """A resource held from a Seize to a Release, which stays in use while its holders wait for something else."""
+
+
+def findings(scenario: Scenario) -> list[Finding]:
+    if not population(scenario):
+        return [Finding("Overall", "Nobody arrives in the time measured, so there is nothing to report.", True)]
+    found = (each(scenario) for each in (overall, bottleneck, waiting, worst_period, service, lost, unfinished, growth))
+    return [finding for finding in found if finding is not None]
+
+
+def population(scenario: Scenario) -> float:
+    """How many were in the system at some time in the measured part of a run."""
+    system = scenario.summary("system")
+    return system.mean(SYSTEM, "initial") + system.mean(SYSTEM, "entered")
+
+
+def finished(scenario: Scenario) -> np.ndarray:
+    """How many left the system served, in each replication."""
+    system = scenario.summary("system")
+    return (system.each("left") - np.nan_to_num(system.each("lost")))[:, 0, 0]
+
+
+def loads(scenario: Scenario) -> list[Load]:
+    """The stations and resources that have a limit, the busiest first."""
+    blueprint = scenario.blueprint
+    seized = {blueprint.resources[each] for part in blueprint.parts if part.role == "step" for each in part.resources}
+    rows = [("component", part.name) for part in blueprint.parts if part.role in ("work", "travel")]
+    found = []
+    for of, name in rows + [("resource", name) for name in blueprint.resources]:
+        table = scenario.summary(of)
+        if name in table.rows and np.isfinite(table.overall(name, "utilization").mean):
+            busy = sum(table.mean(name, share) for share in ("utilization", "reserved", "down"))
+            found.append(Load(name, busy, table.mean(name, "down"), of == "resource" and name in seized))
+    return sorted(found, key=lambda load: -load.busy)
+
+
+def main_queue(scenario: Scenario) -> str | None:
+    """Where most of the waiting is done, if anyone waits."""
+    components = scenario.summary("component")
+    waits = {name: components.mean(name, "mean_count") for name in scenario.waiting_places()}
+    return max(waits, key=waits.__getitem__) if any(waits.values()) else None
+
+
+def overall(scenario: Scenario) -> Finding:
+    system, clock = scenario.summary("system"), scenario.clock
+    arrive = f"{count(system.mean(SYSTEM, 'entered'))} arrive"
+    if initial := system.mean(SYSTEM, "initial"):
+        arrive += f" (besides {count(initial)} there after the warm-up)"
+    text = f"{'In an average run' if scenario.replications > 1 else 'In this run'}, {arrive}"
+    mean, p90 = (system.overall(SYSTEM, measure).mean for measure in ("mean_time", "p90_time"))
+    if np.isnan(mean):
+        return Finding("Overall", f"{text} and none finish.", True)
+    return Finding(
+        "Overall",
+        f"{text} and {count(finished(scenario).mean())} finish. Those who finish take {wording.time(mean, clock)} "
+        f"on average, and 9 in 10 are through within {wording.time(p90, clock)}.",
+    )
+
+
+def bottleneck(scenario: Scenario) -> Finding | None:
+    ranked = loads(scenario)
+    if not ranked:
+        return None
+    # What is held while its holders queue for a stretched station is full because of that station.
+    working = [load for load in ranked if not load.held]
+    candidates = working if working and working[0].busy >= _STRETCHED else ranked
+    top = candidates[0]
+    if top.busy < _BUSY:
+        text = f"None over the run as a whole. The busiest is {top.name}, in use {percent(top.busy)} of its open time."
+        return Finding("Bottleneck", text)
+    tied = [load for load in candidates if top.busy - load.busy <= _TIE]
+    state = "in use or broken down" if any(load.down for load in tied) else "in use"
+    if len(tied) > 1:
+        shares = " to ".join(dict.fromkeys([percent(tied[-1].busy), percent(top.busy)]))
+        text = f"The bottlenecks are {listing([load.name for load in tied])}, {state} {shares} of their open time."
+    else:
+        text = f"The bottleneck is {top.name}, {state} {percent(top.busy)} of its open time."
+    if others := [load for load in ranked if load not in tied]:
+        other = others[0]
+        if other.busy > top.busy:
+            text += f" Held over several steps, waits included, {other.name} is in use {percent(other.busy)}."
+        else:
+            text += f" Next comes {other.name}, at {percent(other.busy)}."
+    return Finding("Bottleneck", text)
+
+
+def waiting(scenario: Scenario) -> Finding:
+    name = main_queue(scenario)
+    if name is None:
+        return Finding("Waiting", "Nobody waits in a queue.")
+    components, clock = scenario.summary("component"), scenario.clock
+    waits = {each: components.mean(each, "mean_time") for each in scenario.waiting_places()}
+    busy = [each for each in waits if components.mean(each, "mean_count") > 0]
+    text = f"The {'longest' if len(busy) > 1 else 'only'} queue is at {name}, with "
+    text += f"{count(components.mean(name, 'mean_count'))} waiting on average"
+    if np.isfinite(components.overall(name, "mean_time").mean):
+        text += f" and a mean wait of {wording.time(waits[name], clock)}"
+    longest = max(waits, key=waits.__getitem__)
+    if waits[longest] > 1.1 * waits[name]:
+        text += f". The longest mean wait is at {longest}: {wording.time(waits[longest], clock)}"
+    return Finding("Waiting", text + ".")
+
+
+def worst_period(scenario: Scenario) -> Finding | None:
+    if scenario.every is None or len(scenario.intervals("system").edges) < 3:
+        return None
+    table, components = scenario.intervals("component"), scenario.summary("component")
+    places = scenario.waiting_places()
+    queued = np.nansum(table["mean_count"].mean[[table.rows[name][0] for name in places]], axis=0)
+    losses = np.nan_to_num(scenario.intervals("system")["lost"].mean[0])
+    if queued.any():
+        worst, usual = int(np.argmax(queued.round(9))), sum(components.mean(name, "mean_count") for name in places)
+        text = (
+            f"Queues are longest in {_period(scenario, worst)}, with {count(queued[worst])} waiting on average, "
+            f"against {count(usual)} over the whole run."
+        )
+        if queued[worst] < 1.25 * usual:
+            text = f"No period stands out. {text}"
+    elif losses.any():
+        worst = int(np.argmax(losses))
+        text = f"Most are lost in {_period(scenario, worst)}: {count(losses[worst])} of {count(losses.sum())}."
+    else:
+        return None
+    return Finding("Worst period", text)
+
+
+def service(scenario: Scenario) -> Finding | None:
+    if scenario.within is None:
+        return None
+    target, components = wording.length(scenario.within, scenario.clock), scenario.summary("component")
+    queues = [part.name for part in scenario.blueprint.parts if part.role == "wait"]
+    shares = {name: components.overall(name, "share_within").mean for name in queues}
+    ranked = sorted((name for name in shares if np.isfinite(shares[name])), key=shares.__getitem__)
+    if not ranked:
+        share = scenario.summary("system").overall(SYSTEM, "share_within").mean
+        return (
+            Finding("Service level", f"{percent(share)} are through within {target}.") if np.isfinite(share) else None
+        )
+    text = f"At {ranked[0]}, {percent(shares[ranked[0]])} wait no more than {target}"
+    if len(ranked) > 3:
+        text += f", the lowest share of the {len(ranked)} queues"
+    elif len(ranked) > 1:
+        text += "".join(f"; at {name}, {percent(shares[name])}" for name in ranked[1:])
+    misses = any(components.mean(name, "reneged") for name in ranked)
+    return Finding("Service level", f"{text}." + " Those who give up count as misses." * misses)
+
+
+def lost(scenario: Scenario) -> Finding | None:
+    components, parts = scenario.summary("component"), scenario.blueprint.parts
+    total = scenario.summary("system").mean(SYSTEM, "lost")
+    exits = _ranked(scenario, [part.name for part in parts if part.lost], "entered")
+    quits = _ranked(scenario, [part.name for part in parts if part.impatient], "reneged")
+    sentences = []
+    if total:
+        where = exits[0] if len(exits) == 1 else _counted(scenario, exits, "entered")
+        sentences.append(
+            f"{count(total)} ({percent(total / population(scenario), 1)}) {'leaves' if total == 1 else 'leave'} "
+            f"unserved, by {where}, and {'is' if total == 1 else 'are'} not in the overall times."
+        )
+    if quits:
+        gave_up = sum(components.mean(name, "reneged") for name in quits)
+        where = quits[0] if len(quits) == 1 else _counted(scenario, quits, "reneged")
+        sentences.append(f"{count(gave_up)} {'gives' if gave_up == 1 else 'give'} up waiting at {where}.")
+    if not sentences and any(part.lost or part.impatient for part in parts):
+        return Finding("Lost", "Nobody gives up or is turned away.")
+    return Finding("Lost", " ".join(sentences), bool(total)) if sentences else None
+
+
+def unfinished(scenario: Scenario) -> Finding:
+    system, blueprint, clock = scenario.summary("system"), scenario.blueprint, scenario.clock
+    remaining = system.mean(SYSTEM, "remaining")
+    if not remaining:
+        text, over = "Nobody is left inside at the end.", scenario.ends.mean() - blueprint.duration
+        if blueprint.drain and over > 0:
+            usually = " on average" * (scenario.replications > 1)
+            text += f" The last one leaves {wording.time(over, clock)} after arrivals stop{usually}."
+        return Finding("Unfinished", text)
+    places = _ranked(scenario, [part.name for part in blueprint.parts if part.role != "exit"], "remaining")
+    where = f", in {places[0] if len(places) == 1 else _counted(scenario, places, 'remaining')}" if places else ""
+    share = remaining / population(scenario)
+    text = (
+        f"{count(remaining)} ({percent(share, 1)}) {'is' if remaining == 1 else 'are'} still inside at the end{where}."
+    )
+    if oldest := system.mean(SYSTEM, "oldest"):
+        text += f" The earliest arrived {wording.time(oldest, clock)} before."
+    if share >= 0.05:
+        text += " The overall times leave them out, and so may look too short."
+    return Finding("Unfinished", text, share >= 0.05)
+
+
+def growth(scenario: Scenario) -> Finding | None:
+    found, blueprint = growing(scenario), scenario.blueprint
+    if found is None:
+        return _possible_growth(scenario)
+    if not found:
+        return None
+    first = found[0]
+    noun = "queue at" if first.name in scenario.waiting_places() else "number in"
+    text = (
+        f"The {noun} {first.name} is still growing {'when arrivals stop' if blueprint.drain else 'at the end'}: "
+        f"from {count(first.before)} at {_moment(scenario, first.since)} "
+        f"to {count(first.after)} at {_moment(scenario, first.until)}."
+    )
+    if others := [each.name for each in found[1:]]:
+        text += f" So {'is the one' if len(others) == 1 else 'are those'} at {listing(others)}."
+    return Finding("Still growing", f"{text} If demand went on like this, waits would get longer still.", True)
+
+
+def _possible_growth(scenario: Scenario) -> Finding | None:
+    """What the summary alone can say."""
+    components = scenario.summary("component")
+    for name in _ranked(scenario, scenario.waiting_places(), "remaining"):
+        end, usual = components.mean(name, "remaining"), components.mean(name, "mean_count")
+        if end >= max(1.3 * usual, usual + 5):
+            text = (
+                f"The queue at {name} may still be growing: it ends at {count(end)}, against {count(usual)} on average."
+            )
+            return Finding("Still growing", text, True)
+    return None
+
+
+def _ranked(scenario: Scenario, names: list[str], measure: str) -> list[str]:
+    """The components that have some of a measure, those with most first."""
+    components = scenario.summary("component")
+    return sorted(
+        (name for name in names if components.mean(name, measure)), key=lambda x: -components.mean(x, measure)
+    )
+
+
+def _counted(scenario: Scenario, names: list[str], measure: str) -> str:
+    return listing([f"{name} ({count(scenario.summary('component').mean(name, measure))})" for name in names], 3)
+
+
+def _period(scenario: Scenario, interval: int) -> str:
+    label = wording.periods(scenario.intervals("system").edges, scenario.blueprint)[interval]
+    return label if scenario.clock.has_start else f"the period {label}\N{NO-BREAK SPACE}{scenario.clock.unit}"
+
+
+def _moment(scenario: Scenario, time: float) -> str:
+    clock = scenario.clock
+    return clock.label(time) if clock.has_start else f"{time:,.10g}\N{NO-BREAK SPACE}{clock.unit}"
