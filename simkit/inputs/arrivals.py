@@ -47,7 +47,7 @@ def read_arrivals(
             attribute = name.lower() if from_file else name
             cells = _attribute(table, name) if from_file else table.frame[name].array
             columns["time_attribute" if attribute == "time" else attribute] = cells
-    log = pd.DataFrame(columns)
+    log = pd.DataFrame(columns, copy=not from_file)
     if (np.diff(times.starts) < 0).any():
         log = log.take(np.argsort(times.starts, kind="stable")).reset_index(drop=True)
     return log
@@ -59,9 +59,9 @@ def _attribute(table: Table, name: str) -> Any:
     if cells.dtype != "str":
         return cells.array
     sample = {text.casefold() for text in table.sample(name)}
-    if (looks_numeric(table, name) or not sample) and not cells.str.match(r"0\d|\+?\d{16,}$").any():  # those are codes
+    if looks_numeric(table, name) or not sample:
         numbers = read_numbers(table, name)
-        if _all_read(table, name, numbers):
+        if not _are_codes(cells, numbers) and _all_read(table, name, numbers):
             return numbers
     elif looks_like_lengths(table, name):
         seconds = read_lengths(table, name)
@@ -70,6 +70,14 @@ def _attribute(table: Table, name: str) -> Any:
     elif sample <= {"true", "false"} and (lower := cells.str.lower()).isin(["true", "false"]).all():
         return (lower == "true").array
     return cells.where(cells != "").array
+
+
+def _are_codes(cells: pd.Series, numbers: np.ndarray) -> bool:
+    """Whether numbers would lose a leading zero, as in 007, or the last digits of a long serial number."""
+    if (np.abs(numbers) >= 2**53).any():
+        return True
+    suspects = (numbers >= 1) & cells.str.startswith("0").to_numpy()
+    return bool(suspects.any() and cells[suspects].str.fullmatch(r"\d+").any())
 
 
 def _all_read(table: Table, name: str, numbers: np.ndarray) -> bool:

@@ -6,7 +6,9 @@ import datetime as dt
 import re
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from simkit.clock.notation import SECONDS_IN, WEEKDAYS, weekday_number
 from simkit.values.base import plain
@@ -19,6 +21,7 @@ _WORDS_IN_DATA = (
     _CALENDAR | set(SECONDS_IN) | {"am", "pm", "a", "p", "e", "t", "z", "utc", "gmt", "to", "noon", "midnight"}
 )
 _WORDS_IN_DATA |= {"st", "nd", "rd", "th"}
+_PLAIN_DATA = re.compile(r"\d[-\d.,:/ ]*")
 
 
 def words(text: str) -> list[str]:
@@ -28,6 +31,8 @@ def words(text: str) -> list[str]:
 
 def is_data(text: str) -> bool:
     """Whether a cell looks like a number or a time, and not like a name."""
+    if _PLAIN_DATA.fullmatch(text):
+        return True
     if re.search(r"\d", text):
         return _WORDS_IN_DATA.issuperset(words(text)) and not re.match(r"[A-Za-z]{1,2}[-_ ]?\d", text)
     return weekday_number(text) is not None or text.casefold() in ("noon", "midnight")
@@ -46,6 +51,13 @@ def as_text(cell: Any) -> str:
         minutes, rest = divmod(cell, dt.timedelta(minutes=1))
         return f"{minutes // 60:02}:{minutes % 60:02}:{rest.total_seconds():09.6f}".removesuffix(".000000")
     return str(plain(cell))
+
+
+def cast(cells: pd.Series, to: pa.DataType) -> np.ndarray:
+    """A column of text as numbers or timestamps, quickly. Raises ArrowInvalid unless each is in its plainest form."""
+    text = pa.array(cells.array)
+    text[:100].cast(to)  # a cast that fails is slow, so fail on a few
+    return text.cast(to).to_numpy(zero_copy_only=False)
 
 
 def typed(cells: pd.Series) -> pd.Series:

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from simkit.clock.notation import DAY
-from simkit.inputs.cells import MONTHS
+from simkit.inputs.cells import MONTHS, cast
 from simkit.inputs.labels import read_label
 from simkit.inputs.table import Table
 
@@ -26,6 +26,7 @@ _DATE = (
 )
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]* )?"
 _STAMP = rf"(?i)^{_WEEKDAY}(?P<date>{_DATE})(?:(?:t|,?\s+)(?P<time>.*))?$"
+_ONE_STAMP = re.compile(_STAMP)
 _OFFSET = r"(?i)^(?P<time>.*:\d\d(?:[.,]\d+)?(?:\s?[ap]m)?)\s?(?P<offset>z|utc|gmt|[-+]\d\d(?::?\d\d)?)$"
 _FRACTION = r"^(?P<time>\d\d?:\d\d:\d\d)[.,](?P<fraction>\d+)(?P<rest>\D*)$"
 
@@ -40,7 +41,7 @@ class Stamps(NamedTuple):
 
 def split_stamp(text: str) -> tuple[str, str] | None:
     """The date and the time in one cell, if it starts with a date."""
-    match = re.match(_STAMP, text)
+    match = _ONE_STAMP.match(text)
     return (match["date"], match["time"] or "") if match else None
 
 
@@ -50,13 +51,11 @@ def read_stamps(table: Table, name: str, dayfirst: bool | None) -> Stamps:
     if cells.dtype.kind == "M":
         table.refuse(cells.isna(), name, "is not a date")
         return from_index(pd.DatetimeIndex(cells))
-    text = pa.array(cells)
     try:
-        text[:100].cast(pa.timestamp("us"))  # a cast that fails is slow, so fail on a few
-        return from_index(pd.DatetimeIndex(text.cast(pa.timestamp("us")).to_numpy(zero_copy_only=False)))
+        return Stamps(cast(cells, pa.timestamp("us")).view(np.int64).astype(float), np.full(len(cells), np.nan))
     except pa.ArrowInvalid:
         pass  # they are not all plain ISO timestamps
-    dates, times = _extract(text, _STAMP)
+    dates, times = _extract(cells, _STAMP)
     days = _read_dates(table, name, dates, dayfirst)
     times, offsets, zone = _split_offsets(table, name, times)
     starts, ends, weekly = read_labels(times.where(times != "", "00:00"))
@@ -78,23 +77,25 @@ def read_labels(cells: pd.Series, *, bare_hours: bool = False) -> tuple[np.ndarr
     # Without their fractions of a second, even a million times are few enough to read one by one.
     fractions: np.ndarray | float = 0.0
     if cells.str.contains(r":\d\d[.,]\d").any():
-        whole, digits, rest = _extract(pa.array(cells), _FRACTION)
+        whole, digits, rest = _extract(cells, _FRACTION)
         cells = cells.where((whole == "").to_numpy(), (whole + rest).array)
-        fractions = np.rint(pa.array("0." + digits).cast(pa.float64()).to_numpy(zero_copy_only=False) * MICRO)
+        fractions = np.rint(cast("0." + digits, pa.float64()) * MICRO)
     codes, texts = pd.factorize(cells)
     starts, ends, weekly = np.array([read_label(text, bare_hours=bare_hours) for text in texts.tolist()]).T
     return np.rint(starts * MICRO)[codes] + fractions, np.rint(ends * MICRO)[codes], weekly.astype(bool)[codes]
 
 
-def _extract(text: pa.Array, pattern: str) -> list[pd.Series]:
+def _extract(cells: pd.Series, pattern: str) -> list[pd.Series]:
     """Each named group, empty where a cell does not match."""
-    return [pd.Series(group, dtype="str").fillna("") for group in pc.extract_regex(text, pattern).flatten()]
+    return [
+        pd.Series(group, dtype="str").fillna("") for group in pc.extract_regex(pa.array(cells.array), pattern).flatten()
+    ]
 
 
 def _split_offsets(table: Table, name: str, times: pd.Series) -> tuple[pd.Series, np.ndarray | float, dt.tzinfo | None]:
     if not times.str.contains(r"[-+zZtT]").any():
         return times, 0.0, None
-    bare, offsets = _extract(pa.array(times), _OFFSET)
+    bare, offsets = _extract(times, _OFFSET)
     codes, texts = pd.factorize(offsets)
     # One place has two offsets at most, so "07:00-08:00", "08:00-09:00", "09:00-10:00" are periods.
     could_be_periods = times.str.fullmatch(r"\d\d?:\d\d ?-\d\d:\d\d").all() and len(texts) > min(2, len(times) - 1)

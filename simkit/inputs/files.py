@@ -3,22 +3,27 @@
 from __future__ import annotations
 
 import csv
-import io
 import re
 import warnings
 from collections import Counter
 from itertools import islice
 from pathlib import Path
+from typing import Any
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
 
 from simkit.errors import InputError
 from simkit.inputs.cells import as_text, is_data
 
-HEAD = 60
+HEAD = 40
 """The rows that are looked at to learn a file's layout."""
+ONE_COLUMN = "\x1f"
+"""The separator of a file that has none."""
 
 
 def read_text_grid(path: Path, name: str, encoding: str | None) -> tuple[pd.DataFrame, str]:
@@ -34,60 +39,79 @@ def read_text_grid(path: Path, name: str, encoding: str | None) -> tuple[pd.Data
             f"{name} is not {encoding or 'UTF-8'} text. Save it as CSV UTF-8, or name its encoding, "
             'such as encoding="cp1252" or encoding="utf-16".'
         )
-    lines = list(islice(filter(str.strip, io.StringIO(text[:1_000_000])), HEAD))
+    lines = list(islice(filter(str.strip, (line[0] for line in re.finditer(".+", text))), HEAD))
     if not lines:
         raise InputError(f"{name} is empty. It needs a header and a row of data.")
     try:
-        separator = _separator(lines)
-        width = max(map(len, _split(lines, separator)))
+        separator, width = _shape(lines)
         grid = _parse(text, separator, width)
-    except (pd.errors.ParserError, csv.Error) as error:
-        if long := re.search(r"in line (\d+), saw", str(error)):
-            problem = f"row {int(long[1]) - 1}: it has more cells than the rows above"
-        else:
-            opened = re.search(r"starting at row (\d+)", str(error))
-            problem = f"{f'row {opened[1]}' if opened else 'a row'}: a quote is never closed"
-        raise InputError(f"{name}, {problem}. Put quotes round any cell that holds the separator.") from None
+    except (pa.ArrowInvalid, csv.Error):
+        raise InputError(f"{name} has a cell too long to be data. Look for a quote that is never closed.") from None
+    if '"' in text:
+        _refuse_swallowed_rows(grid, name, separator, width)
     return grid, separator
 
 
 def _parse(text: str, separator: str, width: int) -> pd.DataFrame:
-    # A first row of our own sets the width, and makes pandas count the file's rows from 1.
-    header = separator.join(map(str, range(width)))
-    grid = pd.read_csv(
-        io.BytesIO(f"{header}\n{text}".encode()),
-        sep=separator,
-        header=None,
-        dtype=str,
-        na_filter=False,
-        skip_blank_lines=False,
-        skipinitialspace=True,
+    """Arrow's reader, since pandas' own takes five times as long to give text. Rows of another width are set aside."""
+    odd: dict[int, str] = {}
+
+    def set_aside(row: Any) -> str:
+        odd[row.number] = row.text
+        return "skip"
+
+    if quoted := '"' in text:
+        text = re.sub(f'(?<=[{separator}]) +(?=")', "", text)
+    names = [str(column) for column in range(width)]
+    table = arrow_csv.read_csv(
+        pa.BufferReader(text.encode()),
+        arrow_csv.ReadOptions(column_names=names, use_threads=False),
+        arrow_csv.ParseOptions(
+            delimiter=separator, newlines_in_values=quoted, ignore_empty_lines=False, invalid_row_handler=set_aside
+        ),
+        arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
     )
-    return pd.DataFrame({column: cells.iloc[1:].str.strip() for column, cells in grid.items()})
+    rows = pd.RangeIndex(1, len(table) + len(odd) + 1)
+    cells = {column: pd.array(pc.utf8_trim_whitespace(each), dtype="str") for column, each in enumerate(table.columns)}
+    grid = pd.DataFrame(cells, index=rows.delete([number - 1 for number in odd]) if odd else rows, copy=False)
+    if not odd:
+        return grid
+    split = [[cell.strip() for cell in _split(row, separator)] for row in odd.values()]
+    return pd.concat([grid, pd.DataFrame(split, index=list(odd), dtype="str")]).fillna("").astype("str").sort_index()
 
 
-def _split(lines: list[str], separator: str) -> list[list[str]]:
-    return list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+def _refuse_swallowed_rows(grid: pd.DataFrame, name: str, separator: str, width: int) -> None:
+    for _, cells in grid.items():
+        if len(swallowed := cells[cells.str.contains("\n", regex=False)]):
+            for row, cell in swallowed.items():
+                lines = [_split(line, separator) for line in cell.split("\n")[1:HEAD]]
+                if any(len(line) >= width and any(is_data(each.strip()) for each in line) for line in lines):
+                    raise InputError(
+                        f"{name}, row {row}: a quote is not closed, and takes in the rows below. Close it."
+                    )
 
 
-def _separator(lines: list[str]) -> str:
-    """The separator that splits the most rows alike. A comma loses a tie, since it may be a decimal mark."""
+def _split(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
 
-    def rows_alike(separator: str) -> int:
-        return max(Counter(len(row) for row in _split(lines, separator) if len(row) > 1).values(), default=0)
 
-    def rows_split(separator: str) -> int:
-        return sum(len(row) > 1 for row in _split(lines, separator))
+def _shape(lines: list[str]) -> tuple[str, int]:
+    """The separator, and how many cells most rows have. A comma comes last, since it may be a decimal mark."""
+    for separator in "\t;|,":
+        if separator in "".join(lines):
+            widths = [len(_split(line, separator)) for line in lines]
+            # Titles come first, so the later rows decide.
+            width = Counter(sorted(widths[len(lines) // 3 :], reverse=True)).most_common(1)[0][0]
+            if width > 1 and not (separator == "," and _is_one_column(lines, widths)):
+                return separator, width
+    return ONE_COLUMN, 1
 
-    best = max("\t;|,", key=lambda each: (rows_split(each) >= 0.6 * len(lines) and each != ",", rows_alike(each)))
-    if rows_split(best) * 2 < len(lines) and not any(len(row) > 1 for row in _split(lines[-2:], best)):
-        best = ","
-    numbers = [bool(re.fullmatch(r'"?[-+]?\d[\d.\s]*(,\d+)*(\.\d+)?"?\s*', line)) for line in lines]
-    if best == "," and any(numbers[1:]) and not numbers[0]:
-        first = numbers.index(True)
-        if len(_split([lines[first - 1]], ",")[0]) == 1 and sum(numbers) * 2 > len(lines) - first:
-            return "\x1f"  # one name over rows such as 1,5: a single column, with commas in its numbers
-    return best
+
+def _is_one_column(lines: list[str], widths: list[int]) -> bool:
+    """Whether one name stands over rows such as 1,5, so that the commas belong to the numbers."""
+    numbers = [bool(re.fullmatch(r'\s*"?[-+]?\d[\d.\s]*(,\d+)*(\.\d+)?"?\s*', line)) for line in lines]
+    first = numbers.index(True) if any(numbers) else 0
+    return first > 0 and widths[first - 1] == 1 and 2 * sum(numbers) > len(lines) - first
 
 
 def read_workbook_grid(path: Path, name: str, sheet: str | None) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from simkit.clock.notation import length_in_seconds
-from simkit.inputs.cells import MISSING
+from simkit.inputs.cells import MISSING, cast
 from simkit.inputs.table import Table
 
 _SPACERS = "'\u2019 \u00a0\u202f\u2009"
@@ -19,12 +19,13 @@ _PATTERNS = {
     mark: rf"[-+]?(?:(?:[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+|[0-9]+)(?:[{mark}][0-9]*)?|[{mark}][0-9]+){_EXPONENT}"
     for mark, group in _GROUPING.items()
 }
+_COMPILED = {mark: re.compile(pattern) for mark, pattern in _PATTERNS.items()}
 _STOPWATCH = r"(\d+):([0-5]\d):([0-5]\d(?:[.,]\d+)?)"
 
 
 def _marks(text: str) -> set[str]:
     """The decimal marks with which `text` is a number."""
-    return {mark for mark, pattern in _PATTERNS.items() if re.fullmatch(pattern, text)}
+    return {mark for mark, pattern in _COMPILED.items() if pattern.fullmatch(text)}
 
 
 def looks_numeric(table: Table, name: str) -> bool:
@@ -53,10 +54,12 @@ def read_numbers(table: Table, name: str) -> np.ndarray:
 
 
 def _cast(cells: pd.Series) -> np.ndarray:
-    text = pa.array(cells)
-    text[:100].cast(pa.float64())  # a cast that fails is slow, so fail on a few
-    numbers = text.cast(pa.float64()).to_numpy(zero_copy_only=False)
-    whole = np.isfinite(numbers).all() and (numbers == np.rint(numbers)).all() and np.abs(numbers).max() < 2**53
+    return whole_if_so(cast(cells, pa.float64()))
+
+
+def whole_if_so(numbers: np.ndarray) -> np.ndarray:
+    """The numbers as integers, if they all are."""
+    whole = (numbers == np.rint(numbers)).all() and np.abs(numbers).max() < 2**53
     return numbers.astype(np.int64) if whole else numbers
 
 

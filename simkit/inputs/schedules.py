@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from simkit.errors import InputError
-from simkit.inputs.numbers import looks_numeric, read_numbers
+from simkit.inputs.numbers import looks_numeric, read_numbers, whole_if_so
 from simkit.inputs.periods import settle
 from simkit.inputs.table import Source, open_table
 from simkit.inputs.time_columns import choose_time
@@ -61,8 +61,7 @@ def read_schedule(
     periods = settle(table, when[-1], times, values, gaps, repeats)
 
     ends = None if periods.ends is None else times.moments(periods.ends)
-    whole = (periods.values == np.rint(periods.values)).all() and periods.values.max() < 2**53
-    values = periods.values.astype(np.int64) if whole else periods.values
+    values = whole_if_so(periods.values)
     return Schedule.periods(times.moments(periods.starts), ends, values, repeat)  # type: ignore[arg-type]
 
 

@@ -31,6 +31,7 @@ class Table:
     separator: str | None = None
     decimal: str | None = None
     _columns: dict[str, pd.Series] = field(default_factory=dict)
+    _samples: dict[str, list[str]] = field(default_factory=dict)
 
     @property
     def names(self) -> list[str]:
@@ -44,7 +45,9 @@ class Table:
 
     def sample(self, name: str) -> list[str]:
         """The first cells of a column that are not empty, as text."""
-        return [text for text in map(as_text, self[name].iloc[:HEAD].tolist()) if text]
+        if name not in self._samples:
+            self._samples[name] = [text for text in map(as_text, _first(self[name])) if text]
+        return self._samples[name]
 
     def find(self, wanted: Any, argument: str) -> str:
         """The column that an argument names, whatever its letter case and spacing."""
@@ -129,12 +132,15 @@ def _from_file(source: str | os.PathLike[str], sheet: str | None, encoding: str 
             grid, separator = read_text_grid(path, name, encoding)
     except OSError as error:
         raise InputError(f"{name} cannot be read: {error}. Close it in any other program, or save it again.") from None
-    kept = np.any([(cells != "").to_numpy() for _, cells in grid.items()], axis=0)
+    kept = np.zeros(len(grid), bool)
+    for _, cells in grid.items():
+        if not kept.all():
+            kept |= cells.array != ""
     kept &= ~grid.index.isin(skipped) if skipped else True
     grid = grid if kept.all() else grid[kept]
     if grid.empty:
         return Table(name, grid)
-    head = [[as_text(cell) for cell in row] for row in grid.iloc[:HEAD].to_numpy()]
+    head = list(zip(*(map(as_text, _first(cells)) for _, cells in grid.items()), strict=True))
     header, first = find_header(head)
     titles = [""] * grid.shape[1] if header is None else [" ".join(title.split()) for title in head[header]]
     frame = grid.iloc[first:].set_axis(
@@ -152,6 +158,10 @@ def _from_file(source: str | os.PathLike[str], sheet: str | None, encoding: str 
     return table
 
 
+def _first(cells: pd.Series) -> list[Any]:
+    return cells.array[:HEAD].to_numpy(dtype=object).tolist()
+
+
 def _counts_rows(table: Table, name: str) -> bool:
     sample = table.sample(name)
     return len(table.names) > 2 and any(sample == [str(i + first) for i in range(len(sample))] for first in (0, 1))
@@ -159,10 +169,14 @@ def _counts_rows(table: Table, name: str) -> bool:
 
 def _refuse_totals(table: Table) -> None:
     for name in table.names:
-        cells = table.frame[name]
+        cells = table.frame[name].array
         for position in (0, *range(-min(3, len(cells)), 0)):
-            label = cells.iloc[position]
-            if isinstance(label, str) and _TOTAL.match(label) and (is_total := cells.isin([label])).sum() == 1:
+            label = cells[position]
+            if (
+                isinstance(label, str)
+                and _TOTAL.match(label)
+                and (is_total := pd.Series(cells).isin([label])).sum() == 1
+            ):
                 mend = f"Leave it out with skip_rows=[{table.row(position)!r}], or reword it if it is data."
                 table.refuse(is_total, name, "looks like a total row", mend)
 

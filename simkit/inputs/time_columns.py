@@ -27,7 +27,20 @@ STAMP, DATE, WEEKDAY, CLOCK, RANGE, LENGTH, NUMBER, OTHER = (
 )
 NUMBER_RANGE = rf"(\d+(?:\.\d+)?){DASH}(\d+(?:\.\d+)?)"
 _STARTS, _ENDS = {"start", "from", "begin"}, {"end", "to", "until", "finish"}
-_TIME_WORDS = {"time", "t", "timestamp", "datetime", "period", "at", "of", "in", "elapsed", *_STARTS, *SECONDS_IN}
+_TIME_WORDS = {
+    "time",
+    "t",
+    "timestamp",
+    "datetime",
+    "date",
+    "period",
+    "at",
+    "of",
+    "in",
+    "elapsed",
+    *_STARTS,
+    *SECONDS_IN,
+}
 
 
 def kind_of(table: Table, name: str) -> str:
