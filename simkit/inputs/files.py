@@ -60,7 +60,8 @@ def _parse(text: str, separator: str, width: int) -> pd.DataFrame:
         odd[row.number] = row.text
         return "skip"
 
-    if quoted := '"' in text:
+    quoted = '"' in text
+    if quoted and f"{separator} " in text:  # Arrow takes a quote after a space for text
         text = re.sub(f'(?<=[{separator}]) +(?=")', "", text)
     names = [str(column) for column in range(width)]
     table = arrow_csv.read_csv(

@@ -7,7 +7,6 @@ import math
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
 from simkit.inputs.ranking import Candidate, resolution
 
@@ -27,8 +26,11 @@ def plot_fit(
     left_out = [f"{len(sample) - len(shown):,} zeros"] * zeros_apart + [f"{beyond:,} over {edges[-1]:.4g}"] * bool(
         beyond
     )
-    label = f"Sample of {len(sample):,}" + (f" (not shown: {', '.join(left_out)})" if left_out else "")
-    ax.bar(edges[:-1], counts / len(sample), width, align="edge", color="#CBD2D9", edgecolor="white", label=label)
+    label = f"Sample of {len(sample):,}" + (f"\n(not shown: {', '.join(left_out)})" if left_out else "")
+    # A rounded 0 stands for half a step, so the first bar may be narrower, and is raised to keep its area.
+    edges = edges.clip(0)
+    heights = counts / len(sample) * width / np.diff(edges)
+    ax.bar(edges[:-1], heights, np.diff(edges), align="edge", color="#CBD2D9", edgecolor="white", label=label)
 
     x = np.linspace(edges[0], edges[-1], 400)
     x = x[x > 0]
@@ -38,13 +40,13 @@ def plot_fit(
         verdict = " (best)" if is_best else "" if candidate.fits else " (does not fit)"
         ax.plot(x, shares, style, color=color, linewidth=2.4 if is_best else 1.5, label=candidate.name + verdict)
 
-    ax.set_ylim(0, 1.4 * counts.max() / len(sample))
+    ax.set_ylim(0, 1.3 * heights.max())
     ax.set_xlabel("Value" if unit is None else f"Time ({unit})")
     ax.set_ylabel("Share of the sample")
     ax.set_title(title, loc="left", fontsize=11)
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.yaxis.set_major_formatter(lambda share, _: f"{share * 100:.4g}%")
     ax.spines[["top", "right"]].set_visible(False)
-    ax.legend(frameon=False, ncols=2, loc="upper right")
+    ax.legend(frameon=False, loc="upper right")
     return ax
 
 

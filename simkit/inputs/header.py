@@ -39,7 +39,9 @@ def find_header(rows: Sequence[Row]) -> tuple[int | None, int]:
     if not above:
         return None, next(i for i, row in enumerate(data) if any(row[column] for column in columns))
     header = max(above, key=lambda row: (names(row), *merit(row)))
-    units = header + 1 < first and _is_units([cell for cell in rows[header + 1] if cell])
+    units = header + 1 < first and _is_units(
+        [cell for cell in rows[header + 1] if cell and (cell != "-" or width == 1)]
+    )
     return header, header + 1 + units
 
 

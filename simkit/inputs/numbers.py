@@ -44,9 +44,9 @@ def read_numbers(table: Table, name: str) -> np.ndarray:
     usual = table.decimal or _usual_mark(table)
     if usual == "." or not cells.str.contains(".", regex=False).any():
         try:
-            return _cast(cells)
+            return _cast(cells.str.replace(",", ".") if usual == "," else cells)
         except pa.ArrowInvalid:
-            pass  # it has commas, spaces or words
+            pass  # it has thousands marks or words
     fits = {mark: cells.str.fullmatch(pattern).to_numpy() for mark, pattern in _PATTERNS.items()}
     mark = table.decimal or _mark_of_column(table, name, fits, usual)
     digits = cells.where(fits[mark], "nan").str.replace(_GROUPING[mark], "", regex=True).str.replace(",", ".")

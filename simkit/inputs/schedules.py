@@ -13,7 +13,7 @@ from simkit.inputs.numbers import looks_numeric, read_numbers, whole_if_so
 from simkit.inputs.periods import settle
 from simkit.inputs.table import Source, open_table
 from simkit.inputs.time_columns import choose_time
-from simkit.inputs.times import read_times
+from simkit.inputs.times import NUMBERS, read_times
 from simkit.values import Schedule
 
 _UNIT_IN_HEADER = r"(?:^|[\s_(\[])(s|secs?|seconds?|mins?|minutes?|h|hrs|hours|days)[)\]]?$"
@@ -55,6 +55,9 @@ def read_schedule(
         value = table.only(others if len(others) == 1 else numeric, "the values", "value")
 
     times = read_times(table, when, dayfirst=dayfirst, unit=unit or _unit_in(when[-1]), timezone=timezone)
+    if times.form == NUMBERS and _may_be_clock_times(times.starts):
+        mend = "Write clock times as 07:00, or give unit= if these count from the model's start."
+        table.refuse(times.starts == times.starts.min(), when[-1], "may be a clock time without its colon", mend)
     values = read_numbers(table, value)
     table.refuse(~np.isfinite(values), value, "is not a number")
     table.refuse(values < 0, value, "is negative")
@@ -63,6 +66,12 @@ def read_schedule(
     ends = None if periods.ends is None else times.moments(periods.ends)
     values = whole_if_so(periods.values)
     return Schedule.periods(times.moments(periods.starts), ends, values, repeat)  # type: ignore[arg-type]
+
+
+def _may_be_clock_times(starts: np.ndarray) -> bool:
+    """Whether numbers look like 0700, 0730 and 0800 after a spreadsheet has dropped their zeros."""
+    on_the_quarter = np.isin(starts % 100, (0, 15, 30, 45)).all()
+    return bool(400 <= starts.min() <= starts.max() <= 2400 and on_the_quarter and (starts % 15).any())
 
 
 def _unit_in(header: str) -> str | None:

@@ -74,10 +74,12 @@ def _kind_of_cell(text: str) -> str:
 
 
 def _is_padded_clock(table: Table, name: str, sample: list[str]) -> bool:
-    """Whether the numbers are times such as 0730 or 07.30."""
-    if table[name].dtype.kind in "iuf" or not any(re.fullmatch(r"0\d\.?\d\d", text) for text in sample):
+    """Whether the numbers are times such as 0730 or 7.30."""
+    padded = any(re.fullmatch(r"0\d\.?\d\d", text) for text in sample)
+    halves = {".00", ".30"} <= {text[-3:] for text in sample if text[0] != "0"} <= {".00", ".15", ".30", ".45"}
+    if table[name].dtype.kind in "iuf" or not (padded or halves):
         return False
-    return bool(table[name].str.fullmatch(r"([01]\d|2[0-4])\.?[0-5]\d").mean() > 0.9)
+    return bool(table[name].str.fullmatch(r"(([01]\d|2[0-4])\.?|\d\.)[0-5]\d").mean() > 0.9)
 
 
 def names_hours(name: str) -> bool:

@@ -124,7 +124,9 @@ def _from_numbers(
         scale = float(SECONDS_IN[unit or "h"]) * MICRO
         return Times(LENGTHS, np.rint(starts * scale), np.rint(ends * scale))
     says_date = bool({"date", "datetime", "timestamp"} & set(words(name)))
-    if starts.min() > 1e9 or (says_date and starts.min() > 30_000):
+    # Spreadsheets count days from 1900, and programs count seconds from 1970.
+    serial = 30_000 < starts.min() < 55_000 and (says_date or np.ptp(starts) < 750)
+    if serial or starts.min() > 1e9:
         mend = "Save the column as dates, or give unit= if it does count from the model's start."
         table.refuse(np.arange(len(starts)) == 0, name, "looks like a date stored as a number", mend)
     return Times(NUMBERS, starts, ends)

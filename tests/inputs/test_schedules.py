@@ -137,6 +137,10 @@ def test_a_day_with_one_hour_lost_is_not_a_night_shift(write):
         sk.read_schedule(write("time,n\n" + "".join(f"{hour}:00,1\n" for hour in range(24) if hour != 12)))
 
 
+def test_half_hours_with_a_dot(write, blocks):
+    assert blocks(sk.read_schedule(write(table("time", "7.00", "7.30")))) == [(7, 7.5, 2.5), (7.5, 8, 4)]
+
+
 def test_fractions_of_the_unit_meet(write, blocks):
     schedule = sk.read_schedule(write(table("time", 0.1, 0.2, 0.3)))
     assert blocks(schedule) == [(0.1, 0.2, 2.5), (0.2, 0.3, 4), (0.3, 0.4, 1)]
@@ -197,9 +201,11 @@ def test_two_readings_name_what_settles_them(write, blocks, text, names, settled
         ("time,n\nMon-Fri,1\nSat,2\nSun,2\n", "row 2.*not a time"),
         ("time,n\n13/01/2024,1\n01/14/2024,2\n", "is not a date with its"),
         ("date,hour,n\n" + "".join(f"2024-03-01,{h},1\n" for h in range(1, 25)), "from 0 to 23"),
-        ('time,n\n07:00,1\n"08:00,2\n', "row 3: a quote"),
+        ('time,n\n07:00,1\n"08:00,2\n', "row 3.*not a time"),
         ("time,n\n" + "07:00,1\n" * 70 + "08:00,1,5\n", "row 72.*comma has split"),
         ('time,n,note\n07:00,1,"rain\n08:00,2,\n09:00,2,\n', "row 2: a quote"),
+        ("time,n\n700,1\n800,2\n900,2\n", "without its colon"),
+        ("start,n\n45365.25,1\n45365.5,2\n", "date stored as a number"),
         ("time,n\n07:00,1\n", "one row"),
         ("time,n\n", "no rows"),
         ("", "empty"),
