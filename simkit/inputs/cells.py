@@ -44,7 +44,7 @@ def as_text(cell: Any) -> str:
         return cell.strip()
     if pd.api.types.is_scalar(cell) and pd.isna(cell):
         return ""
-    if isinstance(cell, dt.datetime) and cell.year <= 1900:
+    if isinstance(cell, dt.datetime) and cell.year <= 1900 and cell.tzinfo is None:
         # A spreadsheet keeps 24:00 as midnight on the first day of its calendar.
         cell = cell - dt.datetime(1899, 12, 31)
     if isinstance(cell, dt.timedelta) and cell >= dt.timedelta():

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import csv
+import datetime as dt
 import re
 import warnings
 from collections import Counter
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -22,6 +23,7 @@ from simkit.inputs.cells import as_text, is_data
 
 HEAD = 40
 """The rows that are looked at to learn a file's layout."""
+_DRIFT = dt.timedelta(milliseconds=3)
 ONE_COLUMN = "\x1f"
 """The separator of a file that has none."""
 
@@ -78,7 +80,8 @@ def _parse(text: str, separator: str, width: int) -> pd.DataFrame:
     if not odd:
         return grid
     split = [[cell.strip() for cell in _split(row, separator)] for row in odd.values()]
-    return pd.concat([grid, pd.DataFrame(split, index=list(odd), dtype="str")]).fillna("").astype("str").sort_index()
+    padded = dict(enumerate(zip_longest(*split, fillvalue="")))
+    return pd.concat([grid, pd.DataFrame(padded, index=list(odd), dtype="str")]).fillna("").astype("str").sort_index()
 
 
 def _refuse_swallowed_rows(grid: pd.DataFrame, name: str, separator: str, width: int) -> None:
@@ -133,7 +136,18 @@ def read_workbook_grid(path: Path, name: str, sheet: str | None) -> pd.DataFrame
         problem = "has several sheets of data" if chosen else "has no data" if sheet is None else f"has no {sheet!r}"
         raise InputError(f"{name} {problem}. Its sheets are {list(grids)}. Name one with sheet=.")
     grid = grids[chosen[0]].fillna("#N/A")  # only error cells are missing; empty ones are ""
-    return grid.set_axis(grid.index + 1).map(lambda cell: cell.strip() if isinstance(cell, str) else cell)
+    return grid.set_axis(grid.index + 1).map(_tidy)
+
+
+def _tidy(cell: Any) -> Any:
+    # Times filled down a sheet are sums of floats, and drift a millisecond or two off the minute.
+    if (
+        isinstance(cell, dt.datetime)
+        and (later := cell + _DRIFT).second == 0
+        and later.microsecond <= 2 * _DRIFT.microseconds
+    ):
+        return later.replace(microsecond=0)
+    return cell.strip() if isinstance(cell, str) else cell
 
 
 def _rows_of_data(grid: pd.DataFrame) -> int:

@@ -9,10 +9,18 @@ from simkit.clock.notation import SECONDS_IN
 from simkit.inputs.cells import MISSING, is_data
 
 Row = Sequence[str]
+_NAME_WORDS = re.compile(
+    r"\b(t|x|time|timestamp|date|datetime|day|hour|minute|second|period|start|arrival|arrived|count|rate|value|sample"
+    r"|service|duration|gap|wait)s?\b",
+    re.IGNORECASE,
+)
 
 
-def find_header(rows: Sequence[Row]) -> tuple[int | None, int]:
-    """The positions of the header (None if there is none) and of the first row of data, among a file's first rows."""
+def find_header(rows: Sequence[Row], numbers: Sequence[int]) -> tuple[int | None, int]:
+    """The positions of the header (None if there is none) and of the first row of data, among a file's first rows.
+
+    The rows are not empty, and `numbers` are their places in the file.
+    """
     data = [[is_data(cell) for cell in row] for row in rows]
     lower = range(len(rows) // 2, len(rows))
     # The columns of numbers and times, judged by the rows furthest from any title.
@@ -26,11 +34,9 @@ def find_header(rows: Sequence[Row]) -> tuple[int | None, int]:
     def names(row: int) -> int:
         return sum(rows[row][column].casefold() not in MISSING and not data[row][column] for column in columns)
 
-    def merit(row: int) -> tuple[int, bool, bool, int]:
+    def merit(row: int) -> tuple[int, int, bool]:
         cells = [cell for cell in rows[row] if cell]
-        # A slip in the first row of data, such as "about 5", is not a name.
-        slip = len(columns) == 1 and bool(re.search(r"(^|\s)\d", rows[row][columns[0]])) and row == first - 1
-        return len(cells) if names(row) else 0, not _is_units(cells), not slip, row
+        return names(row), len(cells), not _is_units(cells)
 
     above = [row for row in range(first) if names(row)]
     width = max(sum(map(bool, row)) for row in rows[first:])
@@ -38,11 +44,23 @@ def find_header(rows: Sequence[Row]) -> tuple[int | None, int]:
     above = [row for row in above if not data[row][columns[0]] and (width == 1 or sum(map(bool, rows[row])) > 1)]
     if not above:
         return None, next(i for i, row in enumerate(data) if any(row[column] for column in columns))
-    header = max(above, key=lambda row: (names(row), *merit(row)))
+    header = max(above, key=lambda row: (merit(row), row))
+    # Words right under a row that is as good a header may be a slip in the data. As data, they get an error.
+    while (
+        header - 1 in above
+        and numbers[header - 1] == numbers[header] - 1
+        and merit(header - 1) == merit(header)
+        and not any(_sounds_like_a_name(rows[header][column]) for column in columns)
+    ):
+        header -= 1
     units = header + 1 < first and _is_units(
         [cell for cell in rows[header + 1] if cell and (cell != "-" or width == 1)]
     )
     return header, header + 1 + units
+
+
+def _sounds_like_a_name(cell: str) -> bool:
+    return "_" in cell or (not re.search(r"(^|\s)\d", cell) and bool(_NAME_WORDS.search(cell)))
 
 
 def _is_units(cells: Row) -> bool:

@@ -10,7 +10,7 @@ import pandas as pd
 from simkit.errors import InputError
 from simkit.inputs.dates import MICRO
 from simkit.inputs.table import Table
-from simkit.inputs.times import CYCLES, DATED, NUMBERS, Times
+from simkit.inputs.times import CYCLES, DAILY, DATED, NUMBERS, Times
 
 MINUTE, HOUR = 60 * MICRO, 3600 * MICRO
 
@@ -48,6 +48,11 @@ def settle(
     if has_end.any():
         table.refuse(~has_end, column, "has no end, where other rows have one")
         table.refuse(times.ends <= times.starts, column, "does not end after it starts")
+    elif times.form == DAILY and gaps != "hold":
+        mend = "Give each period's start, or write the periods as 23:00-24:00."
+        table.refuse(
+            (times.starts == cycle) & (values > 0), column, "suggests that the times are the periods' ends", mend
+        )
     turned = times.starts // cycle * cycle if cycle else 0
     ends = times.ends - turned if has_end.any() else None
     periods = Periods(table, column, times, np.arange(len(values)), times.starts - turned, ends, values)
@@ -69,8 +74,9 @@ def _merge_repeats(periods: Periods, repeats: str | None) -> None:
     if not same.any():
         return
     if repeats is None:
-        zone = ", or timezone= if the clocks went back then" if periods.times.form == DATED else ""
-        mend = f'Give repeats="sum" or repeats="mean", or leave one out with skip_rows={zone}.'
+        mend = 'Give repeats="sum" or repeats="mean", or leave one out with skip_rows=.'
+        if periods.times.form == DATED:
+            mend += ' If a column holds the hour, give time=["date", "hour"]. If the clocks went back, give timezone=.'
         raise periods.between(int(same.argmax()), f"the period is repeated. {mend}")
     firsts = np.flatnonzero(np.append(True, ~same))
     sums = np.add.reduceat(periods.values, firsts)

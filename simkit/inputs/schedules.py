@@ -16,7 +16,7 @@ from simkit.inputs.time_columns import choose_time
 from simkit.inputs.times import NUMBERS, read_times
 from simkit.values import Schedule
 
-_UNIT_IN_HEADER = r"(?:^|[\s_(\[])(s|secs?|seconds?|mins?|minutes?|h|hrs|hours|days)[)\]]?$"
+_UNIT_IN_HEADER = r"(?:^|[\s_(\[])(s|secs?|seconds?|mins?|minutes?|h|hrs|hours|days?)[)\]]?$"
 
 
 def read_schedule(
@@ -77,4 +77,4 @@ def _may_be_clock_times(starts: np.ndarray) -> bool:
 def _unit_in(header: str) -> str | None:
     """The unit that a header such as "minute" or "time (s)" gives its numbers."""
     match = re.search(_UNIT_IN_HEADER, header.lower())
-    return match[1] if match else None
+    return match[1] if match and not header.lower().replace("_", " ").endswith(("of day", "of the day")) else None

@@ -141,7 +141,7 @@ def _from_file(source: str | os.PathLike[str], sheet: str | None, encoding: str 
     if grid.empty:
         return Table(name, grid)
     head = list(zip(*(map(as_text, _first(cells)) for _, cells in grid.items()), strict=True))
-    header, first = find_header(head)
+    header, first = find_header(head, grid.index[:HEAD].tolist())
     titles = [""] * grid.shape[1] if header is None else [" ".join(title.split()) for title in head[header]]
     frame = grid.iloc[first:].set_axis(
         _distinct([title or f"column {i + 1}" for i, title in enumerate(titles)]), axis=1

@@ -106,9 +106,12 @@ def choose_time(table: Table, time: str | Sequence[str] | None, *, taken: str | 
     if log and not days:
         times = list(dict.fromkeys(times + named))
     if not times and days and (log or taken or len(of(NUMBER)) > 1):
-        times = [name for name in named if names_hours(name) or words(name) == ["time"]]
+        times = [name for name in named if names_hours(name)]
     if not times and days:
-        return [table.only(days, "the times", "time")]
+        rivals = [name for name in named if log or "time" in words(name)]
+        return [table.only(days + rivals, "the times", "time")]
+    if log and days and not of(STAMP) and not re.search("dat|day|^column", days[0].lower()):
+        table.only(times + days, "the times", "time")  # a date of birth, say, is not the day of the arrival
     times = times or named or of(NUMBER, LENGTH)
     if not log and (
         span := _start_and_end([name for name in kinds if kinds[name] == kinds[times[0]]] if times else [])

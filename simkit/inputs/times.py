@@ -112,6 +112,7 @@ def _from_numbers(
     table: Table, name: str, starts: np.ndarray, ends: np.ndarray, unit: str | None, hours: bool, is_end: bool
 ) -> Times:
     table.refuse(~np.isfinite(starts), name, _NOT_A_TIME)
+    table.refuse(np.abs(starts) > 1e15, name, "is too large to be a time")
     if hours or (unit is None and kinds.names_hours(name) and starts.max() <= 24):
         seconds = float(SECONDS_IN[unit or "h"])
         table.refuse(starts * seconds > DAY, name, "is not an hour of the day", "Write it as 07:30, or give unit=.")

@@ -75,6 +75,7 @@ def test_periods_across_midnight(write, blocks, times):
         dt.time,
         lambda hour: dt.timedelta(hours=hour),
         lambda hour: dt.datetime(2024, 3, 15, hour),
+        lambda hour: dt.datetime(2024, 3, 15, hour) - dt.timedelta(milliseconds=hour - 7),
         lambda hour: hour - 6,
     ],
 )
@@ -204,6 +205,7 @@ def test_two_readings_name_what_settles_them(write, blocks, text, names, settled
         ('time,n\n07:00,1\n"08:00,2\n', "row 3.*not a time"),
         ("time,n\n" + "07:00,1\n" * 70 + "08:00,1,5\n", "row 72.*comma has split"),
         ('time,n,note\n07:00,1,"rain\n08:00,2,\n09:00,2,\n', "row 2: a quote"),
+        ("time,n\n23:00,1\n24:00,2\n", "periods' ends"),
         ("time,n\n700,1\n800,2\n900,2\n", "without its colon"),
         ("start,n\n45365.25,1\n45365.5,2\n", "date stored as a number"),
         ("time,n\n07:00,1\n", "one row"),
