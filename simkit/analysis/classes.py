@@ -13,18 +13,16 @@ import pandas as pd
 from simkit.analysis.arrays import starts_run
 from simkit.analysis.history import OUTCOMES, History
 from simkit.analysis.table import free_name, in_order
-from simkit.log import AttributeLog, Log
+from simkit.log import RESERVED_NAMES, AttributeLog, Log
 
 BUILT_IN = ("source", "exit", "outcome")
-ENTITY_COLUMNS = ("entity", "source", "created", "exit", "exited", "time", "warmup")
 
 
 def attribute_names(log: Log) -> dict[str, str]:
     """Each attribute by the name that users know it by, which is its own unless the entity table has that."""
-    taken = {*BUILT_IN, *ENTITY_COLUMNS}
     names: dict[str, str] = {}
     for name in log.attributes:
-        names[free_name(name, {*taken, *log.attributes, *names}) if name in taken else name] = name
+        names[free_name(name, {*log.attributes, *names}) if name in RESERVED_NAMES else name] = name
     return names
 
 
