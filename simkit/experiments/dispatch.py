@@ -1,0 +1,136 @@
+"""Sharing replications out among workers, and gathering what comes back."""
+
+from __future__ import annotations
+
+import multiprocessing
+import queue
+import time
+import warnings
+from collections import deque
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+from simkit.errors import ModelError, RunError
+from simkit.experiments.job import Batch, Failure, Job, Unit
+from simkit.experiments.parcel import Parcel, pack
+from simkit.experiments.pools import ClusterPool, LocalPool, Pool
+
+TASK_SECONDS = 0.25
+"""Long enough to hide the cost of sending a task, and short enough that an interruption loses little."""
+START_SECONDS, WARM_START_SECONDS = 1.2, 0.2
+"""What it costs to start local workers, and to give a job to those that are still there."""
+
+
+class Dispatcher:
+    """Runs the replications of one job, and hands each batch to `receive`, which raises to stop the work."""
+
+    def __init__(self, job: Job, receive: Callable[[Batch], None], jobs: int | None, client: Any) -> None:
+        self._job = job
+        self._receive = receive
+        self._jobs = jobs
+        self._client = client
+        self._seconds = 0.0
+        self._finished = 0
+
+    def run(self, units: list[Unit]) -> None:
+        """Return when all are done. Whatever is raised, no task is left running on this machine."""
+        waiting = deque(units)
+        if self._client is not None:
+            self._share_out(waiting, ClusterPool(self._parcel, self._client))
+            return
+        while waiting and (size := self._workers_for(len(waiting))) == 1:
+            self._take(self._job.run([waiting.popleft()]))
+        if waiting:
+            pool = LocalPool(self._parcel, size)
+            self._share_out(waiting, pool)
+            pool.release()
+
+    @cached_property
+    def _parcel(self) -> Parcel:
+        return pack(self._job)
+
+    @cached_property
+    def _cores(self) -> int:
+        from joblib import cpu_count
+
+        return 1 if multiprocessing.current_process().daemon else cpu_count()
+
+    @cached_property
+    def _can_travel(self) -> bool:
+        try:
+            return not self._parcel.has_generators
+        except ModelError:
+            return False
+
+    def _workers_for(self, remaining: int) -> int:
+        """As many as were asked for; by default 1, until the pace so far shows that more would save time."""
+        if self._jobs is not None:
+            return self._cores if self._jobs == -1 else self._jobs
+        if self._seconds < WARM_START_SECONDS or (ahead := self._pace * remaining) < START_SECONDS:
+            return 1
+        size = min(self._cores, remaining)
+        cost = WARM_START_SECONDS if LocalPool.is_warm(size) else START_SECONDS
+        return size if ahead - ahead / size > cost and self._can_travel else 1
+
+    @property
+    def _pace(self) -> float:
+        """Seconds for each replication."""
+        return self._seconds / self._finished
+
+    def _take(self, batch: Batch) -> None:
+        self._seconds += batch.seconds
+        self._finished += len(batch.finished)
+        self._receive(batch)
+
+    def _share_out(self, waiting: deque[Unit], pool: Pool) -> None:
+        running: dict[Any, list[Unit]] = {}
+        done: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        # Lost along with a worker. Each is run again by itself, which shows whether it was the cause.
+        suspects: deque[Unit] = deque()
+        on_trial: Unit | None = None
+        had_losses, watched = False, time.monotonic()
+
+        def start(units: list[Unit]) -> None:
+            running[future := pool.submit(units)] = units
+            future.add_done_callback(done.put)
+
+        try:
+            while waiting or suspects or running:
+                if suspects and not running:
+                    start([on_trial := suspects.popleft()])
+                while waiting and not suspects and on_trial is None and len(running) < 2 * pool.size:
+                    start([waiting.popleft() for _ in range(self._task_size(len(waiting), pool.size))])
+                if time.monotonic() - watched > 1:
+                    pool.watch()
+                    watched = time.monotonic()
+                try:
+                    future = done.get(timeout=0.5)
+                except queue.Empty:
+                    continue
+                batch, units = pool.collect(future), running.pop(future)
+                if batch is None and on_trial is not None:
+                    batch = Batch([], 0.0, Failure(on_trial, RunError(_KILLED)))
+                if batch is None:
+                    suspects.extend(units)
+                    had_losses = True
+                else:
+                    self._take(batch)
+                on_trial = None
+        except BaseException:
+            pool.abandon(list(running))
+            raise
+        if had_losses:
+            warnings.warn("A worker died. Its replications were run again, and none is missing.", stacklevel=2)
+
+    def _task_size(self, remaining: int, workers: int) -> int:
+        """Tasks shrink towards the end, so that the workers finish together."""
+        if not self._seconds or not self._finished:
+            return 1
+        return max(1, min(int(TASK_SECONDS / self._pace), remaining // (2 * workers)))
+
+
+_KILLED = (
+    "its worker died, and died again when it ran by itself. It may need more memory than there is (shorten the run, "
+    "or use fewer jobs), or code that it calls may end the process."
+)

@@ -1,0 +1,158 @@
+"""One replication, from the model to the small tables that are kept of it. This is all that a worker runs."""
+
+from __future__ import annotations
+
+import math
+import pickle
+import time
+import traceback
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from numbers import Real
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from simkit.analysis import Result, Table
+from simkit.errors import ModelError, RunError, SimkitError
+from simkit.experiments.parcel import Parcel
+from simkit.experiments.sample import View
+from simkit.limits import limits
+from simkit.simulation import run
+
+if TYPE_CHECKING:
+    from simkit.model import Model
+
+OF = ("component", "group", "resource", "system")
+
+
+class Unit(NamedTuple):
+    """One replication of the scenario at this position."""
+
+    replication: int
+    scenario: int
+
+
+class Record(NamedTuple):
+    """What is kept of one replication."""
+
+    unit: Unit
+    end: float
+    tables: dict[View, dict[str, Table]]
+    """For each `of`."""
+    custom: list[float]
+    extra: Any
+
+
+class Failure(NamedTuple):
+    """What stopped a replication. Pickling drops an error's cause, so a worker sends that beside it."""
+
+    unit: Unit
+    error: BaseException
+    cause: BaseException | None = None
+
+
+class Batch(NamedTuple):
+    """The replications of one task, up to the first that failed."""
+
+    finished: list[Record]
+    seconds: float
+    failure: Failure | None = None
+
+
+@dataclass(frozen=True)
+class Job:
+    """The models, and what to measure in each replication."""
+
+    models: list[Model]
+    seed: int
+    every: float | None = None
+    by: tuple[str, ...] = ()
+    within: float | None = None
+    when: str = "left"
+    measures: dict[str, Callable[[Result], Any]] = field(default_factory=dict)
+    extra: Callable[[Result], Any] | None = None
+    """Anything more that simkit itself needs from each result."""
+    limits: dict[str, int] = field(default_factory=lambda: asdict(limits))
+
+    def run(self, units: list[Unit]) -> Batch:
+        began, finished = time.perf_counter(), []
+        for unit in units:
+            try:
+                finished.append(self._replicate(unit))
+            except BaseException as error:
+                return Batch(finished, time.perf_counter() - began, Failure(unit, error))
+        return Batch(finished, time.perf_counter() - began)
+
+    def _replicate(self, unit: Unit) -> Record:
+        model = self.models[unit.scenario]
+        result = run(model, seed=self.seed, replication=unit.replication, progress=False)
+        tables = {
+            View(timed=every is not None, split=by is not None): {
+                of: result.measure(of, every, by, self.within, self.when)
+                for of in OF
+                if of != "resource" or result.blueprint.resources
+            }
+            for every in dict.fromkeys((None, self.every))
+            for by in ([None, list(self.by)] if self.by else [None])
+        }
+        custom = [_custom(name, function, result) for name, function in self.measures.items()]
+        return Record(unit, result.end, tables, custom, self.extra(result) if self.extra else None)
+
+
+def _custom(name: str, function: Callable[[Result], Any], result: Result) -> float:
+    try:
+        value = function(result)
+    except Exception as error:
+        raise RunError(f"Your measure {name!r} raised {type(error).__name__}: {error}") from error
+    if value is None:
+        return math.nan
+    if not isinstance(value, Real | np.bool_) or math.isinf(value):
+        shown = repr(value) if np.isscalar(value) else f"a {type(value).__name__}"
+        raise RunError(f"Your measure {name!r} gave {shown}. It must give one finite number, or None if it has none.")
+    return float(value)
+
+
+_opened: dict[str, tuple[Job, list[Any]]] = {}
+
+
+def run_parcel(parcel: Parcel, units: list[Unit]) -> Batch:
+    """A worker's task. Whatever goes wrong comes back in the batch."""
+    try:
+        if (opened := _opened.get(parcel.token)) is None:
+            _opened.clear()
+            opened = _opened[parcel.token] = parcel.open()
+    except Exception as error:
+        problem = f"A worker could not load the model ({type(error).__name__}: {error}). Install what it lacks there."
+        return Batch([], 0.0, Failure(units[0], RunError(problem)))
+    job, generators = opened
+    for name, limit in job.limits.items():
+        setattr(limits, name, limit)
+    states = pickle.dumps(generators)
+    batch = job.run(units)
+    if pickle.dumps(generators) != states:
+        return Batch([], 0.0, Failure(units[0], ModelError(_OWN_GENERATOR)))
+    if batch.failure is None:
+        return batch
+    unit, error, _ = batch.failure
+    cause = error.__cause__ and _portable(error.__cause__)
+    return batch._replace(failure=Failure(unit, _portable(error), cause))
+
+
+def _portable(error: BaseException) -> BaseException:
+    """The error, or a stand-in where it would not survive the trip, with its traceback as text."""
+    import cloudpickle
+
+    frames = "".join(traceback.format_tb(error.__traceback__)[-5:])
+    try:
+        copy = pickle.loads(cloudpickle.dumps(error))
+    except Exception:
+        copy = type(error)(str(error)) if isinstance(error, SimkitError) else Exception(repr(error))
+    copy.add_note(f"On the worker:\n{frames.rstrip()}")
+    return copy
+
+
+_OWN_GENERATOR = (
+    "The model draws from a random generator of its own. Each worker has a copy of that, so they would all draw "
+    'the same numbers. Draw from sim.rng("any name") instead.'
+)

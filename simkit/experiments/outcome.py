@@ -1,0 +1,133 @@
+"""The outcome of an experiment, and its tables."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from simkit.analysis import Result, storage
+from simkit.blueprint import Blueprint
+from simkit.errors import ModelError
+from simkit.experiments import display, frames, saving
+from simkit.experiments.confidence import LEVEL
+from simkit.experiments.sample import Sample, View
+from simkit.experiments.stacking import subtract
+from simkit.version import __version__
+
+if TYPE_CHECKING:
+    from simkit.model import Model
+
+
+@dataclass(eq=False, repr=False)
+class Experiment:
+    """The replications of one or more scenarios. `sk.experiment` makes one, and `sk.load` reads one back.
+
+    With `by=`, every table has those levels after `name`; pass `split=False` for the unsplit figures.
+    The user's own measures have `of` "custom", and their name as both `name` and `measure`.
+    """
+
+    samples: dict[Any, Sample]
+    seed: int
+    every: float | None = None
+    """The length of an interval, in the models' time unit."""
+    by: tuple[str, ...] = ()
+    within: float | None = None
+    """In the models' time unit."""
+    when: str = "left"
+    precision: float | None = None
+    precision_met: bool | None = None
+    """None where no precision was asked for."""
+    complete: bool = True
+    """False for what was left after an interruption or an error."""
+    parameters: dict[Any, dict[str, Any]] = field(default_factory=dict)
+    """The parameters of each scenario, where `sk.grid` made them or someone has set them. They are saved."""
+    version: str = __version__
+    """Of the simkit that ran it."""
+    models: dict[Any, Model] = field(default_factory=dict)
+    """The model of each scenario, to repeat a replication with. They are not saved or pickled."""
+
+    @property
+    def scenarios(self) -> list[Any]:
+        """The labels, in order. A lone model's label is its name."""
+        return list(self.samples)
+
+    @property
+    def blueprints(self) -> dict[Any, Blueprint]:
+        return {label: sample.blueprint for label, sample in self.samples.items()}
+
+    @property
+    def blueprint(self) -> Blueprint:
+        """That of the first scenario. All share its time unit."""
+        return next(iter(self.samples.values())).blueprint
+
+    @property
+    def replications(self) -> int:
+        """How many each scenario has; where they differ, as after an interruption, the most that any has."""
+        return max(len(sample.replications) for sample in self.samples.values())
+
+    @property
+    def runs(self) -> pd.DataFrame:
+        """Columns `scenario`, `replication`, `of`, `name`, those of `by`, `measure` and `value`."""
+        return self.values()
+
+    def values(self, *, split: bool = True) -> pd.DataFrame:
+        """`runs`, which `split=False` gives without the split."""
+        return frames.long_table(self.samples, self._view(split), self.by)
+
+    def summary(self, level: float = LEVEL, *, split: bool = True) -> pd.DataFrame:
+        """Index `scenario`, `of`, `name`, those of `by`, `measure`; columns `mean`, `low`, `high`, `n`.
+
+        `n` counts the replications in which the measure has a value. With fewer than 2 there is no interval.
+        """
+        return frames.estimates(self.samples, self._view(split), self.by, level)
+
+    def differences(self, baseline: Any, level: float = LEVEL, *, split: bool = True) -> pd.DataFrame:
+        """Each other scenario minus `baseline`, replication by replication, in the shape of `summary`."""
+        if baseline not in self.scenarios:
+            raise ModelError(f"No scenario is called {baseline!r}. Choose one of {self.scenarios}.")
+        if len(self.samples) == 1:
+            raise ModelError(
+                f"{baseline!r} is the only scenario, so there is nothing to compare it with. Give sk.experiment "
+                'several: {"Now": build(), "Four booths": build(booths=4)}.'
+            )
+        view, base = self._view(split), self.samples[baseline]
+        others = {label: subtract(each, base, view) for label, each in self.samples.items() if label != baseline}
+        return frames.estimates(others, view, self.by, level)
+
+    def intervals(self, level: float = LEVEL, *, split: bool = True) -> pd.DataFrame:
+        """The index of `summary`, then `start`; columns `end`, `clock` (with a start), `mean`, `low`, `high`, `n`.
+
+        A drained replication that has ended counts as empty from then on: its counts are 0, and are in `n`, while
+        its times and shares are missing.
+        """
+        if self.every is None:
+            raise ModelError('This experiment kept no intervals. Run it with their length, such as every="30min".')
+        return frames.estimates(self.samples, self._view(split, timed=True), self.by, level)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write one Parquet file, whole or not at all, that `sk.load` reads."""
+        storage.write(path, "experiment", *saving.flatten(self))
+
+    def _view(self, split: bool, timed: bool = False) -> View:
+        return View(timed, split=bool(split and self.by))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"models": {}}
+
+    def __repr__(self) -> str:
+        return display.as_text(display.describe(self), display.headlines(self))
+
+    def _repr_html_(self) -> str:
+        return display.as_html(display.describe(self), display.headlines(self))
+
+
+def load(path: str | PathLike[str]) -> Result | Experiment:
+    """Read back what `Result.save` or `Experiment.save` wrote. A damaged or newer file is an InputError."""
+    saved = storage.read(path)
+    with storage.reading(path):
+        if saved.kind == "experiment":
+            return Experiment(**saving.rebuild(saved.about, saved.columns))
+        return Result.from_saved(saved)

@@ -1,0 +1,192 @@
+"""Where tasks run: processes on this machine, or a Dask cluster."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, ClassVar, Protocol
+
+from simkit.errors import ModelError, RunError
+from simkit.experiments.job import Batch, Unit, run_parcel
+from simkit.experiments.parcel import Parcel, own_modules
+
+IDLE_SECONDS = 60
+"""How long local workers stay, ready for the next experiment."""
+PATIENCE_SECONDS = 60
+"""How long a cluster may have no workers."""
+
+
+class Pool(Protocol):
+    """Workers that have one job."""
+
+    size: int
+
+    def submit(self, units: list[Unit]) -> Any:
+        """Start a task, and give its future."""
+
+    def collect(self, future: Any) -> Batch | None:
+        """What a finished task gave, or None where its worker died."""
+
+    def watch(self) -> None:
+        """Called while nothing finishes. Raises a RunError if nothing ever will."""
+
+    def abandon(self, futures: list[Any]) -> None:
+        """Stop these tasks, without waiting for them."""
+
+
+class LocalPool:
+    """Processes started by loky. They are simkit's own, so stopping them harms no other user of joblib."""
+
+    _kept: ClassVar[dict[tuple[Any, ...], Any]] = {}
+
+    def __init__(self, parcel: Parcel, size: int) -> None:
+        self.size = size
+        self._parcel = parcel
+        self._executor: Any = None
+
+    @classmethod
+    def is_warm(cls, size: int) -> bool:
+        return _surroundings(size) in cls._kept
+
+    def submit(self, units: list[Unit]) -> Any:
+        from joblib.externals.loky import BrokenProcessPool
+
+        try:
+            return self._workers().submit(_run_locally, self._parcel, units)
+        except BrokenProcessPool:
+            self.abandon([])
+            return self._workers().submit(_run_locally, self._parcel, units)
+
+    def collect(self, future: Any) -> Batch | None:
+        from joblib.externals.loky import BrokenProcessPool
+
+        try:
+            return future.result()
+        except BrokenProcessPool:
+            return None
+
+    def watch(self) -> None:
+        """loky itself notices a worker that has died."""
+
+    def abandon(self, futures: list[Any]) -> None:
+        if self._executor is not None:
+            self._executor.shutdown(kill_workers=True)
+            self._executor = None
+
+    def release(self) -> None:
+        """Keep the workers for a later experiment."""
+        if self._executor is not None:
+            self._kept[_surroundings(self.size)] = self._executor
+
+    def _workers(self) -> Any:
+        from joblib.externals.loky import ProcessPoolExecutor
+
+        if self._executor is None:
+            self._executor = self._kept.pop(_surroundings(self.size), None)
+            while self._kept:
+                self._kept.popitem()[1].shutdown(wait=False)
+        if self._executor is None:
+            # NumPy's own threads would only compete with the other workers.
+            threads = {name: os.environ.get(name, "1") for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")}
+            self._executor = ProcessPoolExecutor(
+                self.size, timeout=IDLE_SECONDS, initializer=_leave_ctrl_c_to_the_parent, env=threads
+            )
+        return self._executor
+
+
+def _surroundings(size: int) -> tuple[Any, ...]:
+    """What workers inherit when they start, and so must be unchanged for them to be used again."""
+    return size, os.getpid(), os.getcwd(), tuple(sys.path), tuple(os.environ.items())
+
+
+def _leave_ctrl_c_to_the_parent() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+_last_job: list[str] = []
+
+
+def _run_locally(parcel: Parcel, units: list[Unit]) -> Batch:
+    if _last_job != [parcel.token]:
+        if _last_job:
+            # The user may have edited a file that an earlier experiment imported here.
+            for name in own_modules():
+                del sys.modules[name]
+        _last_job[:] = [parcel.token]
+    return run_parcel(parcel, units)
+
+
+class ClusterPool:
+    """The workers of a Dask client, which stays the caller's to close."""
+
+    def __init__(self, parcel: Parcel, client: Any) -> None:
+        self.size = 1
+        self._client = client
+        self._last_staffed = time.monotonic()
+        self.watch()
+        # As a task's result it travels once to each worker and, unlike scattered data, outlives any of them.
+        self._parcel = client.submit(_hold, parcel, pure=False)
+
+    def submit(self, units: list[Unit]) -> Any:
+        return self._client.submit(run_parcel, self._parcel, units, pure=False)
+
+    def collect(self, future: Any) -> Batch | None:
+        from distributed import KilledWorker
+
+        try:
+            return future.result(timeout=PATIENCE_SECONDS)  # it waits only if its worker has since gone
+        except KilledWorker:
+            return None
+        except Exception as error:
+            raise RunError(
+                f"The cluster could not run a task ({type(error).__name__}: {error}). Check that its scheduler is "
+                "up, and that its workers have the same versions of Python and simkit as this machine."
+            ) from error
+
+    def watch(self) -> None:
+        if self._client.status != "running":
+            raise RunError("The Dask client is closed, or has lost its scheduler. Connect a new one.")
+        try:
+            threads = sum(self._client.nthreads().values())
+        except OSError as error:
+            raise RunError(f"The Dask scheduler does not answer ({error}). Connect a new client.") from error
+        if threads:
+            self.size, self._last_staffed = threads, time.monotonic()
+        elif time.monotonic() - self._last_staffed > PATIENCE_SECONDS:
+            raise RunError(
+                f"The cluster has had no workers for {PATIENCE_SECONDS} s. Start some, and if they are slow to come, "
+                "call client.wait_for_workers(1) first."
+            )
+
+    def abandon(self, futures: list[Any]) -> None:
+        for future in futures:
+            future.release()
+
+
+def _hold(parcel: Parcel) -> Parcel:
+    return parcel
+
+
+@contextmanager
+def connect(address: str, timeout: float = 10) -> Iterator[Any]:
+    """A Dask client of the scheduler at `address`, closed afterwards."""
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise ModelError(
+            "A cluster needs Dask. In your clone of simkit, install it with: pip install '.[cluster]'"
+        ) from error
+    try:
+        client = Client(address, timeout=timeout, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise RunError(
+            f"No Dask scheduler answers at {address!r} ({error}). Give the address that `dask scheduler` prints."
+        ) from error
+    try:
+        yield client
+    finally:
+        client.close()

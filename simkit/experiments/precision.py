@@ -1,0 +1,48 @@
+"""How many replications it takes to pin the headline times down."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from simkit.experiments.confidence import estimate
+from simkit.experiments.sample import OVERALL, Sample
+
+SMALL = 0.05
+"""A time below this share of the time in the system is held to the precision of that share. Relative to a mean
+near 0, no number of replications would do."""
+FEWEST = 10
+"""With fewer replications, an interval is too often tight by luck."""
+
+
+class Spread(NamedTuple):
+    """Half the confidence interval of a headline time, over its mean. Infinite where it has no interval."""
+
+    share: float
+    scenario: Any
+    name: str
+
+
+def widest(samples: dict[Any, Sample]) -> Spread:
+    """The least precise `mean_time` of the system, a group or a waiting place, in any scenario."""
+    return max(_spreads(samples), key=lambda spread: spread.share)
+
+
+def needed(count: int, share: float, precision: float) -> int:
+    """The replications to try next. At most four times as many, since the spread itself is uncertain."""
+    return max(count + 5, math.ceil(count * min(4, 1.05 * (share / precision) ** 2)))
+
+
+def _spreads(samples: dict[Any, Sample]) -> Iterator[Spread]:
+    for label, sample in samples.items():
+        panel = sample.panels[OVERALL]
+        mean, _, high, n = estimate(panel.values[:, :, 0, panel.measures.index("mean_time")])
+        floor = SMALL * np.nan_to_num(mean[panel.rows.index(("system", "System"))])
+        waits = {("component", part.name) for part in sample.blueprint.parts if part.role == "wait"}
+        for at, (of, name) in enumerate(panel.rows):
+            if of == "system" or (n[at] and (of == "group" or (of, name) in waits)):
+                half = high[at] - mean[at] if n[at] > 1 else math.inf
+                yield Spread(float(half / max(mean[at], floor)) if 0 < half < math.inf else half, label, name)
