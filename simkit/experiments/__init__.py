@@ -2,3 +2,10 @@
 
 from simkit.experiments.outcome import Experiment as Experiment
 from simkit.experiments.outcome import load as load
+from simkit.experiments.pools import connect as connect
+from simkit.experiments.running import experiment as experiment
+from simkit.experiments.scenarios import grid as grid
+from simkit.experiments.sizing import Sizing as Sizing
+from simkit.experiments.sizing import smallest as smallest
+from simkit.experiments.warmup import Warmup as Warmup
+from simkit.experiments.warmup import suggest_warmup as suggest_warmup

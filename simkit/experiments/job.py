@@ -134,9 +134,9 @@ def run_parcel(parcel: Parcel, units: list[Unit]) -> Batch:
         return Batch([], 0.0, Failure(units[0], ModelError(_OWN_GENERATOR)))
     if batch.failure is None:
         return batch
-    unit, error, _ = batch.failure
-    cause = error.__cause__ and _portable(error.__cause__)
-    return batch._replace(failure=Failure(unit, _portable(error), cause))
+    unit, raised, _ = batch.failure
+    cause = raised.__cause__ and _portable(raised.__cause__)
+    return batch._replace(failure=Failure(unit, _portable(raised), cause))
 
 
 def _portable(error: BaseException) -> BaseException:

@@ -14,13 +14,14 @@ from simkit.errors import ModelError, RunError, SimkitError, refuse
 from simkit.experiments import precision as tightness
 from simkit.experiments.dispatch import Dispatcher
 from simkit.experiments.display import counted
-from simkit.experiments.outcome import Experiment
 from simkit.experiments.job import Batch, Failure, Job, Record, Unit
+from simkit.experiments.outcome import Experiment
 from simkit.experiments.sample import Sample
 from simkit.experiments.scenarios import checked
 from simkit.experiments.stacking import stack
 from simkit.limits import limits
 from simkit.model import Model
+from simkit.simulation.progress import someone_is_watching
 
 
 def experiment(
@@ -113,7 +114,8 @@ class Runner:
         progress: bool | None = None,
     ) -> Experiment:
         refuse("The experiment", _size_problems(replications, precision, max_replications))
-        self._bar = progress_bar(progress, str(self._labels[0]) if len(self._labels) == 1 else "Experiment")
+        title = str(self._labels[0]) if len(self._labels) == 1 else "Experiment"
+        self._bar = _progress_bar(progress, title, replications * len(self._labels))
         try:
             if precision is None:
                 return self._experiment(self._extend(replications))
@@ -218,16 +220,11 @@ def carrying(error: BaseException, message: str, finished: Experiment | None) ->
     return error
 
 
-def progress_bar(progress: bool | None, title: str) -> Any:
+def _progress_bar(progress: bool | None, title: str, total: int) -> Any:
     from tqdm import tqdm
 
-    return tqdm(
-        desc=title,
-        unit=" runs",
-        delay=0 if progress else 1,
-        leave=False,
-        disable=None if progress is None else not progress,
-    )
+    shown = someone_is_watching() if progress is None else progress
+    return tqdm(desc=title, total=total, unit=" runs", delay=0 if progress else 1, leave=False, disable=not shown)
 
 
 def _is_whole(value: Any, least: int) -> bool:

@@ -16,8 +16,8 @@ from simkit.clock.notation import is_number
 from simkit.errors import ModelError, SimkitError
 from simkit.experiments import display
 from simkit.experiments.confidence import LEVEL, check_level
-from simkit.experiments.outcome import Experiment
 from simkit.experiments.goal import Goal, Verdict
+from simkit.experiments.outcome import Experiment
 from simkit.experiments.running import Runner, carrying
 from simkit.experiments.scenarios import checked, grid, same_unit
 from simkit.model import Model
