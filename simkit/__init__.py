@@ -44,6 +44,7 @@ from simkit.inputs import read_arrivals as read_arrivals
 from simkit.inputs import read_schedule as read_schedule
 from simkit.limits import limits as limits
 from simkit.model import Model as Model
+from simkit.publish import report as report
 from simkit.reporting import plot as plot
 from simkit.simulation import Simulation as Simulation
 from simkit.simulation import run as run

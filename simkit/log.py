@@ -9,6 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+RESERVED_NAMES = ("entity", "source", "created", "exit", "exited", "time", "warmup", "outcome")
+"""The tables use these, so no attribute may."""
+
 
 class Kind(IntEnum):
     """What a row of the log says. `index` is a part's position in the blueprint unless noted. Saved files hold these."""
@@ -38,13 +41,13 @@ class Kind(IntEnum):
     MERGE = 9
     """This copy ends in its Join, leaving it."""
     TAKE = 10
-    """It takes one unit of resource `index`. Entity -1 is the user's own code."""
+    """It takes one unit of resource `index`. A negative entity is a request by the user's own code."""
     GIVE = 11
     """It gives back one unit of resource `index`. Match GIVE to TAKE by entity, whichever copy each names."""
     BREAK = 12
-    """One more place of the part is broken while no work is in it. The entity is -1."""
+    """One more place of the part is broken while no work is in it. The entity is negative."""
     MEND = 13
-    """One fewer is. The entity is -1."""
+    """One fewer is. The entity is negative."""
 
 
 @dataclass(frozen=True)

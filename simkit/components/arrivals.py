@@ -1,0 +1,184 @@
+"""Arrivals: where entities come from."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from simkit.clock import Clock
+from simkit.clock.notation import is_number
+from simkit.components.arrival_times import blocks_within
+from simkit.components.base import Component, attribute_mistakes, description, is_whole, one_of
+from simkit.components.running import Running
+from simkit.components.source import OnDemandSource, TimedSource
+from simkit.engine.node import Node
+from simkit.engine.run import Run
+from simkit.errors import ModelError
+from simkit.limits import limits
+from simkit.values import Kind, Schedule, leaves, mean_of
+from simkit.values.base import brief
+
+
+@description
+class Arrivals(Component):
+    """Creates entities, in one of five ways.
+
+    - `gap`: the time between arrivals; the first comes after one gap.
+    - `rate` per `per`: a Poisson process. A Schedule of rates must say `per`.
+    - `counts`: a Schedule of exact counts for each block, with `spread` "random" or "even".
+    - `times`: a sequence, or a DataFrame with a `time` column whose other columns become attributes.
+    - `on_demand=True`: a new entity whenever there is room.
+
+    `attributes` are drawn in order, `at_once` entities come together, and no more than `limit` come in all.
+    """
+
+    gap: Any = None
+    rate: Any = None
+    per: Any = None
+    counts: Schedule | None = None
+    spread: str | None = None
+    times: Any = None
+    on_demand: bool = False
+    attributes: Mapping[str, Any] = field(default_factory=dict)
+    at_once: Any = 1
+    limit: int | None = None
+
+    role = "source"
+
+    def mistakes(self) -> Iterator[str]:
+        yield from super().mistakes()
+        forms = {"gap": self.gap, "rate": self.rate, "counts": self.counts, "times": self.times}
+        given = [
+            f"{name}=" for name, value in {**forms, "on_demand": self.on_demand or None}.items() if value is not None
+        ]
+        if len(given) != 1:
+            has = f" It has {' and '.join(given)}." if given else ""
+            yield f"give it exactly one of gap=, rate=, counts=, times= and on_demand=True.{has}"
+        if self.limit is not None and not is_whole(self.limit):
+            yield f"limit={brief(self.limit)} must be a whole number, 0 or more."
+        if self.on_demand and not self.comes_singly():
+            yield "on_demand makes one entity for each free place, so at_once= has no meaning. Leave it out."
+        yield from self._rate_mistakes()
+        yield from self._count_mistakes()
+        if self.attributes is None or isinstance(self.attributes, Mapping):
+            self._set(attributes=dict(self.attributes or {}))
+        yield from attribute_mistakes(self.attributes)
+        if self.times is not None:
+            yield from self._time_mistakes()
+
+    def _rate_mistakes(self) -> Iterator[str]:
+        if self.rate is None:
+            if self.per is not None:
+                yield "per= goes with rate= alone. Leave it out."
+            return
+        scheduled = isinstance(self.rate, Schedule)
+        for rate in self.rate.parts() if scheduled else [self.rate]:
+            if not is_number(rate) or not 0 <= rate < math.inf:
+                yield f"a rate of {brief(rate)} must be a number, 0 or more. For other timing, use gap=."
+                break
+        if scheduled and self.per is None:
+            yield 'a Schedule of rates must say what they are per, such as per="1h".'
+
+    def _count_mistakes(self) -> Iterator[str]:
+        if self.counts is None:
+            if self.spread is not None:
+                yield "spread= goes with counts= alone. Leave it out."
+        elif not isinstance(self.counts, Schedule):
+            yield "counts= must be a Schedule, such as sk.Schedule.blocks([12, 30, 18], every=30)."
+        else:
+            yield from one_of("spread", self.spread or "random", "random", "even")
+            if odd := [count for count in self.counts.parts() if not is_whole(count)]:
+                yield f"a count of {brief(odd[0])} must be a whole number. For averages, use rate= with per=."
+
+    def _time_mistakes(self) -> Iterator[str]:
+        if isinstance(self.times, pd.DataFrame):
+            self._set(times=self.times.copy())
+            if "time" not in self.times.columns or not self.times.columns.is_unique:
+                yield f"times= needs one column named 'time', and no name twice. It has {list(self.times.columns)}."
+                return
+            yield from attribute_mistakes(dict.fromkeys(self.columns()))
+            if isinstance(self.attributes, Mapping) and (both := set(self.columns()) & set(self.attributes)):
+                yield f"{both.pop()!r} is both a column of times= and in attributes=. Drop one of them."
+        elif not pd.api.types.is_list_like(self.times) or isinstance(self.times, Mapping):
+            yield f"times={brief(self.times)} must be a list of times, or a DataFrame with a 'time' column."
+        else:
+            self._set(times=self.times.copy() if hasattr(self.times, "dtype") else list(self.times))
+
+    def comes_singly(self) -> bool:
+        return is_number(self.at_once) and self.at_once == 1
+
+    def columns(self) -> list[str]:
+        """The attributes that come with `times`."""
+        return [name for name in self.times.columns if name != "time"] if isinstance(self.times, pd.DataFrame) else []
+
+    def moments(self, clock: Clock) -> np.ndarray:
+        """`times` on a model's clock, in the order given."""
+        return clock.moments(self.times["time"] if isinstance(self.times, pd.DataFrame) else self.times)
+
+    def period(self, clock: Clock) -> float:
+        """The length of time that a rate is per."""
+        return 1.0 if self.per is None else clock.length(self.per)
+
+    def expected(self, clock: Clock, duration: float) -> float | None:
+        """About how many entities it brings in a run, or None where that is not known."""
+        groups: float | None = None
+        if isinstance(schedule := self.counts or self.rate, Schedule):
+            groups = 0.0
+            for block, (start, end, value) in enumerate(blocks_within(schedule.timetable(clock), duration)):
+                if block > limits.rows:
+                    raise ModelError(f"its schedule has over {limits.rows:,} blocks in the run. Raise sk.limits.rows.")
+                groups += (
+                    value * (min(end, duration) - max(start, 0)) / (end - start if self.counts else self.period(clock))
+                )
+        elif self.rate is not None:
+            groups = self.rate * duration / self.period(clock)
+        elif self.times is not None:
+            groups = float((self.moments(clock) < duration).sum())
+        elif self.gap is not None and (gap := _greatest_mean(self.gap, clock)) is not None:
+            groups = duration / gap if gap else math.inf
+        if groups is None or (size := mean_of(self.at_once, clock)) is None:
+            return None
+        return min(groups * size, math.inf if self.limit is None else self.limit)
+
+    def problems(self, clock: Clock, duration: float) -> Iterator[str]:
+        try:
+            if not self.period(clock):
+                raise ModelError('per= must be a length of time above 0, such as "1h".')
+            if self.times is not None and len(moments := self.moments(clock)):
+                if (first := moments.min()) < 0:
+                    yield f"an arrival at {clock.describe(first)} is before the start. Move start=, or drop such rows."
+                elif first >= duration:
+                    yield f"its first arrival, at {clock.describe(first)}, is after the run. Change start= or duration=."
+            expected = self.expected(clock, duration) or 0
+        except ModelError as error:
+            yield str(error)
+            return
+        if expected == math.inf:
+            yield "with gaps of 0, arrivals never end and no time passes. Give a gap above 0, or limit=."
+        elif expected > limits.entities:
+            yield (
+                f"it would bring about {expected:.3g} entities, and a run is limited to {limits.entities:,}. "
+                "Check its rate and units, or raise sk.limits.entities."
+            )
+
+    def values(self) -> dict[str, tuple[Any, Kind]]:
+        values: dict[str, tuple[Any, Kind]] = {"at_once": (self.at_once, "count")}
+        if isinstance(schedule := self.counts or self.rate, Schedule):
+            values["counts" if self.counts else "rate"] = (schedule, "number")
+        return values if self.gap is None else {**values, "gap": (self.gap, "time")}
+
+    def assigns(self) -> Mapping[str, Any]:
+        return self.attributes
+
+    def start(self, run: Run, node: Node) -> Running:
+        return OnDemandSource(self, run, node) if self.on_demand else TimedSource(self, run, node)
+
+
+def _greatest_mean(value: Any, clock: Clock) -> float | None:
+    means = [mean_of(leaf, clock) for leaf in leaves(value)]
+    return None if None in means else max(mean for mean in means if mean is not None)

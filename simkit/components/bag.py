@@ -1,0 +1,99 @@
+"""Bag: a parking lot."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from heapq import heappop, heappush
+from typing import Any
+
+import numpy as np
+
+from simkit.components.base import UNSET, Component, capacities_in, description, is_whole
+from simkit.components.running import LiveList, Running, RunningStore
+from simkit.engine.entity import Entity
+from simkit.engine.node import UNLIMITED, Node
+from simkit.engine.recorder import code, pack
+from simkit.engine.run import Run
+from simkit.log import Kind as Row
+from simkit.values import Kind
+
+
+@description
+class Bag(Component):
+    """A parking lot. An entity stays in the lowest empty slot for its `time`, and then joins the exit queue.
+
+    Those in the exit queue still count against `capacity`. `spaces` are (x, y) drawing positions: the first
+    `capacity` are the slots, and the rest the exit queue.
+    """
+
+    time: Any = None
+    capacity: Any = UNSET
+    spaces: Sequence[tuple[float, float]] | None = None
+
+    role = "work"
+    timed = True
+    own_group = True
+
+    def mistakes(self) -> Iterator[str]:
+        yield from super().mistakes()
+        if self.time is None:
+            yield "give it time=, how long each entity stays."
+        if self.capacity is UNSET:
+            yield "give it capacity=, its number of slots, or None for no limit."
+        if self.spaces is not None:
+            yield from self._space_mistakes()
+
+    def _space_mistakes(self) -> Iterator[str]:
+        try:
+            spaces = np.array(self.spaces, dtype=float)
+        except (TypeError, ValueError):
+            spaces = np.empty(0)
+        slots = max(filter(is_whole, capacities_in(self.capacity)), default=0)
+        if spaces.shape[1:] != (2,) or not np.isfinite(spaces).all():
+            yield "spaces= must be a list of (x, y) positions."
+        elif len(spaces) < slots:
+            yield f"spaces= has {len(spaces)} positions for {slots} slots. Give one for each slot at least."
+        else:
+            self._set(spaces=tuple(map(tuple, spaces.tolist())))
+
+    def values(self) -> dict[str, tuple[Any, Kind]]:
+        return {"time": (self.time, "time")}
+
+    def start(self, run: Run, node: Node) -> Running:
+        return RunningBag(self, run, node)
+
+
+class RunningBag(RunningStore):
+    def __init__(self, bag: Bag, run: Run, node: Node) -> None:
+        super().__init__(run, node)
+        slot_of: dict[Entity, int] = {}
+        vacated: list[int] = []
+        rows, flow, slot_code = run.recorder.rows, run.handoff.flow, code(Row.SLOT)
+
+        def unpark(entity: Entity, now: float) -> None:
+            heappush(vacated, slot_of.pop(entity))
+            flow(entity, now)
+
+        def park(entity: Entity, now: float) -> None:
+            slot = slot_of[entity] = heappop(vacated) if vacated else len(slot_of)
+            rows.extend(pack(now, entity.key, slot_code + slot))
+            stay(entity, now)
+
+        stay = self.timer(bag.time, unpark)
+        self._slot_of, node.enter, node.line = slot_of, park, deque()
+
+    @property
+    def slots(self) -> LiveList:
+        """The entity in each slot, or None."""
+        return LiveList(self._slots)
+
+    @property
+    def exit_queue(self) -> LiveList:
+        """Those whose stay is over, the first to leave first."""
+        return LiveList(lambda: list(self.node.line), self.node.line.__len__)
+
+    def _slots(self) -> list[Entity | None]:
+        parked = {slot: entity for entity, slot in self._slot_of.items()}
+        offered = 0 if self.node.capacity == UNLIMITED else self.node.capacity
+        return [parked.get(slot) for slot in range(max(offered, max(parked, default=-1) + 1))]

@@ -1,0 +1,157 @@
+"""Batch and Unbatch: entities that travel together for a while."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from simkit.components.base import Component, capacities_in, description, is_whole
+from simkit.components.running import Running
+from simkit.engine.entity import Entity
+from simkit.engine.events import WORK, Timer, cancel
+from simkit.engine.node import Node
+from simkit.engine.places import after
+from simkit.engine.run import Run
+from simkit.log import Kind as Row
+from simkit.values import Attribute, Kind, run_error
+from simkit.values.base import brief
+
+
+@description
+class Batch(Component):
+    """Gathers `size` entities into one, which takes one place and has its first member's attributes.
+
+    A batch is also ready once its first member has waited `max_wait`, and keeps filling until it leaves. `by` names
+    attributes that its members must share. `capacity` limits how many members may wait here in all.
+    """
+
+    size: int = 0
+    max_wait: Any = None
+    by: Any = None
+    capacity: Any = None
+
+    role = "wait"
+    timed = True
+
+    def mistakes(self) -> Iterator[str]:
+        yield from super().mistakes()
+        if not is_whole(self.size, 1):
+            yield "give it size=, a whole number of members, 1 or more."
+        elif any(is_whole(each, 1) and each < self.size for each in capacities_in(self.capacity)):
+            yield f"a batch of {self.size} can never fill within its capacity. Raise capacity= to {self.size} or more."
+        names = () if self.by is None else self.by if isinstance(self.by, list | tuple) else (self.by,)
+        if all(isinstance(name, str) for name in names):
+            self._set(by=tuple(names))
+        else:
+            yield f"by={brief(self.by)} must be the name of an attribute, or a list of names."
+
+    def values(self) -> dict[str, tuple[Any, Kind]]:
+        keys: dict[str, tuple[Any, Kind]] = {f"by {name}": (Attribute(name), "any") for name in self.by}
+        return {**keys, "max_wait": (self.max_wait, "patience")}
+
+    def start(self, run: Run, node: Node) -> Running:
+        return RunningBatch(self, run, node)
+
+
+class RunningBatch(Running):
+    def __init__(self, batch: Batch, run: Run, node: Node) -> None:
+        super().__init__(run, node)
+        *self._keys, self._max_wait = (self.bind(name, *pair) for name, pair in batch.values().items())
+        self._size, self._snap = batch.size, run.snap_for(batch.max_wait)
+        self._filling: dict[Any, Entity] = {}
+        self._key_of: dict[Entity, Any] = {}
+        self.partial: dict[Entity, None] = {}
+        """The batches that are not ready."""
+        # A batch may still grow after it is ready, so READY is logged for each member and not for the batch.
+        node.enter, node.leave, node.timed = self._join, self._leave, False
+
+    def send_off(self, batch: Entity, now: float) -> None:
+        """Make a batch ready, however many it has."""
+        del self.partial[batch]
+        cancel(batch.alarm)
+        for member in batch.members:
+            self.run.recorder.write(now, member.key, Row.READY, self.node.index)
+        self.run.handoff.wait(batch, now)
+
+    def is_busy(self) -> bool:
+        return any(batch.alarm for batch in self.partial)
+
+    def room_for(self, entity: Entity) -> int:
+        return len(entity.members)
+
+    def waits(self) -> dict[Entity, Any]:
+        return super().waits() | {batch: self.node for batch in self.partial if not batch.alarm}
+
+    def _join(self, entity: Entity, now: float) -> None:
+        recorder = self.run.recorder
+        key = tuple([draw(entity) for draw in self._keys]) if self._keys else ()
+        try:
+            batch = self._filling.get(key) or self._new_batch(entity, key, now)
+        except TypeError:
+            problem = f"entities cannot be sorted by {brief(key)}. Use an attribute that is text or a number."
+            raise run_error(self.run.binding(self.name, "by"), entity, problem) from None
+        members = batch.members
+        members.append(entity)
+        recorder.members(batch.key).extend(recorder.members(entity.key))
+        batch.since = now
+        if batch not in self.partial:
+            recorder.write(now, entity.key, Row.READY, self.node.index)
+        if len(members) == self._size:
+            del self._filling[key]
+            if batch in self.partial:
+                self.send_off(batch, now)
+
+    def _new_batch(self, first: Entity, key: Any, now: float) -> Entity:
+        batch = self._filling[key] = Entity(self.run.recorder.token([]), first.created, self.node)
+        batch.attributes, batch.priority, batch.alarm = dict(first.attributes), first.priority, None
+        batch.more().steps.update(first.extras.steps if first.extras else ())
+        self._key_of[batch], self.partial[batch] = key, None
+        if (wait := self._max_wait(first)) is not None:
+            batch.alarm = self.run.agenda.alarm(after(now, wait, self._snap), WORK, self._time_is_up, batch)
+        return batch
+
+    def _time_is_up(self, alarm: Timer) -> None:
+        self.send_off(alarm.item, alarm.due)
+        self.run.handoff.settle(alarm.due)
+
+    def _leave(self, batch: Entity, target: Node, now: float) -> None:
+        if self._filling.get(key := self._key_of.pop(batch)) is batch:
+            del self._filling[key]
+        self.node.room += len(batch.members) - 1
+        self.run.handoff.changed(self.node)
+
+
+@description
+class Unbatch(Component):
+    """Splits a batch into its members, who leave on their own. It is open only while it is empty."""
+
+    def places(self) -> int:
+        return 1
+
+    def start(self, run: Run, node: Node) -> Running:
+        def enter(batch: Entity, now: float) -> bool:
+            if not (members := batch.members):
+                return True
+            _hand_down(batch, members)
+            node.room -= len(members) - 1
+            for member in members:
+                member.node = node
+                run.handoff.wait(member, now)
+            return False
+
+        node.enter = enter
+        return Running(run, node)
+
+
+def _hand_down(batch: Entity, members: list[Entity]) -> None:
+    """Give the members what befell them as a batch: resources seized, steps taken and a new priority."""
+    first, extras = members[0], batch.more()
+    if extras.held:
+        first.more().hold(extras.held)
+    for itinerary, step in extras.steps.items():
+        taken = step - first.more().steps.get(itinerary, 0)
+        for member in members:
+            member.more().steps[itinerary] = member.more().steps.get(itinerary, 0) + taken
+    if batch.priority != first.priority:
+        for member in members:
+            member.priority = batch.priority

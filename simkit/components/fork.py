@@ -1,0 +1,102 @@
+"""Fork and Join: work on one entity that goes on side by side."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from simkit.components.base import Component, description
+from simkit.components.running import Running
+from simkit.engine.entity import Entity
+from simkit.engine.node import Node
+from simkit.engine.rules import Route
+from simkit.engine.run import Run
+from simkit.log import Kind as Row
+
+
+@dataclass(eq=False)
+class Family:
+    """An entity and its copies, from a Fork to their Join."""
+
+    original: Entity
+    copies: list[Entity]
+    attributes: dict[str, Any]
+    """As they were at the Fork."""
+    outer: Family | None
+    arrived: list[Entity] = field(default_factory=list)
+
+
+@description
+class Fork(Component):
+    """Sends a copy down each branch of `connect(fork, [a, b], join)`. It is open only while it is empty."""
+
+    def places(self) -> int:
+        return 1
+
+    def start(self, run: Run, node: Node) -> Running:
+        return RunningFork(run, node)
+
+
+class RunningFork(Running):
+    def connect(self, route: Route | None) -> None:
+        assert route is not None
+        self._branches = len(route.rule.values)
+        self.node.enter = self._split
+
+    def _split(self, entity: Entity, now: float) -> None:
+        run, node = self.run, self.node
+        copies = [Entity(run.recorder.copy_of(entity.key), entity.created, node) for _ in range(self._branches - 1)]
+        family = entity.more().family = Family(entity, copies, dict(entity.attributes), entity.more().family)
+        for copy in copies:
+            copy.attributes, copy.priority = dict(entity.attributes), entity.priority
+            copy.more().family, copy.more().steps = family, dict(entity.more().steps)
+            run.recorder.write(now, copy.key, Row.ENTER, node.index)
+        node.room -= len(copies)
+        for each in (entity, *copies):
+            run.handoff.wait(each, now)
+
+
+@description
+class Join(Component):
+    """Waits for all the copies from a Fork, and lets the entity go on with their attributes and resources."""
+
+    role = "wait"
+    timed = True
+
+    def start(self, run: Run, node: Node) -> Running:
+        return RunningJoin(run, node)
+
+
+class RunningJoin(Running):
+    def __init__(self, run: Run, node: Node) -> None:
+        super().__init__(run, node)
+        self._incomplete: dict[Family, None] = {}
+        node.enter = self._arrive
+
+    def waits(self) -> dict[Entity, Any]:
+        waits = super().waits()
+        for family in self._incomplete:
+            missing = [each for each in (family.original, *family.copies) if each not in family.arrived]
+            waits |= dict.fromkeys(family.arrived, missing)
+        return waits
+
+    def _arrive(self, entity: Entity, now: float) -> None:
+        family = entity.more().family
+        family.arrived.append(entity)
+        entity.since, self._incomplete[family] = now, None
+        if len(family.arrived) > len(family.copies):
+            del self._incomplete[family]
+            self._merge(family, now)
+
+    def _merge(self, family: Family, now: float) -> None:
+        original = family.original
+        for copy in family.copies:
+            self.run.recorder.write(now, copy.key, Row.MERGE, self.node.index)
+            original.more().hold(copy.more().held)
+            for name, value in copy.attributes.items():
+                if name not in family.attributes or value is not family.attributes[name]:
+                    original[name] = value
+            copy.extras = None
+        original.more().family = family.outer
+        self.node.room += len(family.copies)
+        self.run.handoff.wait(original, now)

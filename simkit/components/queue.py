@@ -1,0 +1,170 @@
+"""Queue: a waiting line."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator
+from typing import Any
+
+from simkit.components.base import Component, description, is_whole, one_of
+from simkit.components.running import Running, RunningStore
+from simkit.engine.choosers import servers_of
+from simkit.engine.entity import Entity
+from simkit.engine.events import PATIENCE, Timer, cancel
+from simkit.engine.lines import RankedLine, ShuffledLine
+from simkit.engine.node import Link, Node
+from simkit.engine.places import after
+from simkit.engine.rules import Route
+from simkit.engine.run import Run
+from simkit.log import Kind as Row
+from simkit.values import Kind
+from simkit.values.base import brief
+
+
+@description
+class Queue(Component):
+    """A line that only its first entity may leave.
+
+    `priority` gives each entity a new priority and sorts by it, lowest first; `order` settles the rest. One whose
+    `patience` runs out goes to `renege_to`. While its server has capacity 0, its entities go to `when_closed`.
+    """
+
+    capacity: Any = None
+    order: str = "fifo"
+    priority: Any = None
+    patience: Any = None
+    renege_to: Component | None = None
+    when_closed: Component | None = None
+
+    role = "wait"
+    own_group = True
+
+    def mistakes(self) -> Iterator[str]:
+        yield from super().mistakes()
+        yield from one_of("order", self.order, "fifo", "lifo", "random")
+        if self.patience is not None and self.renege_to is None:
+            yield 'patience= needs renege_to=, where those who give up go: renege_to=sk.Exit("Gave up").'
+        for argument, target in (("renege_to", self.renege_to), ("when_closed", self.when_closed)):
+            if not isinstance(target, Component | None):
+                yield f"{argument}={brief(target)} must be one component. To branch, give an Assign and route that."
+        if self.when_closed is not None and self.holds_nobody():
+            yield "with capacity 0 it holds nobody for when_closed= to take. Route to it with sk.FirstOpen instead."
+
+    def values(self) -> dict[str, tuple[Any, Kind]]:
+        values: dict[str, tuple[Any, Kind]] = {
+            "priority": (self.priority, "number"),
+            "patience": (self.patience, "patience"),
+        }
+        return {name: pair for name, pair in values.items() if pair[0] is not None}
+
+    def side_links(self) -> dict[str, Component]:
+        links = {"renege": self.renege_to, "closed": self.when_closed}
+        return {kind: target for kind, target in links.items() if target is not None}
+
+    def holds_nobody(self) -> bool:
+        return is_whole(self.capacity) and self.capacity == 0
+
+    def places(self) -> Any:
+        return None if self.holds_nobody() else self.capacity
+
+    def start(self, run: Run, node: Node) -> Running:
+        return RunningQueue(self, run, node)
+
+
+class RunningQueue(RunningStore):
+    def __init__(self, queue: Queue, run: Run, node: Node) -> None:
+        super().__init__(run, node)
+        self._queue = queue
+        self._draws = {name: self.bind(name, value, kind) for name, (value, kind) in queue.values().items()}
+        self._priority, self._patience = self._draws.get("priority"), self._draws.get("patience")
+        self._patience_drawn: float | None = None
+        self._snap = run.snap_for(queue.patience)
+        self._when_closed = run.named[queue.when_closed.name] if queue.when_closed else None
+        if self._draws:
+            node.enter = self._enter
+        if not queue.holds_nobody():
+            node.line = self._new_line()
+            node.fifo = isinstance(node.line, deque)
+            if self._patience:
+                node.on_wait = self._start_patience
+            if self._patience or self._when_closed:
+                node.leave = self._leave
+
+    def connect(self, route: Route | None) -> None:
+        if self._when_closed:
+            self.node.next, self.node.divert = None, self._divert
+            self.run.capacities.listeners.append(self._reconsider)
+
+    def is_busy(self) -> bool:
+        return bool(self._patience and self.node.line) and any(entity.alarm for entity in self.node.line)
+
+    def waits(self) -> dict[Entity, Any]:
+        if not self.node.line or self._may_change_head() or self._may_close():
+            return {}
+        waits = super().waits()
+        return {entity: wait for entity, wait in waits.items() if not entity.alarm} if self._patience else waits
+
+    def _new_line(self) -> Any:
+        order, by_priority = self._queue.order, self._priority is not None
+        if order == "random":
+            chances = self.run.streams.draws(lambda generator, size: generator.random(size), self.name, "order")
+            return ShuffledLine(by_priority, chances.__next__)
+        return RankedLine(by_priority, order == "lifo") if order == "lifo" or self._draws else deque()
+
+    def _enter(self, entity: Entity, now: float) -> bool:
+        if self._priority is not None:
+            entity.priority = self._priority(entity)
+        if self._patience is not None:
+            self._patience_drawn, entity.alarm = self._patience(entity), None
+        return True
+
+    def _start_patience(self, entity: Entity, now: float) -> None:
+        if (patience := self._patience_drawn) is not None:
+            entity.alarm = self.run.agenda.alarm(after(now, patience, self._snap), PATIENCE, self._renege, entity)
+
+    def _renege(self, alarm: Timer) -> None:
+        assert self._queue.renege_to is not None
+        run, entity, now = self.run, alarm.item, alarm.due
+        run.recorder.write(now, entity.key, Row.RENEGE, self.node.index)
+        entity.decision = None
+        run.handoff.send(entity, run.named[self._queue.renege_to.name], now)
+        run.handoff.settle(now)
+
+    def _leave(self, entity: Entity, target: Node, now: float) -> None:
+        if self._patience is not None:
+            cancel(entity.alarm)
+        if target is self._when_closed and entity.decision is not None and _is_closed(entity.decision):
+            self.run.recorder.write(now, entity.key, Row.DIVERT, self.node.index)
+
+    def _divert(self, link: Link) -> Link:
+        return self._when_closed if self._when_closed and _is_closed(link) and not self._is_sent_round() else link
+
+    def _is_sent_round(self) -> bool:
+        """Whether `when_closed` only leads from one closed line to another, in a circle."""
+        seen, queue = {self}, self
+        while queue._when_closed:
+            queue = self.run.running[queue._when_closed.door.index]
+            if not isinstance(queue, RunningQueue) or not all(gate.is_closed() for gate in servers_of(queue.node)):
+                return False
+            if queue in seen:
+                return True
+            seen.add(queue)
+        return False
+
+    def _reconsider(self, now: float) -> None:
+        if self.node.line and (head := self.node.line[0]).decision and self._divert(head.decision) is not head.target:
+            self.run.handoff.refile(head, now)
+
+    def _may_change_head(self) -> bool:
+        return self._queue.order == "random" and len(self.node.options) > 1
+
+    def _may_close(self) -> bool:
+        if self._when_closed is None:
+            return False
+        limits, now = self.run.capacities.limits, self.run.env.now
+        supplies = [supply for gate in servers_of(self.node) for supply, _ in gate.supplies() if supply in limits]
+        return any(limits[supply].to_come(now) for supply in supplies)
+
+
+def _is_closed(link: Link) -> bool:
+    return all(gate.is_closed() for gate in link.way.gates())

@@ -1,0 +1,80 @@
+"""Seize and Release: holding a resource over several steps."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from simkit.components.base import Component, description
+from simkit.components.resource import Resource, resource_mistakes, units_of
+from simkit.components.running import Running
+from simkit.engine.entity import Entity
+from simkit.engine.node import Node, Pool
+from simkit.engine.run import Run
+from simkit.values import run_error
+
+
+@description
+class _Holding(Component):
+    resource: Any = None
+
+    def mistakes(self) -> Iterator[str]:
+        yield from super().mistakes()
+        if wrong := resource_mistakes("resource", self.resource):
+            yield from wrong
+        else:
+            self._set(resource=units_of(self.resource))
+
+    def resources(self) -> Mapping[Resource, int]:
+        return self.resource
+
+    def holds_nobody(self) -> bool:
+        return True
+
+
+@description
+class Seize(_Holding):
+    """Takes `resource` until a Release or an Exit. The wait for it is spent in the component before."""
+
+    def takes(self) -> Mapping[Resource, int]:
+        return self.resource
+
+    def start(self, run: Run, node: Node) -> Running:
+        units = dict(run.claims(self.resource))
+
+        def enter(entity: Entity, now: float) -> bool:
+            entity.more().hold(units)
+            return True
+
+        node.enter = enter
+        return Running(run, node)
+
+
+@description
+class Release(_Holding):
+    """Gives back `resource`, which the entity must hold. A batch gives back its own, or else each member's."""
+
+    def start(self, run: Run, node: Node) -> Running:
+        claims = run.claims(self.resource)
+
+        def release(entity: Entity, pool: Pool, units: int, now: float) -> None:
+            holder = entity.more()
+            while holder.held.get(pool, 0) < units and holder.family and holder.family.original.extras is not holder:
+                holder = holder.family.original.more()
+            if (held := holder.held.get(pool, 0)) >= units:
+                holder.held[pool] = held - units
+                run.handoff.give_back(entity.key, ((pool, units),), now)
+            elif entity.members:
+                for member in entity.members:
+                    release(member, pool, units, now)
+            else:
+                problem = f"it is to release {units} of {pool.name!r}, but holds {held}. Send it through a Seize first."
+                raise run_error(run.binding(self.name, "resource"), entity, problem)
+
+        def enter(entity: Entity, now: float) -> bool:
+            for pool, units in claims:
+                release(entity, pool, units, now)
+            return True
+
+        node.enter = enter
+        return Running(run, node)

@@ -1,0 +1,186 @@
+"""Arrivals in a run."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Generator, Iterator
+from functools import partial
+from heapq import heappush
+from itertools import repeat
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from simkit.components import arrival_times
+from simkit.components.running import Running
+from simkit.engine.choosers import servers_of
+from simkit.engine.entity import Entity
+from simkit.engine.events import ARRIVAL, Timer
+from simkit.engine.node import Node
+from simkit.engine.recorder import pack
+from simkit.engine.rules import Route
+from simkit.engine.run import Run
+from simkit.limits import limits
+from simkit.log import Kind as Row
+from simkit.values import Schedule, run_error
+
+if TYPE_CHECKING:
+    from simkit.components.arrivals import Arrivals
+
+
+class TimedSource(Running):
+    """One SimPy process that sleeps until each arrival."""
+
+    def __init__(self, arrivals: Arrivals, run: Run, node: Node) -> None:
+        super().__init__(run, node)
+        self._arrivals = arrivals
+        self._row = 0
+        draws: dict[str, Any] = {}
+        if arrivals.times is None:
+            times = self._drawn_times()
+        else:
+            moments = arrivals.moments(run.clock)
+            order = np.argsort(moments, kind="stable")
+            times = self._replay(moments[order].tolist())
+            draws = {
+                name: partial(self._cell, arrivals.times[name].iloc[order].tolist()) for name in arrivals.columns()
+            }
+        draws |= {name: self.bind(f"attribute {name}", value, "any") for name, value in arrivals.attributes.items()}
+        self._attributes = [
+            (name, draw, run.recorder.birth_attribute(name, node.index)) for name, draw in draws.items()
+        ]
+        run.env.process(self._arrive(times))
+
+    def _drawn_times(self) -> Iterator[float]:
+        arrivals, run = self._arrivals, self.run
+        clock, duration = run.clock, run.blueprint.duration
+        if arrivals.gap is not None:
+            return arrival_times.by_gaps(self.bind("gap", arrivals.gap, "time"), run.snap_for(arrivals.gap))
+        if arrivals.counts is not None:
+            generator = None if arrivals.spread == "even" else run.streams.generator(self.name, "counts")
+            return arrival_times.by_counts(arrivals.counts.timetable(clock), clock, duration, generator)
+        if isinstance(arrivals.rate, Schedule):
+            gaps = self._gaps(1.0)
+            return arrival_times.by_rates(arrivals.rate.timetable(clock), arrivals.period(clock), duration, gaps)
+        if not arrivals.rate:
+            return iter(())
+        return arrival_times.by_gaps(partial(next, self._gaps(arrivals.period(clock) / arrivals.rate)), None)
+
+    def _gaps(self, mean: float) -> Iterator[float]:
+        return self.run.streams.draws(lambda generator, size: generator.exponential(mean, size), self.name, "rate")
+
+    def _replay(self, times: list[float]) -> Iterator[float]:
+        for self._row, time in enumerate(times):
+            yield time
+
+    def _cell(self, column: list[Any], entity: Entity) -> Any:
+        return column[self._row]
+
+    def _sizes(self) -> Iterator[int]:
+        draw = self.bind("at_once", self._arrivals.at_once, "count")
+        while True:
+            size = draw(None)
+            if min(size, self._arrivals.limit or size) > limits.present:
+                problem = f"{size:,} at once are more than may be present. Check it, or raise sk.limits.present."
+                raise run_error(self.run.binding(self.name, "at_once"), None, problem)
+            yield size
+
+    def _arrive(self, times: Iterator[float]) -> Generator[Timer, None, None]:
+        run, node, attributes = self.run, self.node, self._attributes
+        rows, flow, queue, serial = run.recorder.rows, run.handoff.flow, run.agenda.queue, run.agenda.serial
+        index, duration, timer = node.index, run.blueprint.duration, Timer(run.env)
+        priority = ARRIVAL + index  # sources that tie take turns as the model lists them
+        sizes = repeat(1) if self._arrivals.comes_singly() else self._sizes()
+        left = -1 if self._arrivals.limit is None else int(self._arrivals.limit)
+        for now in times:
+            if now >= duration or not left:
+                return
+            timer.callbacks = []
+            heappush(queue, (now, priority, next(serial), timer))
+            yield timer
+            size = next(sizes)
+            while size and left:
+                size -= 1
+                left -= 1
+                key = run.created
+                run.created = key + 1
+                entity = Entity(key, now, node)
+                rows += pack(now, key, index)
+                node.room -= 1
+                if attributes:
+                    given = entity.attributes
+                    for name, draw, record in attributes:
+                        given[name] = value = draw(entity)
+                        record(value)
+                flow(entity, now)
+
+
+class OnDemandSource(Running):
+    """Keeps one entity-to-be waiting, which is created at the moment it is given room."""
+
+    def __init__(self, arrivals: Arrivals, run: Run, node: Node) -> None:
+        super().__init__(run, node)
+        self._draws = {
+            name: self.bind(f"attribute {name}", value, "any") for name, value in arrivals.attributes.items()
+        }
+        self._left = math.inf if arrivals.limit is None else arrivals.limit
+        self._next: Entity | None = None
+        self._instant, self._gone_before = -1.0, 0
+        for name in self._draws:
+            run.recorder.declare(name)
+        node.leave = self._create
+
+    def connect(self, route: Route | None) -> None:
+        self._takes_resources = any(gate.claims for gate in servers_of(self.node))
+        self.run.env.process(self._begin())
+
+    def drain(self, now: float) -> None:
+        if self._next:
+            self._next.ticket = None
+
+    def waits(self) -> dict[Entity, Any]:
+        return {}
+
+    def _begin(self) -> Generator[Timer, None, None]:
+        yield self.run.agenda.add(Timer(self.run.env), 0.0, ARRIVAL + self.node.index)
+        self._offer_next(0.0)
+        self.run.handoff.settle(0.0)
+
+    def _offer_next(self, now: float) -> None:
+        self._next = None
+        if self._left:
+            entity = self._next = Entity(self.run.created, now, self.node)
+            if self.node.next is None:
+                self._describe(entity)  # its route may depend on them
+            self.run.handoff.wait(entity, now)
+            if self._takes_resources:
+                entity.key = self.run.recorder.token([(entity.key, 0)])
+
+    def _describe(self, entity: Entity) -> None:
+        for name, draw in self._draws.items():
+            entity.attributes[name] = draw(entity)
+
+    def _create(self, entity: Entity, target: Node, now: float) -> None:
+        run = self.run
+        self._refuse_endless(now)
+        if entity.key < 0:
+            # Resources were logged under its stand-in key before it existed.
+            run.recorder.members(entity.key)[0] = run.created, 0
+        entity.key, entity.created = run.created, now
+        run.created += 1
+        self._left -= 1
+        self.node.room -= 1
+        run.recorder.write(now, entity.key, Row.ENTER, self.node.index)
+        if self.node.next is not None:
+            self._describe(entity)
+        for name, value in entity.attributes.items():
+            run.recorder.attribute(entity.key, name, value)
+        self._offer_next(now)
+
+    def _refuse_endless(self, now: float) -> None:
+        run = self.run
+        if now != self._instant:
+            self._instant, self._gone_before = now, run.handoff.gone
+        elif run.present > limits.present or (self._left == math.inf and run.handoff.gone - self._gone_before > 1e5):
+            problem = "there is always room, so no time passes. Send it into something with a capacity and a time."
+            raise run_error(run.binding(self.name, "on_demand"), None, problem)

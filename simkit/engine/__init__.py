@@ -1,0 +1,1 @@
+"""Who moves where, and when. Components say what happens inside them; the engine does the rest."""

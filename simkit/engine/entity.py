@@ -1,0 +1,115 @@
+"""The things that flow through a model."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from simkit.engine.events import Timer
+    from simkit.engine.node import Link, Node, Pool
+
+
+class Entity:
+    """One thing in a run: `entity["residency"]`, `entity.id`, `entity.created`. Also a batch, or a Fork's copy."""
+
+    __slots__ = (
+        "alarm",
+        "attributes",
+        "created",
+        "decision",
+        "extras",
+        "key",
+        "node",
+        "order",
+        "priority",
+        "since",
+        "target",
+        "ticket",
+    )
+
+    # Set when it has to wait.
+    order: int
+    """Rises with the time at which entities became ready."""
+    since: float
+    decision: Link | None
+    """Where its route sent it. It stands while the entity is blocked."""
+    target: Any
+    """The link that it waits for; once granted, the node that it moves to."""
+    alarm: Timer | None
+    """In a Queue with patience: when that runs out."""
+
+    def __init__(self, key: int, created: float, node: Node) -> None:
+        self.key = key
+        """Its number in the log: negative for a batch or a copy."""
+        self.created = created
+        self.node = node
+        self.attributes: dict[str, Any] = {}
+        self.priority: float = 0
+        self.ticket: tuple[Any, ...] | None = None
+        self.extras: Extras | None = None
+
+    @property
+    def id(self) -> int:
+        """0, 1, ... in order of creation. A batch goes by its first member's, and a copy by its original's."""
+        return self.key if self.key >= 0 else self.node.recorder.members(self.key)[0][0]
+
+    @property
+    def members(self) -> list[Entity]:
+        """Those in a batch; empty for any other entity."""
+        return self.extras.members if self.extras else []
+
+    @property
+    def held(self) -> dict[Pool, int]:
+        """The units of each resource that it has seized, with those of its members."""
+        units = dict(self.extras.held) if self.extras else {}
+        for member in self.members:
+            for pool, count in member.held.items():
+                units[pool] = units.get(pool, 0) + count
+        return units
+
+    def more(self) -> Extras:
+        if self.extras is None:
+            self.extras = Extras()
+        return self.extras
+
+    def get(self, name: str, default: Any = None) -> Any:
+        """The attribute's value, or `default` if it has none."""
+        return self.attributes.get(name, default)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.attributes
+
+    def __getitem__(self, name: str) -> Any:
+        return self.attributes[name]
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        self.node.recorder.attribute(self.key, name, value)
+        self.attributes[name] = value
+        if self.extras:
+            self._pass_on(name, value)
+
+    def _pass_on(self, name: str, value: Any) -> None:
+        for member in self.members:
+            member.attributes[name] = value
+            member._pass_on(name, value)
+
+    def __repr__(self) -> str:
+        return f"<{f'Batch of {len(self.members)} led by' if self.members else 'Entity'} {self.id} {self.attributes}>"
+
+
+class Extras:
+    """What few entities have, kept apart so that the rest are quick to make."""
+
+    __slots__ = ("family", "held", "members", "steps")
+
+    def __init__(self) -> None:
+        self.held: dict[Pool, int] = {}
+        self.members: list[Entity] = []
+        self.steps: dict[object, int] = {}
+        """How far it has come in each Itinerary."""
+        self.family: Any = None
+        """The copies that its next Join waits for."""
+
+    def hold(self, units: dict[Pool, int]) -> None:
+        for pool, count in units.items():
+            self.held[pool] = self.held.get(pool, 0) + count

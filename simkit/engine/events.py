@@ -1,0 +1,78 @@
+"""SimPy events at absolute times, in a set order within an instant. The only user of SimPy's protected names."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from heapq import heappush
+from typing import Any
+
+import simpy
+from simpy.events import NORMAL, Initialize
+
+# The order within one instant. Work shares SimPy's own priority, so that a `work=` generator takes its turn with it.
+STOP, CAPACITY, WORK, INTERRUPTION, PATIENCE, ARRIVAL = -2, -1, NORMAL, 2, 3, 4
+
+
+class Timer(simpy.Event):
+    """An event that carries an `item`, and can be scheduled again once its `callbacks` are renewed."""
+
+    __slots__ = ("due", "item")
+    due: float
+    item: Any
+
+    def __init__(self, env: simpy.Environment, item: Any = None) -> None:
+        self.env = env
+        self.callbacks = []
+        self._ok = True
+        self._value = None
+        self.item = item
+
+
+class Agenda:
+    """An environment's queue of events. SimPy adds a delay to now, with rounding; this takes the time as given."""
+
+    def __init__(self, env: simpy.Environment) -> None:
+        self.env = env
+        self.queue: list[Any] = env._queue
+        self.serial: Iterator[int] = env._eid
+
+    def add(self, timer: Timer, due: float, priority: int) -> Timer:
+        timer.due = due
+        heappush(self.queue, (due, priority, next(self.serial), timer))
+        return timer
+
+    def alarm(self, due: float, priority: int, action: Callable[[Any], object], item: Any = None) -> Timer:
+        """Call `action(timer)` at `due`."""
+        timer = Timer(self.env, item)
+        timer.callbacks.append(action)
+        return self.add(timer, due, priority)
+
+    def work_is_due(self, now: float) -> bool:
+        """Whether work may still end in this instant."""
+        return bool(self.queue) and self.queue[0][0] == now and self.queue[0][1] <= WORK
+
+    def next_is_bookkeeping(self) -> bool:
+        """Whether the next event only starts or ends a process."""
+        return bool(self.queue) and isinstance(self.queue[0][3], Initialize | simpy.Process)
+
+    def has_user_events(self) -> bool:
+        """Whether any SimPy code of the user's own is still to run."""
+        return any(not isinstance(event, Timer) and event.callbacks for _, _, _, event in self.queue)
+
+
+def cancel(timer: Timer | None) -> None:
+    """Keep an alarm from going off."""
+    if timer is not None and timer.callbacks:
+        timer.callbacks.clear()
+
+
+def delay_of(event: simpy.Event) -> float:
+    """A Timeout's delay, which SimPy lets be NaN; 0 for any other event."""
+    return event._delay if isinstance(event, simpy.Timeout) else 0
+
+
+def start_resource(resource: Any, env: simpy.Environment) -> None:
+    """Set up a SimPy Store or Resource without its constructor, which wants a fixed capacity above 0."""
+    resource._env = env
+    resource.put_queue = []
+    resource.get_queue = []

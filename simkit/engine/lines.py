@@ -1,0 +1,81 @@
+"""Waiting orders other than a plain first in, first out. Each has `append`, `remove` of anyone, and `[0]`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from heapq import heapify, heappop, heappush
+from typing import Any
+
+from simkit.engine.entity import Entity
+
+
+class RankedLine(dict[Entity, Any]):
+    """By priority, if asked, and then the earliest or the latest first. A dict of its entries, for a quick `len`."""
+
+    __slots__ = ("_by_priority", "_direction", "_heap")
+
+    def __init__(self, by_priority: bool, latest_first: bool) -> None:
+        self._by_priority, self._direction = by_priority, -1 if latest_first else 1
+        self._heap: list[tuple[float, int, Entity]] = []
+
+    def append(self, entity: Entity) -> None:
+        self[entity] = entry = (entity.priority if self._by_priority else 0, entity.order * self._direction, entity)
+        heappush(self._heap, entry)
+
+    def remove(self, entity: Entity) -> None:
+        heap = self._heap
+        if self.pop(entity) is heap[0]:
+            heappop(heap)
+            while heap and self.get(heap[0][2]) is not heap[0]:
+                heappop(heap)
+        elif len(heap) > 2 * len(self) + 16:
+            heap[:] = self.values()
+            heapify(heap)
+
+    def __getitem__(self, position: Any) -> Entity:
+        return self._heap[0][2]
+
+    def __iter__(self) -> Iterator[Entity]:
+        return (entity for _, _, entity in sorted(self.values()))
+
+
+class ShuffledLine:
+    """By priority, if asked, and then by chance: each time, everyone of the best priority is as likely to be next."""
+
+    def __init__(self, by_priority: bool, chance: Callable[[], float]) -> None:
+        self._by_priority, self._chance = by_priority, chance
+        self._ranks: dict[float, list[Entity]] = {}
+        self._best: list[float] = []
+        self._places: dict[Entity, tuple[float, int]] = {}
+
+    def append(self, entity: Entity) -> None:
+        rank = entity.priority if self._by_priority else 0
+        if rank not in self._ranks:
+            self._ranks[rank] = []
+            heappush(self._best, rank)
+        peers = self._ranks[rank]
+        peers.append(entity)
+        # Changing places with anyone, itself included, keeps every order equally likely.
+        position = int(self._chance() * len(peers))
+        self._put(peers[position], rank, len(peers) - 1)
+        self._put(entity, rank, position)
+
+    def remove(self, entity: Entity) -> None:
+        rank, position = self._places.pop(entity)
+        if (last := self._ranks[rank].pop()) is not entity:
+            self._put(last, rank, position)
+        while self._best and not self._ranks[self._best[0]]:
+            del self._ranks[heappop(self._best)]
+
+    def _put(self, entity: Entity, rank: float, position: int) -> None:
+        self._ranks[rank][position] = entity
+        self._places[entity] = rank, position
+
+    def __getitem__(self, position: int) -> Entity:
+        return self._ranks[self._best[0]][0]
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def __iter__(self) -> Iterator[Entity]:
+        return (entity for rank in sorted(self._ranks) for entity in self._ranks[rank])

@@ -1,0 +1,196 @@
+"""What the hand-off knows of a running model: nodes with room, pools with units, and the ways that lead to them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, Protocol
+
+if TYPE_CHECKING:
+    from simkit.engine.entity import Entity
+    from simkit.engine.recorder import Recorder
+
+UNLIMITED = 2**30 - 1
+"""The capacity of what has no limit: the largest integer that CPython adds quickly."""
+
+Ticket = tuple[float, int, "Entity"]
+"""(priority, ready order, entity). It counts only while it is the entity's `ticket`."""
+Claims = tuple[tuple["Pool", int], ...]
+
+
+class Way(Protocol):
+    """Something that entities wait for, in a heap of tickets."""
+
+    waiting: list[Ticket]
+    fallback: Node | None
+    """Where those go who can neither get in nor displace anyone."""
+
+    def peek(self) -> Gate | None:
+        """The gate that an entity would take now, if any is open."""
+
+    def choose(self, entity: Entity) -> Node:
+        """Commit to the last `peek`, and give the node to move to."""
+
+    def gates(self) -> Iterator[Gate]:
+        """Every gate that it might lead through."""
+
+
+class Link(Protocol):
+    """Where a route can send an entity: a node, or a choice among links that is made when the entity moves."""
+
+    way: Any
+    shortcut: Node
+    """The node whose room is all that an entity needs, or SHUT where there is more to check."""
+
+    def nodes(self) -> Iterator[Node]: ...
+
+
+class Pool:
+    """The units of a Resource."""
+
+    __slots__ = ("capacity", "index", "name", "room", "stations", "ways")
+
+    def __init__(self, index: int, name: str) -> None:
+        self.index, self.name = index, name
+        self.capacity = self.room = UNLIMITED
+        self.ways: list[Way] = []
+        self.stations: list[Any] = []
+        """Those that need it, and whose work can be interrupted."""
+
+
+class Node:
+    """One component's place in the flow. Never subclassed, which keeps the hand-off's attribute lookups quick."""
+
+    __slots__ = (
+        "acts",
+        "capacity",
+        "decide",
+        "divert",
+        "door",
+        "enter",
+        "fifo",
+        "final",
+        "index",
+        "late",
+        "leave",
+        "line",
+        "name",
+        "next",
+        "on_wait",
+        "options",
+        "promised",
+        "recorder",
+        "role",
+        "room",
+        "shortcut",
+        "station",
+        "timed",
+        "waiting",
+        "watched",
+        "watchers",
+        "way",
+        "ways",
+    )
+
+    way: Gate
+    shortcut: Node
+    recorder: Recorder
+    decide: Callable[[Entity], Link]
+    """The route, where there is no fixed `next`."""
+
+    def __init__(self, index: int, name: str, role: str = "step") -> None:
+        self.index, self.name, self.role = index, name, role
+        self.capacity = UNLIMITED
+        self.room = UNLIMITED
+        """The capacity, less those inside and those on their way."""
+
+        # The way in.
+        self.door = self
+        """The node whose room an entity takes as it enters this one: the far end of a Path."""
+        self.waiting: list[Ticket] = []
+        """Those who wait for nothing but this node's room."""
+        self.ways: list[Way] = []
+        """Every way that wants its room."""
+        self.watchers: list[tuple[Callable[[int], object], int]] = []
+        """Calls to make when it gains room."""
+        self.watched = False
+        """Whether freed room concerns anyone beyond `waiting`."""
+        self.late = False
+        """Whether some way in needs resources too, so that its room is handed out with them."""
+
+        # What the component does.
+        self.enter: Callable[[Entity, float], bool | None] | None = None
+        """Called as an entity enters. It returns True if the entity is ready at once, as it is without this."""
+        self.leave: Callable[[Entity, Node, float], object] | None = None
+        """Called with where an entity goes, just before it does."""
+        self.on_wait: Callable[[Entity, float], object] | None = None
+        self.timed = False
+        self.final = False
+        """Entities end here."""
+        self.acts = False
+        """A grant calls `enter` and moves nobody: paused work goes on, or a request is met."""
+        self.station: Any = None
+
+        # The way out.
+        self.next: Link | None = None
+        self.options: list[Link] = []
+        """Every link that its route can give."""
+        self.divert: Callable[[Link], Link] | None = None
+        self.promised = False
+        """Its entities already have their place at the door."""
+        self.line: Any = None
+        """Those who are ready, where only the first may leave. It has append, remove and [0]."""
+        self.fifo = False
+        """Joining the line takes nothing but an append."""
+
+    def nodes(self) -> Iterator[Node]:
+        yield self
+
+    def __repr__(self) -> str:
+        return f"<Node {self.name}>"
+
+
+SHUT = Node(-1, "shut")
+SHUT.room = 0
+
+
+class Gate:
+    """The way into a door: room there, and all the resources claimed on the way and at it."""
+
+    __slots__ = ("claims", "door", "fallback", "waiting")
+
+    def __init__(self, door: Node, claims: Claims = ()) -> None:
+        self.door, self.claims = door, claims
+        self.fallback: Node | None = None
+        self.waiting: list[Ticket] = [] if claims else door.waiting
+        door.ways.append(self)
+        for pool, _ in claims:
+            pool.ways.append(self)
+        if claims:
+            door.late = door.watched = True
+
+    def peek(self) -> Gate | None:
+        if self.door.room <= 0:
+            return None
+        for pool, units in self.claims:
+            if pool.room < units:
+                return None
+        return self
+
+    def choose(self, entity: Entity) -> Node:
+        return entity.target
+
+    def gates(self) -> Iterator[Gate]:
+        yield self
+
+    def supplies(self) -> list[tuple[Node | Pool, int]]:
+        """How much it takes of what."""
+        return [(self.door, 1), *self.claims]
+
+    def is_closed(self) -> bool:
+        """Whether it is shut for want of capacity, rather than busy."""
+        if not self.door.capacity:
+            return True
+        for pool, units in self.claims:  # noqa: SIM110 (a generator takes three times as long)
+            if pool.capacity < units:
+                return True
+        return False

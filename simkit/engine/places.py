@@ -1,0 +1,68 @@
+"""The SimPy processes that time what entities do: one for each place in use, kept for the next entity."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator
+from heapq import heappush
+from typing import Any
+
+from simkit.engine.entity import Entity
+from simkit.engine.events import WORK, Agenda, Timer
+
+Snap = Callable[[float], float] | None
+
+
+def after(now: float, length: float, snap: Snap) -> float:
+    """When something of this length ends. With `snap`, sums of fixed times meet where they do on paper."""
+    if snap is None or not length:
+        return now + length
+    due = snap(now + length)
+    return due if due > now else now
+
+
+class Places:
+    """Calls `finish(item, now)` when each item's time is up."""
+
+    def __init__(self, agenda: Agenda, finish: Callable[[Any, float], object]) -> None:
+        self._agenda, self._finish = agenda, finish
+        self._timers: list[Timer] = []
+        self._idle: list[Timer] = []
+
+    def start(self, item: Any, due: float) -> Timer:
+        """Time an item. Setting the timer's `item` to None calls it off."""
+        timer = self._idle.pop() if self._idle else self._open()
+        timer.item = item
+        return self._agenda.add(timer, due, WORK)
+
+    def starter(self, draw: Callable[[Entity], float], snap: Snap) -> Callable[[Entity, float], None]:
+        """`start` for an entity's drawn time, to use as a node's `enter`. It is hot, so it makes no calls of ours."""
+        idle, queue, serial = self._idle, self._agenda.queue, self._agenda.serial
+
+        def enter(entity: Entity, now: float) -> None:
+            due = now + draw(entity) if snap is None else after(now, draw(entity), snap)
+            timer = idle.pop() if idle else self._open()
+            timer.item, timer.due = entity, due
+            heappush(queue, (due, WORK, next(serial), timer))
+
+        return enter
+
+    def items(self) -> list[Any]:
+        return [timer.item for timer in self._timers if timer.item is not None]
+
+    def in_use(self) -> bool:
+        return any(timer.item is not None for timer in self._timers)
+
+    def _open(self) -> Timer:
+        timer = Timer(self._agenda.env)
+        self._timers.append(timer)
+        self._agenda.env.process(self._place(timer))
+        return timer
+
+    def _place(self, timer: Timer) -> Generator[Timer, None, None]:
+        finish, idle = self._finish, self._idle
+        while True:
+            yield timer
+            item, timer.item, timer.callbacks = timer.item, None, []
+            idle.append(timer)
+            if item is not None:
+                finish(item, timer.due)

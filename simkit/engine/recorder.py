@@ -1,0 +1,166 @@
+"""Writing the log in a run, as packed rows, and unpacking it into columns."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import chain
+from struct import Struct
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simkit.errors import RunError
+from simkit.log import RESERVED_NAMES, AttributeLog, CapacityChange, Kind, Log
+
+_ROW = Struct("<dii")
+pack = _ROW.pack
+"""Packs (time, entity key, code), where the code is `code(kind) + index`."""
+_pack_setting = Struct("<qq").pack
+_SHIFT = 24
+_COLUMNS = np.dtype(
+    {"names": ["time", "key", "code", "kind"], "formats": ["<f8", "<i4", "<i4", "u1"], "offsets": [0, 8, 12, 15]}
+)
+
+
+def code(kind: Kind) -> int:
+    return int(kind) << _SHIFT
+
+
+class Recorder:
+    """The log so far. Hot code appends to `rows` itself."""
+
+    def __init__(self) -> None:
+        self.rows = bytearray()
+        self.capacities: list[CapacityChange] = []
+        self.idle_rows = 0
+        """How many rows are about no entity."""
+        self._tokens: list[list[tuple[int, int]]] = []
+        self._copies = 0
+        self._at_birth: dict[str, list[tuple[int, list[Any]]]] = {}
+        self._later: dict[str, tuple[bytearray, list[Any]]] = {}
+
+    def __len__(self) -> int:
+        return len(self.rows) // _ROW.size
+
+    def clear(self) -> None:
+        """Let go of the log's memory, once the last snapshot is taken."""
+        self.rows.clear()
+        for places, values in self._later.values():
+            places.clear()
+            values.clear()
+        for births in self._at_birth.values():
+            for _, values in births:
+                values.clear()
+
+    def write(self, now: float, key: int, kind: Kind, index: int) -> None:
+        self.rows += pack(now, key, (kind << _SHIFT) + index)
+
+    def members(self, key: int) -> list[tuple[int, int]]:
+        """The (entity, copy) pairs that a key stands for."""
+        return [(key, 0)] if key >= 0 else self._tokens[~key]
+
+    def token(self, members: list[tuple[int, int]]) -> int:
+        """A new key that stands for these (entity, copy) pairs."""
+        self._tokens.append(members)
+        return -len(self._tokens)
+
+    def copy_of(self, key: int) -> int:
+        self._copies += 1
+        return self.token([(entity, self._copies) for entity, _ in self.members(key)])
+
+    def nobody(self) -> int:
+        """A new key for rows that are about no entity."""
+        return self.token([(~len(self._tokens), 0)])
+
+    def birth_attribute(self, name: str, source: int) -> Callable[[Any], None]:
+        """A function to call with the attribute's value for each entity that `source` creates."""
+        values: list[Any] = []
+        self._at_birth.setdefault(name, []).append((source, values))
+        return values.append
+
+    def declare(self, name: str) -> None:
+        """Make room for an attribute, so that the tables know it even if nobody gets one."""
+        if not isinstance(name, str) or name in RESERVED_NAMES:
+            raise RunError(f"{name!r} cannot name an attribute. Use text other than {', '.join(RESERVED_NAMES)}.")
+        self._later.setdefault(name, (bytearray(), []))
+
+    def attribute(self, key: int, name: str, value: Any) -> None:
+        if name not in self._later:
+            self.declare(name)
+        places, values = self._later[name]
+        places += _pack_setting(key, len(self.rows) // 16 - 1)
+        values.append(value)
+
+    def entries(self, first: int) -> Iterator[tuple[int, float, int, int, int]]:
+        """(row, time, entity, copy, part) for each move from row `first` on."""
+        for row, (time, key, packed) in enumerate(_ROW.iter_unpack(self.rows[first * _ROW.size :]), first):
+            if packed >> _SHIFT == Kind.ENTER:
+                for entity, copy in self.members(key):
+                    yield row, time, entity, copy, packed
+
+    def snapshot(self, end: float) -> Log:
+        """The log so far, sharing nothing with the run."""
+        rows = np.frombuffer(self.rows, _COLUMNS)
+        time, key, codes, kind = (rows[name].copy() for name in ("time", "key", "code", "kind"))
+        del rows  # a bytearray cannot grow while it is viewed
+        attributes = {name: self._attribute_log(name, key, codes) for name in {**self._at_birth, **self._later}}
+        codes &= (1 << _SHIFT) - 1
+        log = Log(time, key, kind, codes, None, None, attributes, list(self.capacities), end)
+        return _Tokens(self._tokens).spell_out(log) if self._tokens else log
+
+    def _attribute_log(self, name: str, key: NDArray[np.int32], codes: NDArray[np.int32]) -> AttributeLog:
+        places, later = self._later.get(name, (bytearray(), []))
+        settings = np.frombuffer(bytes(places), "<i8").reshape(-1, 2)
+        births = self._at_birth.get(name, [])
+        rows = [np.flatnonzero(codes == source)[: len(values)] for source, values in births]
+        return AttributeLog(
+            np.concatenate([*(key[each] for each in rows), settings[:, 0].astype(np.int32)]),
+            np.concatenate([*rows, settings[:, 1]]),
+            list(chain(*(values for _, values in births), later)),
+        )
+
+
+class _Tokens:
+    """Rewrites each row about a batch or a copy as a row for each entity that it stands for."""
+
+    def __init__(self, tokens: list[list[tuple[int, int]]]) -> None:
+        self.sizes = np.fromiter(map(len, tokens), np.int64, len(tokens))
+        self.starts = self.sizes.cumsum() - self.sizes
+        self.pairs = np.fromiter(chain.from_iterable(chain.from_iterable(tokens)), np.int32).reshape(-1, 2)
+
+    def spell_out(self, log: Log) -> Log:
+        counts = self._counts(log.entity)
+        counts[(log.kind == Kind.TAKE) | (log.kind == Kind.GIVE)] = 1
+        origin, entity, copy, rank = self._expand(log.entity, counts)
+        before = np.concatenate([[0], counts.cumsum()])
+        attributes = {}
+        for name, given in log.attributes.items():
+            setting, who, _, _ = self._expand(given.entity, self._counts(given.entity))
+            values = given.values if len(setting) == len(given.values) else [given.values[i] for i in setting.tolist()]
+            attributes[name] = AttributeLog(who, before[given.row[setting] + 1] - 1, values)
+        return Log(
+            log.time[origin],
+            entity,
+            log.kind[origin],
+            log.index[origin],
+            copy if copy.any() else None,
+            rank > 0 if rank.any() else None,
+            attributes,
+            [replace(change, row=int(before[change.row])) for change in log.capacities],
+            log.end,
+        )
+
+    def _counts(self, keys: NDArray[np.int32]) -> NDArray[np.int64]:
+        counts = np.ones(len(keys), np.int64)
+        counts[keys < 0] = self.sizes[~keys[keys < 0]]
+        return counts
+
+    def _expand(self, keys: NDArray[np.int32], counts: NDArray[np.int64]) -> tuple[Any, Any, Any, Any]:
+        origin = np.repeat(np.arange(len(keys)), counts)
+        rank = np.arange(len(origin)) - (counts.cumsum() - counts)[origin]
+        entity, copy = keys[origin], np.zeros(len(origin), np.int32)
+        tokens = np.flatnonzero(entity < 0)
+        entity[tokens], copy[tokens] = self.pairs[self.starts[~entity[tokens]] + rank[tokens]].T
+        return origin, entity, copy, rank

@@ -1,0 +1,98 @@
+"""Turning a component's route into links between running nodes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from simkit.engine.choosers import Chooser, Fewest, InOrder, is_always_open
+from simkit.engine.entity import Entity
+from simkit.engine.node import Link, Node
+from simkit.engine.preemption import can_displace
+from simkit.engine.rules import FirstOpen, Itinerary, OpenChoice, Route, Shortest
+from simkit.errors import ModelError
+from simkit.values import bind, is_constant, leaves, run_error
+from simkit.values.base import brief
+
+if TYPE_CHECKING:
+    from simkit.engine.run import Run
+
+
+class Router:
+    """The route of one node. `steps` gives, for each Itinerary, the steps that can be taken from this node."""
+
+    def __init__(self, run: Run, node: Node, route: Route, steps: dict[Itinerary, list[tuple[Any, int]]]) -> None:
+        self._run, self._node, self._steps = run, node, steps
+        self._links: dict[Any, Any] = {}
+        self._listed = {each: self._link(each) for each in route.to}
+        self._listed |= {each.name: link for each, link in self._listed.items() if hasattr(each, "name")}
+        for leaf in leaves(route.rule):
+            if is_constant(leaf):
+                self._link(leaf)
+        decide = self._bind(route.rule, "route")
+        node.options = [link for rule, link in self._links.items() if not isinstance(rule, Itinerary)]
+        if any(isinstance(rule, Itinerary) for rule in self._links):
+            node.decide = lambda entity: link(entity) if callable(link := decide(entity)) else link
+        else:
+            node.decide = decide
+            if is_constant(route.rule):
+                node.next = self._links[route.rule]
+
+    def _bind(self, rule: Any, stream: str) -> Callable[[Entity], Any]:
+        if is_constant(rule):
+            link = self._link(rule)
+            return lambda entity: link
+        return bind(rule, self._run.binding(self._node.name, stream), "any", self._known)
+
+    def _known(self, rule: Any) -> Any:
+        try:
+            return self._links[rule] if rule in self._links else self._listed[rule]
+        except (KeyError, TypeError):
+            names = ", ".join(repr(each) for each in self._listed if isinstance(each, str))
+            raise ModelError(f"{brief(rule)} is not among those in to= ({names}). Return one, or list it.") from None
+
+    def _link(self, rule: Any) -> Any:
+        if rule not in self._links:
+            self._links[rule] = self._follow(rule) if isinstance(rule, Itinerary) else self._build(rule, True)
+        return self._links[rule]
+
+    def _build(self, rule: Any, outermost: bool = False) -> Any:
+        if not isinstance(rule, OpenChoice):
+            return self._run.outside.outlet(self._node) if rule is None else self._run.named[rule.name]
+        links = [self._build(each) for each in rule.links]
+        chooser: Chooser
+        if isinstance(rule, Shortest):
+            chooser = Fewest(links)
+        elif outermost and isinstance(rule, FirstOpen) and (last := _after_preemption(links)):
+            chooser = InOrder(links[:last], rotating=False)
+            chooser.fallback = links[last]
+        else:
+            chooser = InOrder(links, rotating=not isinstance(rule, FirstOpen))
+        self._run.choosers.append(chooser)
+        return chooser
+
+    def _follow(self, itinerary: Itinerary) -> Callable[[Entity], Link]:
+        steps = {}
+        for key, step in self._steps.get(itinerary, ()):
+            rule = itinerary.steps[key][step]
+            for leaf in leaves(rule):
+                self._link(leaf)
+            steps[key, step] = self._bind(rule, f"itinerary {key!r} {step}")
+        attribute, binding = itinerary.attribute, self._run.binding(self._node.name, "route")
+
+        def follow(entity: Entity) -> Link:
+            taken = entity.more().steps
+            step, key = taken.get(itinerary, 0), entity.attributes.get(attribute)
+            taken[itinerary] = step + 1
+            if (key, step) not in steps:
+                problem = f"the Itinerary has no step {step + 1} from here for {attribute} {brief(key)}. Add one."
+                raise run_error(binding, entity, problem)
+            return steps[key, step](entity)
+
+        return follow
+
+
+def _after_preemption(links: list[Link]) -> int:
+    """Where the always-open link is, if an entity should try to displace someone before it settles for that."""
+    last = next((position for position, link in enumerate(links) if is_always_open(link)), 0)
+    return last if any(can_displace(link.way) for link in links[:last]) else 0

@@ -1,0 +1,195 @@
+"""Work that can stop and go on. Closing time, preemption and failure all use the one `_stop` and `_go`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any
+
+from simkit.engine.entity import Entity
+from simkit.engine.events import INTERRUPTION, Timer
+from simkit.engine.machines import Machine, Machines
+from simkit.engine.node import Claims, Gate, Node
+from simkit.engine.places import Places, Snap, after
+from simkit.log import Kind
+
+if TYPE_CHECKING:
+    from simkit.engine.run import Run
+
+_AHEAD = -(2**62)
+"""Added to when work began, this puts it ahead of every waiting entity of its priority."""
+_BEGUN = attrgetter("begun")
+
+
+@dataclass(slots=True, eq=False)
+class Job:
+    station: Station
+    entity: Entity
+    begun: int
+    drawn: float
+    left: float
+    changeover: float = 0.0
+    machine: Machine | None = None
+    timer: Timer | None = None
+    """Set while it is being worked on."""
+
+
+class Station:
+    """The work of one Process. `finish` is called with each entity whose work is done."""
+
+    def __init__(
+        self,
+        run: Run,
+        node: Node,
+        draw: Callable[[Entity], float],
+        snap: Snap,
+        finish: Callable[[Entity, float], object],
+        needs: Claims,
+        preempt: str | None,
+        pauses: bool,
+        machines: Machines | None,
+    ) -> None:
+        self.node, self.needs, self.preempt, self.pauses = node, needs, preempt, pauses
+        self._run, self._draw, self._snap, self._finish, self._machines = run, draw, snap, finish, machines
+        self.places = Places(run.agenda, self._done)
+        self.jobs: dict[Entity, Job] = {}
+        """Of everyone inside."""
+        self.active: dict[Job, None] = {}
+        """Those that have their place and their resources: being worked on, or waiting for a repair."""
+        self._paused: list[Job] = []
+        node.leave, node.station = self._leave, self
+        self._back = run.action(self._come_back, node.way)
+        for pool, _ in needs:
+            pool.stations.append(self)
+        if pauses:
+            # Paused work still counts against the node's room, so it waits for a door of its own.
+            self._bench = Node(node.index, node.name)
+            self._resume = run.action(self._unpause, Gate(self._bench, needs))
+            for supply, _ in node.way.supplies():
+                run.capacities.limits[supply].listeners.append(self._review)
+        if machines:
+            machines.start(self._break, self._go)
+
+    def displace(self, job: Job, now: float) -> None:
+        """Take a job's place and resources away, until its turn comes again."""
+        self._set_aside(job, Kind.DISPLACE, now)
+        if self.preempt == "restart":
+            job.left = job.drawn
+        if self._machines:
+            self._machines.release(job, now)
+        self.node.room += 1
+        self._run.handoff.changed(self.node)
+        self._run.handoff.ask(job.entity, self._back, _AHEAD + job.begun, now)
+        if self._paused:
+            self._review(now)
+
+    def waits(self) -> dict[Entity, Any]:
+        """What each piece of paused or displaced work waits for."""
+        aside = {entity: entity.target.way for entity in self.jobs if entity.ticket and entity.target.acts}
+        return aside | {job.entity: [self._paused[0].entity] for job in self._paused[1:]}
+
+    def begin(self, entity: Entity, now: float) -> None:
+        time = self._draw(entity)
+        job = self.jobs[entity] = Job(self, entity, next(self._run.handoff.order), time, time)
+        self._take_place(job, now, resumed=False)
+
+    def _come_back(self, entity: Entity, now: float) -> None:
+        self._take_place(self.jobs[entity], now, resumed=True)
+
+    def _take_place(self, job: Job, now: float, resumed: bool) -> None:
+        if self._machines:
+            self._machines.assign(job, now)
+        self.active[job] = None
+        self._go(job, now, resumed)
+        if self.pauses:
+            self._review(now)
+
+    def _go(self, job: Job, now: float, resumed: bool = True) -> None:
+        if job not in self.active:
+            return
+        if job.machine and job.machine.broken:
+            self._note(job, Kind.FAIL, now)
+            return
+        if resumed:
+            self._note(job, Kind.RESUME, now)
+        due = after(now, job.changeover + job.left, self._snap)
+        job.timer = self.places.start(job, due)
+        if job.machine:
+            job.machine.work(now, due)
+
+    def _stop(self, job: Job, why: Kind, now: float) -> None:
+        if (timer := job.timer) is not None:
+            timer.item = job.timer = None
+            remaining = timer.due - now
+            job.left = min(job.left, remaining) if job.changeover else remaining
+            job.changeover = remaining - job.left
+            if job.machine:
+                job.machine.rest(now)
+        self._note(job, why, now)
+
+    def _break(self, job: Job, now: float) -> None:
+        if job in self.active:
+            self._stop(job, Kind.FAIL, now)
+
+    def _set_aside(self, job: Job, why: Kind, now: float) -> None:
+        self._stop(job, why, now)
+        del self.active[job]
+        self._run.handoff.give_back(job.entity.key, self.needs, now)
+
+    def _done(self, job: Job, now: float) -> None:
+        job.timer, job.changeover = None, 0.0
+        del self.active[job]
+        if job.machine:
+            job.machine.rest(now)
+        if self._paused:
+            self._review(now)
+        self._finish(job.entity, now)
+
+    def _leave(self, entity: Entity, target: Node, now: float) -> None:
+        job = self.jobs.pop(entity)
+        if self._machines:
+            self._machines.release(job, now)
+
+    def _review(self, now: float) -> None:
+        """Let paused work go on if it can, and pause what is too much once the work due now has ended."""
+        self._bench.room = self.node.capacity - len(self.active)
+        if self._bench.room < 0 or any(pool.room < 0 for pool, _ in self.needs):
+            self._run.agenda.alarm(now, INTERRUPTION, self._close)
+        elif self._paused:
+            self._run.handoff.changed(self._bench)
+
+    def _close(self, alarm: Timer) -> None:
+        now = alarm.due
+        while len(self.active) > self.node.capacity:
+            self._pause(max(self.active, key=_BEGUN), now)
+        for pool, _ in self.needs:
+            jobs = sorted((job for each in pool.stations if each.pauses for job in each.active), key=_BEGUN)
+            while pool.room < 0 and jobs:
+                job = jobs.pop()
+                job.station._pause(job, now)
+        self._run.handoff.settle(now)
+
+    def _pause(self, job: Job, now: float) -> None:
+        self._set_aside(job, Kind.PAUSE, now)
+        job.entity.target, job.entity.since = self._resume, now
+        if self._paused:
+            self._paused[0].entity.ticket = None
+        self._paused.append(job)
+        self._paused.sort(key=_BEGUN)
+        self._call_next(now)
+
+    def _unpause(self, entity: Entity, now: float) -> None:
+        job = self._paused.pop(0)
+        self.active[job] = None
+        self._go(job, now)
+        self._call_next(now)
+
+    def _call_next(self, now: float) -> None:
+        self._bench.room = self.node.capacity - len(self.active)
+        if self._paused:
+            job = self._paused[0]
+            self._run.handoff.ask(job.entity, self._resume, _AHEAD + job.begun, now)
+
+    def _note(self, job: Job, kind: Kind, now: float) -> None:
+        self._run.recorder.write(now, job.entity.key, kind, self.node.index)

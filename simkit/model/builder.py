@@ -1,0 +1,172 @@
+"""Model: wiring components together."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import Any
+
+from simkit.blueprint import Blueprint
+from simkit.clock import Clock
+from simkit.clock.notation import is_number
+from simkit.components import Component, Fork
+from simkit.engine.rules import Branches, RoundRobin, Route, ends
+from simkit.errors import ModelError, refuse
+from simkit.model.checks import problems_in
+from simkit.model.network import Network
+from simkit.model.plan import Plan
+from simkit.values.base import brief
+
+
+class Model:
+    """Components, how they are linked, and how long they run.
+
+    A run covers [0, `duration`), and its tables leave out the first `warmup`. With `drain`, arrivals stop at
+    `duration` and the run goes on until the model is empty. `start` is the time of day or timestamp of time 0.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        duration: Any,
+        warmup: Any = 0,
+        drain: bool = False,
+        time_unit: str = "min",
+        start: Any = None,
+    ) -> None:
+        if not isinstance(name, str) or not name.strip():
+            raise ModelError('A Model starts with its name. Write sk.Model("Bank", duration="8h").')
+        self.name, self.drain = name, drain
+        self.clock = Clock(time_unit, start)
+        self.duration, self.warmup = duration, warmup
+        self.backgrounds: list[Callable[..., Any]] = []
+        self._named: dict[Component, None] = {}
+        self._routes: dict[Component, Route] = {}
+        self._inlets: dict[Component, None] = {}
+        self._positions: dict[Component, tuple[float, float]] = {}
+        refuse(f"Model {name!r}", self._timing_problems())
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in ("duration", "warmup"):
+            try:
+                value = self.clock.snap(self.clock.length(value))
+            except ModelError as error:
+                raise ModelError(f"Model {self.name!r}, {name}: {error}") from None
+        super().__setattr__(name, value)
+        self._changed()
+
+    @property
+    def time_unit(self) -> str:
+        return self.clock.unit
+
+    @property
+    def start(self) -> Any:
+        return self.clock.start
+
+    def connect(self, *steps: Any) -> None:
+        """Link each step to the next.
+
+        A list of components shares what comes before it by RoundRobin (after a Fork, each gets a copy), and merges
+        into what follows. A step may also be a routing rule. None stands for the user's own SimPy code.
+        """
+        if len(steps) < 2:
+            raise ModelError("connect links two or more steps: model.connect(arrivals, line, booth, out).")
+        for position, (before, after) in enumerate(pairwise(steps)):
+            senders = _components_in(before)
+            if len(senders) > 1 and isinstance(after, list | tuple):
+                raise ModelError(
+                    "connect cannot link a list to a list, since it is not clear which goes to which. "
+                    "Connect each pair in a loop, or put a Queue between the lists."
+                )
+            if before is None and position == 0:
+                self._inlets.update(dict.fromkeys(_components_in(after)))
+                self._name(*self._inlets)
+            elif not senders:
+                raise ModelError(f"connect cannot go on from {brief(before)}. Give it components, or lists of them.")
+            for sender in senders:
+                self.route(sender, after)
+
+    def route(self, component: Component, rule: Any, to: Sequence[Any] | None = None) -> None:
+        """Give a component its one way out: a component, a routing rule, or a function that returns one of `to`."""
+        if isinstance(component, list | tuple):
+            for each in component:
+                self.route(each, rule, to)
+            return
+        _require_component(component, "route")
+        if component in self._routes:
+            raise ModelError(
+                f"{component} already has a way out, to {brief(self._routes[component].rule)}. To branch, give it one "
+                "rule with model.route(component, rule), such as sk.Choice({a: 0.7, b: 0.3}) or sk.FirstOpen(a, b)."
+            )
+        if isinstance(rule, list | tuple):
+            single = len(rule) == 1 and not isinstance(component, Fork)
+            rule = rule[0] if single else Branches(rule) if isinstance(component, Fork) else RoundRobin(*rule)
+        if not isinstance(to, list | tuple | None):
+            raise ModelError(f"to={brief(to)} must be a list of the components that the function may return.")
+        self._routes[component] = Route(rule, tuple(to or ()))
+        self._name(component, *(each for link in (rule, *(to or ())) for each in _components_in(link)))
+
+    def background(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """Start the SimPy generator `function(sim)` at time 0 of every run. It works as a decorator too."""
+        if not callable(function):
+            raise ModelError("background takes the generator function itself, uncalled: model.background(patrol).")
+        self.backgrounds.append(function)
+        return function
+
+    def place(self, component: Component, x: float, y: float) -> None:
+        """Draw a component with its centre at (x, y), y downwards, instead of where the automatic layout would."""
+        _require_component(component, "place")
+        if not all(is_number(each) and math.isfinite(each) for each in (x, y)):
+            raise ModelError(f"place needs two numbers for {component}, not {brief(x)} and {brief(y)}.")
+        self._positions[component] = float(x), float(y)
+        self._name(component)
+
+    def check(self) -> None:
+        """Raise one ModelError that lists every problem, each with its mend. Every run calls this."""
+        self.plan  # noqa: B018 (making the plan is the check)
+
+    @property
+    def plan(self) -> Plan:
+        """The checked model, as a run needs it. It is kept until the model changes."""
+        if "_plan" not in self.__dict__:
+            network = Network(list(self._named), self._routes, list(self._inlets))
+            refuse(f"Model {self.name!r}", [*self._timing_problems(), *problems_in(network, self.clock, self.duration)])
+            self.__dict__["_plan"] = Plan(self, network, self._positions)
+        return self.__dict__["_plan"]
+
+    @property
+    def blueprint(self) -> Blueprint:
+        """The checked model as plain data."""
+        return self.plan.blueprint
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in self.__dict__.items() if name != "_plan"}
+
+    def __repr__(self) -> str:
+        return f"<Model {self.name!r}: {len(self._named)} components, {self.duration:g} {self.time_unit}>"
+
+    def _timing_problems(self) -> list[str]:
+        if not self.duration:
+            return ["its duration must be above 0."]
+        if self.warmup >= self.duration:
+            return [f"its warmup ({self.warmup:g}) is part of its duration ({self.duration:g}), so must be shorter."]
+        return []
+
+    def _name(self, *components: Component) -> None:
+        self._named.update(dict.fromkeys(components))
+        self._changed()
+
+    def _changed(self) -> None:
+        self.__dict__.pop("_plan", None)
+
+
+def _components_in(step: Any) -> list[Component]:
+    rules = step if isinstance(step, list | tuple) else [step]
+    return list(dict.fromkeys(end for rule in rules for end in ends(rule) if isinstance(end, Component)))
+
+
+def _require_component(component: Any, call: str) -> None:
+    if not isinstance(component, Component):
+        raise ModelError(f"{call} starts with a component, such as sk.Queue(...), not {brief(component)}.")

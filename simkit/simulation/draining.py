@@ -1,0 +1,61 @@
+"""Emptying a model once its arrivals have stopped."""
+
+from __future__ import annotations
+
+from simkit.components.batch import RunningBatch
+from simkit.engine.deadlock import Blockage
+from simkit.engine.run import Run
+from simkit.model.network import reach
+from simkit.model.plan import Plan
+
+
+class Drain:
+    """Starts overtime, and as the hand-off's last resort frees what would otherwise wait for ever."""
+
+    def __init__(self, plan: Plan, run: Run, now: float) -> None:
+        self._run = run
+        network = plan.network
+        self._upstream = {
+            running: [
+                run.running[run.named[each.name].index]
+                for each in reach(network.before[batch], network.before.__getitem__)
+            ]
+            for batch, running in zip(network.components, run.running, strict=True)
+            if isinstance(running, RunningBatch)
+        }
+        self._fed_by_code = bool(network.inlets)
+        run.draining = True
+        for running in run.running:
+            running.drain(now)
+        if self._upstream:
+            run.handoff.last_resorts.append(self._send_off_batches)
+        run.handoff.last_resorts.append(self._reopen)
+        run.capacities.begin_overtime(now)
+
+    def _send_off_batches(self, now: float) -> bool:
+        waiting = [batch for batch in self._upstream if batch.partial]
+        ready = [batch for batch in waiting if not any(_may_send(each, batch) for each in self._upstream[batch])]
+        if waiting and not ready and self._nobody_can_move():
+            ready = [min(waiting, key=lambda batch: sum(each in waiting for each in self._upstream[batch]))]
+        for batch in ready:
+            for partial in list(batch.partial):
+                batch.send_off(partial, now)
+        return bool(ready)
+
+    def _nobody_can_move(self) -> bool:
+        run = self._run
+        if any(running.is_busy() for running in run.running):
+            return False
+        stuck = Blockage(run, batches_leave=False).stuck
+        inside = sum(running.count for running in run.running)
+        return sum(run.running[entity.node.index].room_for(entity) for entity in stuck) >= inside
+
+    def _reopen(self, now: float) -> bool:
+        """What the user's code closed is closed for good once none of that code is left to run."""
+        capacities = self._run.capacities
+        return bool(capacities.closed_by_code) and not self._run.agenda.has_user_events() and capacities.reopen(now)
+
+
+def _may_send(running: object, batch: RunningBatch) -> bool:
+    count: int = running.count  # type: ignore[attr-defined]
+    return count > (sum(len(each.members) for each in batch.partial) if running is batch else 0)
