@@ -1,0 +1,35 @@
+VENV := .venv
+BIN := $(VENV)/bin
+MODEL ?= $(filter-out models/_%,$(wildcard models/*.py))
+
+.PHONY: report test lint bench clean
+
+# Runs every model in models/, or MODEL=models/x.py, and writes reports/index.html.
+report: $(VENV)/.simkit
+	$(BIN)/simkit report $(MODEL) $(ARGS)
+
+test: $(VENV)/.development
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+
+lint: $(VENV)/.development
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV)/.development
+	$(BIN)/python -m benchmarks $(ARGS)
+
+clean:
+	rm -rf $(VENV) build dist
+
+$(BIN)/pip:
+	python3 -m venv $(VENV)
+
+$(VENV)/.simkit: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	touch $@
+
+$(VENV)/.development: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	touch $@ $(VENV)/.simkit
