@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -45,38 +46,50 @@ def report(
     """
     from simkit.reporting.report import page
 
-    running = {"replications": replications, "seed": seed, "jobs": jobs, "client": client}
+    running: dict[str, Any] = {"replications": replications, "seed": seed, "jobs": jobs, "client": client}
     _check(source, running, parameters)
     directory = Path(directory).expanduser()
     with replacing(directory) as draft:
-        sample = source if isinstance(source, Result) else None
-        if isinstance(source, Result | Experiment):
-            measured = source
-        else:
-            sample = run(
-                source if isinstance(source, Model) else next(iter(source.values())), seed=seed or 0, progress=progress
-            )
-            measured = sample
-        if sample is not None:
+        if replications == 1 and isinstance(source, Mapping) and len(source) == 1:
+            (source,) = source.values()
+        sample = _one_run(source, seed or 0, progress)
+        if isinstance(source, Experiment):
+            by = source.by if by is None else by
+        elif sample is not None:
             every = defaults.interval(sample.blueprint, sample.end) if every is None else every
             by = defaults.split(sample) if by is None else by
-        if isinstance(source, Model | Mapping) and (
-            replications != 1 or (isinstance(source, Mapping) and len(source) > 1)
-        ):
+        measured: Any = source
+        if isinstance(source, Model) and replications == 1:
+            measured = sample
+        elif isinstance(source, Model | Mapping):
             running |= {"replications": REPLICATIONS if replications is None else replications, "seed": seed or 0}
             measured = experiment(source, **running, every=every, by=by or None, within=within, progress=progress)
-        if isinstance(measured, Experiment) and by is None:
-            by = measured.by
         scenarios = scenarios_of(measured, every=every, by=by, within=within)
-        shown = {
-            str(label): dict(values) for label, values in (parameters or getattr(measured, "parameters", {})).items()
-        }
-        if len(scenarios) == len(shown) == 1:
-            shown = dict.fromkeys([scenarios[0].label], *shown.values())
-        if isinstance(measured, Experiment) and measured is not source:
-            measured.parameters = {label: shown[str(label)] for label in measured.scenarios if str(label) in shown}
+        shown = _by_label(parameters or getattr(measured, "parameters", {}), [each.label for each in scenarios])
+        if isinstance(measured, Experiment):
+            saved = {label: shown[str(label)] for label in measured.scenarios if str(label) in shown}
+            measured = dataclasses.replace(measured, parameters=saved)
         page.write(draft, measured, scenarios, sample, shown, description or "")
     return directory / page.PAGE
+
+
+def _one_run(source: Any, seed: int, progress: bool | None) -> Result | None:
+    """The first replication of the base, with its log. An experiment read from a file has no model to run."""
+    if isinstance(source, Result):
+        return source
+    if isinstance(source, Experiment):
+        base = source.scenarios[0]
+        if base not in source.models:
+            return None
+        first = int(source.samples[base].replications[0])
+        return run(source.models[base], seed=source.seed, replication=first, progress=progress)
+    return run(source if isinstance(source, Model) else next(iter(source.values())), seed=seed, progress=progress)
+
+
+def _by_label(parameters: Mapping[Any, Mapping[str, Any]], labels: list[str]) -> dict[str, dict[str, Any]]:
+    if len(parameters) == len(labels) == 1:  # a lone model was never given a label
+        return {labels[0]: dict(*parameters.values())}
+    return {str(label): dict(values) for label, values in parameters.items()}
 
 
 def _check(source: Any, running: dict[str, Any], parameters: Any) -> None:

@@ -72,9 +72,10 @@ class Figures:
         """One figure of an unsplit summary."""
         return at(self[measure], self.rows[name][0], 0)
 
-    def mean(self, name: str, measure: str) -> float:
-        """The mean of `overall`, with 0 for what is missing."""
-        return float(np.nan_to_num(self.overall(name, measure).mean)) if name in self.rows else 0.0
+    def mean(self, name: str, measure: str, missing: float = 0.0) -> float:
+        """The mean of `overall`."""
+        mean = float(self.overall(name, measure).mean) if name in self.rows else math.nan
+        return missing if math.isnan(mean) else mean
 
 
 @dataclass(frozen=True)
@@ -183,8 +184,17 @@ def _of_result(result: Result, every: float | None, by: tuple[str, ...], within:
 
 def _of_sample(experiment: Experiment, label: Any) -> Scenario:
     sample = experiment.samples[label]
-    runs, options = (sample.replications, sample.ends), (experiment.every, experiment.by, experiment.within)
-    return Scenario(str(label), sample.blueprint, *runs, *options, sample.custom, cache(partial(_part, sample)))
+    return Scenario(
+        str(label),
+        sample.blueprint,
+        sample.replications,
+        sample.ends,
+        experiment.every,
+        experiment.by,
+        experiment.within,
+        sample.custom,
+        cache(partial(_part, sample)),
+    )
 
 
 def _part(sample: Sample, of: str, view: View) -> Figures:

@@ -30,6 +30,7 @@ _STATES = {
     "reserved": ("Reserved", style.SKY),
     "down": ("Down", style.BLACK),
 }
+_BESIDE: dict[str, Any] = {"va": "center", "fontsize": style.FONT_SIZE - 0.5}
 _WHISKERS: dict[str, Any] = {"fmt": "none", "ecolor": style.INK, "elinewidth": 1, "capsize": 2.5}
 
 
@@ -103,10 +104,9 @@ def draw_utilization(shown: Sequence[Station], ax: Axes | None) -> Axes:
     legend.append((ax.barh(rows, (1 - filled).clip(0), 0.68, left=filled, color=style.FAINT, label="Idle"), "Idle"))
     working = _joined([scenario.summary(of).overall(name, "utilization") for scenario, of, name in shown])
     _whiskers(ax, working)
-    for row, share in enumerate(working.mean):
-        ax.text(1.015, row, wording.percent(share), va="center", fontsize=style.FONT_SIZE - 0.5, color=style.BLUE)
     several = len({scenario.label for scenario, _, _ in shown}) > 1
-    frame.row_axis(ax, [f"{name}: {scenario.label}" if several else name for scenario, _, name in shown])
+    for row in frame.row_axis(ax, [f"{name}: {scenario.label}" if several else name for scenario, _, name in shown]):
+        ax.text(1.015, row, wording.percent(working.mean[row]), color=style.BLUE, **_BESIDE)
     frame.value_axis(ax.xaxis, "Share of open time", shares=True, grid=False)
     ax.set_xticks(np.linspace(0, 1, 5))
     ax.set_xlim(0, 1.14)
@@ -141,7 +141,7 @@ def draw_bars(
 ) -> Axes:
     """A bar for each (label, estimate), with its interval and its value."""
     ax = style.axes(ax, frame.rows_size(len(bars)))
-    frame.row_axis(ax, [name for name, _ in bars])
+    named = frame.row_axis(ax, [name for name, _ in bars])
     frame.value_axis(ax.xaxis, label, shares=shares)
     legend = []
     if bars:
@@ -152,9 +152,9 @@ def draw_bars(
         ends = np.fmax(values.mean, values.high).clip(0)
         low = min(np.fmin(values.mean, values.low).min(), 0) if values.mean.min() < 0 else 0
         span = ends.max() - low or 1
-        for row, (mean, end) in enumerate(zip(values.mean, ends, strict=True)):
-            text = wording.percent(mean) if shares else wording.number(mean)
-            ax.text(end + 0.02 * span, row, text, va="center", fontsize=style.FONT_SIZE - 0.5, color=style.INK)
+        write = wording.percent if shares else wording.number
+        for row in named:
+            ax.text(ends[row] + 0.02 * span, row, write(values.mean[row]), color=style.INK, **_BESIDE)
         ax.set_xlim(low * 1.04, low + span * 1.2)
         if low < 0:
             ax.axvline(0, color=style.MUTED, linewidth=0.8)

@@ -46,15 +46,16 @@ def value_axis(axis: Axis, label: str, *, shares: bool = False, grid: bool = Tru
         axis.grid(True, color=style.FAINT, linewidth=0.8)
 
 
-def row_axis(ax: Axes, labels: Sequence[Any]) -> None:
-    """A name for each row, from the top down. Where they would overlap, only some are written."""
+def row_axis(ax: Axes, labels: Sequence[Any]) -> range:
+    """A name for each row, from the top down. Where they would overlap, only some are written: those returned."""
     from matplotlib import ticker
 
     ax.set_ylim(max(len(labels), 1) - 0.4, -0.6)
-    step = math.ceil(len(labels) / max(ax.bbox.height / ax.figure.dpi / 0.13, 1)) or 1
+    step = math.ceil(len(labels) / max(ax.bbox.height / ax.figure.dpi / 0.15, 1)) or 1
     ax.yaxis.set_major_locator(ticker.FixedLocator(range(0, len(labels), step)))
     ax.yaxis.set_major_formatter(ticker.FixedFormatter([style.literal(each, LONGEST_LABEL) for each in labels[::step]]))
     ax.tick_params(axis="y", length=0, labelcolor=style.INK)
+    return range(0, len(labels), step)
 
 
 def rows_size(rows: int, width: float = style.SIZE[0]) -> tuple[float, float]:

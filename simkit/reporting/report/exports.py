@@ -92,7 +92,7 @@ def _write_rows(sheet: Any, frame: pd.DataFrame) -> None:
                 continue
             if isinstance(value, bool):
                 sheet.write_boolean(row, column, value)
-            elif isinstance(value, float | int | Real) and abs(value) < 1e15:
+            elif isinstance(value, float | int | Real) and abs(float(value)) < 1e15:
                 sheet.write_number(row, column, value)
             else:
                 sheet.write_string(row, column, str(value))

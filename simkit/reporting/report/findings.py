@@ -60,7 +60,7 @@ def loads(scenario: Scenario) -> list[Load]:
     found = []
     for of, name in rows + [("resource", name) for name in blueprint.resources]:
         table = scenario.summary(of)
-        if name in table.rows and np.isfinite(table.overall(name, "utilization").mean):
+        if name in table.rows and np.isfinite(table.mean(name, "utilization", np.nan)):
             busy = sum(table.mean(name, share) for share in ("utilization", "reserved", "down"))
             found.append(Load(name, busy, table.mean(name, "down"), of == "resource" and name in seized))
     return sorted(found, key=lambda load: -load.busy)
@@ -79,7 +79,7 @@ def overall(scenario: Scenario) -> Finding:
     if initial := system.mean(SYSTEM, "initial"):
         arrive += f" (besides {count(initial)} there after the warm-up)"
     text = f"{'In an average run' if scenario.replications > 1 else 'In this run'}, {arrive}"
-    mean, p90 = (system.overall(SYSTEM, measure).mean for measure in ("mean_time", "p90_time"))
+    mean, p90 = (system.mean(SYSTEM, measure, np.nan) for measure in ("mean_time", "p90_time"))
     if np.isnan(mean):
         return Finding("Overall", f"{text} and none finish.", True)
     return Finding(
@@ -125,7 +125,7 @@ def waiting(scenario: Scenario) -> Finding:
     busy = [each for each in waits if components.mean(each, "mean_count") > 0]
     text = f"The {'longest' if len(busy) > 1 else 'only'} queue is at {name}, with "
     text += f"{count(components.mean(name, 'mean_count'))} waiting on average"
-    if np.isfinite(components.overall(name, "mean_time").mean):
+    if np.isfinite(components.mean(name, "mean_time", np.nan)):
         text += f" and a mean wait of {wording.time(waits[name], clock)}"
     longest = max(waits, key=waits.__getitem__)
     if waits[longest] > 1.1 * waits[name]:
@@ -161,10 +161,10 @@ def service(scenario: Scenario) -> Finding | None:
         return None
     target, components = wording.length(scenario.within, scenario.clock), scenario.summary("component")
     queues = [part.name for part in scenario.blueprint.parts if part.role == "wait"]
-    shares = {name: components.overall(name, "share_within").mean for name in queues}
+    shares = {name: components.mean(name, "share_within", np.nan) for name in queues}
     ranked = sorted((name for name in shares if np.isfinite(shares[name])), key=shares.__getitem__)
     if not ranked:
-        share = scenario.summary("system").overall(SYSTEM, "share_within").mean
+        share = scenario.summary("system").mean(SYSTEM, "share_within", np.nan)
         return (
             Finding("Service level", f"{percent(share)} are through within {target}.") if np.isfinite(share) else None
         )

@@ -21,7 +21,7 @@ from simkit.reporting.report import exports, findings, headline, sections
 from simkit.reporting.report.charts import Gallery
 from simkit.reporting.report.folder import Draft
 from simkit.reporting.report.html import render
-from simkit.reporting.scenario import Scenario
+from simkit.reporting.scenario import Scenario, scenarios_of
 from simkit.version import __version__
 
 PAGE = "report.html"
@@ -48,6 +48,7 @@ def write(
         )
     others = [_against(each, base, figures, parameters) for each in scenarios[1:]]
     facts = _facts(source, scenarios, parameters)
+    timed = base if base.every is not None else None if sample is None else scenarios_of(sample, by=base.by)[0]
     with matplotlib.style.context("default"):
         pictures = {
             "diagram": gallery.fill("diagram", partial(diagram, blueprint), diagram_size(blueprint)),
@@ -55,8 +56,8 @@ def write(
             "capacity": sections.capacity(base, gallery),
             "resources": sections.resources(base, gallery),
             "service": sections.service(base, gallery),
-            "system": sections.system(base, sample, gallery),
-            "groups": sections.groups(base, gallery),
+            "system": sections.system(base, timed, sample, gallery),
+            "groups": sections.groups(base, timed, gallery),
         }
     about: dict[str, Any] = {
         "title": blueprint.name,
@@ -128,13 +129,15 @@ def _facts(
     seed = str(source.seed) + (f", replication {source.replication}" if isinstance(source, Result) else "")
     facts = [("Runs", _scope(scenarios)), ("Seed", seed), ("Time unit", base.clock.unit)]
     if base.every is not None:
-        facts.append(("Length of a period", wording.length(base.every, base.clock)))
+        moment = "begins" if isinstance(source, Experiment) and source.when == "entered" else "ends"
+        length = wording.length(base.every, base.clock)
+        facts.append(("Periods", f"{length} each. The time of a stay counts in the period in which it {moment}."))
     if base.by:
         facts.append(("Types are by", wording.listing(base.by, 12)))
     for scenario in scenarios:
         if settings := headline.settings(parameters.get(scenario.label, {}), {}):
             facts.append(("Parameters" + f" of {scenario.label}" * (len(scenarios) > 1), settings))
-    versions = {"simkit": __version__, "Python": platform.python_version()}
+    versions = {"simkit": getattr(source, "version", __version__), "Python": platform.python_version()}
     versions |= {name: metadata.version(package) for name, package in _LIBRARIES.items()}
     return [
         *facts,

@@ -154,28 +154,28 @@ def service(scenario: Scenario, gallery: Gallery) -> Section | None:
     return section
 
 
-def system(scenario: Scenario, sample: Result | None, gallery: Gallery) -> Section:
-    section = _stays(scenario, "system", SYSTEM, gallery)
-    section.title, section.note = (
-        "The whole system",
-        "From arrival to exit. A time counts in the period in which it ends.",
-    )
-    if scenario.every is not None:
-        draw = partial(over_time.draw_throughput, [scenario.unsplit()], Subject("system", [SYSTEM]))
-        section.charts.append(gallery.draw("system throughput", draw))
+def system(scenario: Scenario, timed: Scenario | None, sample: Result | None, gallery: Gallery) -> Section:
+    """`timed` is the scenario itself or, where that kept no intervals, one run of it."""
+    section = _stays(scenario, timed, "system", SYSTEM, gallery)
+    section.title, section.note = "The whole system", "From arrival to exit."
+    if timed is None:
+        section.note += " The experiment kept no figures by period."
+    else:
+        section.note += " Here and in the groups, charts and tables by period show one run." * (timed is not scenario)
+        draw = partial(over_time.draw_throughput, [timed.unsplit()], Subject("system", [SYSTEM]))
+        section.charts.insert(2, gallery.draw("system throughput", draw))
     if sample is not None:
         title = "Spread of times in the system" + ", in one run" * (scenario.replications > 1)
-        section.charts.append(
-            gallery.draw("system histogram", lambda ax: plot.histogram(sample, ax=ax).title.set_text(title))
-        )
+        chart = gallery.draw("system histogram", lambda ax: plot.histogram(sample, ax=ax).title.set_text(title))
+        section.charts.insert(3, chart)
     return section
 
 
-def groups(scenario: Scenario, gallery: Gallery) -> list[Section]:
+def groups(scenario: Scenario, timed: Scenario | None, gallery: Gallery) -> list[Section]:
     names = list(scenario.summary("group").rows)
     sections = []
     for name in names:
-        section = _stays(scenario, "group", name, gallery, brief=len(names) > _MOST_GROUPS_IN_FULL)
+        section = _stays(scenario, timed, "group", name, gallery, brief=len(names) > _MOST_GROUPS_IN_FULL)
         members = [part.name for part in scenario.blueprint.parts if name in part.groups]
         if members != [name]:
             section.note = f"Made up of {wording.listing(members, 12)}. {section.note}"
@@ -183,33 +183,32 @@ def groups(scenario: Scenario, gallery: Gallery) -> list[Section]:
     return sections
 
 
-def _stays(scenario: Scenario, of: str, name: str, gallery: Gallery, *, brief: bool = False) -> Section:
+def _stays(
+    scenario: Scenario, timed: Scenario | None, of: str, name: str, gallery: Gallery, *, brief: bool = False
+) -> Section:
     """The system or one group: overall and by type, over the whole run and by interval."""
     section, subject = Section(name), Subject(of, [name])
-    columns = _STAYS | {"utilization": ""} if of == "group" else _STAYS
-    section.tables = [("", grids.of_types(scenario, of, name, columns))]
-    if scenario.every is None:
+    section.tables = [("", grids.of_types(scenario, of, name, _STAYS))]
+    if timed is None:
         return section
-    stem, whole = "system" if of == "system" else f"group {name}", [scenario.unsplit()]
-    types = list(dict.fromkeys(key[1:] for each in ("system", of) for key in scenario.summary(each, split=True).keys))
-    mixed = bool(scenario.by) and len(scenario.summary(of, split=True).rows.get(name, ())) > 1
-    by_type = mixed and len(types) <= defaults.MOST_TYPES
+    types = list(dict.fromkeys(key[1:] for each in ("system", of) for key in timed.summary(each, split=True).keys))
+    mixed = len(timed.summary(of, split=True).rows.get(name, ())) > 1
     plots = {
-        "counts": partial(over_time.draw_counts, whole, subject),
-        "times": partial(over_time.draw_times, whole, subject),
+        "counts": partial(over_time.draw_counts, [timed.unsplit()], subject),
+        "times": partial(over_time.draw_times, [timed.unsplit()], subject),
     }
-    if by_type:
-        plots["counts by type"] = partial(over_time.draw_mix, scenario, subject, types)
-        plots["times by type"] = partial(over_time.draw_type_times, scenario, subject, types)
-    for kind in ["counts by type" if by_type else "counts"] if brief else plots:
+    if mixed and len(types) <= defaults.MOST_TYPES:
+        plots["counts by type"] = partial(over_time.draw_mix, timed, subject, types)
+        plots["times by type"] = partial(over_time.draw_type_times, timed, subject, types)
+    stem = "system" if of == "system" else f"group {name}"
+    for kind in list(plots)[-2:-1] if brief else plots:
         section.charts.append(gallery.draw(f"{stem} {kind}", plots[kind]))
-    section.details = [("Table by period", grids.of_intervals(scenario, of, name, columns))]
+    section.details = [("Table by period", grids.of_intervals(timed, of, name, _STAYS))]
     if mixed:
-        table = scenario.intervals(of, split=True)
+        table = timed.intervals(of, split=True)
         if len(table.keys) * len(table.edges) <= _MOST_ROWS_BY_TYPE:
-            section.details.append(
-                ("Table by period and type", grids.of_intervals(scenario, of, name, columns, split=True))
-            )
+            grid = grids.of_intervals(timed, of, name, _STAYS, split=True)
+            section.details.append(("Table by period and type", grid))
         else:
             section.note = "The table by period and type is too long for this page, and is in the workbook."
     return section
