@@ -1,0 +1,18 @@
+import random
+
+import pytest
+
+import simkit as sk
+from simkit.analysis import measuring
+from tests.analysis.random_models import random_model
+from tests.analysis.slow_measures import assert_agrees
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_every_measure_agrees_with_a_slow_replay(seed, monkeypatch):
+    chance = random.Random(-seed)
+    monkeypatch.setattr(measuring, "BATCH", chance.choice([30, measuring.BATCH]))
+    result = sk.run(random_model(seed), seed=seed)
+    assert_agrees(result)
+    by = chance.choice([[], ["outcome"], ["source", "exit"], result.attributes, result.attributes[-1:]])
+    assert_agrees(result, chance.choice([4, 6.5]), by, within=1, when=chance.choice(["left", "entered"]))
