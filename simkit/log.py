@@ -14,7 +14,7 @@ RESERVED_NAMES = ("entity", "source", "created", "exit", "exited", "time", "warm
 
 
 class Kind(IntEnum):
-    """What a row of the log says. `index` is a part's position in the blueprint unless noted. Saved files hold these."""
+    """What a row of the log says. `index` is a part's position unless noted. Saved files hold these numbers."""
 
     ENTER = 0
     """The entity enters the part, and so leaves the one it was in. Its first such row is its creation.

@@ -153,7 +153,7 @@ class Arrivals(Component):
                 if (first := moments.min()) < 0:
                     yield f"an arrival at {clock.describe(first)} is before the start. Move start=, or drop such rows."
                 elif first >= duration:
-                    yield f"its first arrival, at {clock.describe(first)}, is after the run. Change start= or duration=."
+                    yield f"its first arrival, at {clock.describe(first)}, is too late. Change start= or duration=."
             expected = self.expected(clock, duration) or 0
         except ModelError as error:
             yield str(error)

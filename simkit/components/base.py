@@ -164,4 +164,4 @@ def attribute_mistakes(attributes: Any) -> Iterator[str]:
         if not isinstance(name, str):
             yield f"the attribute name {brief(name)} must be text."
         elif name in RESERVED_NAMES:
-            yield f"the tables have a column {name!r} of their own. Give the attribute another name, such as 'own_{name}'."
+            yield f"the tables have a column {name!r} of their own. Rename the attribute, say to 'own_{name}'."

@@ -79,7 +79,7 @@ class Process(Component):
         if (self.time is None) == (self.work is None):
             yield "give it either time=, or work= with a SimPy generator."
         if self.work is not None and not callable(self.work):
-            yield f"work={brief(self.work)} must be a generator function, function(entity, sim). For a number use time=."
+            yield f"work={brief(self.work)} must be a generator, function(entity, sim). For a number use time=."
         yield from one_of("in_order", self.in_order, True, False)
         yield from one_of("preempt", self.preempt, None, "resume", "restart")
         yield from one_of("at_closing", self.at_closing, "finish", "pause")
@@ -137,6 +137,7 @@ class RunningProcess(RunningStore):
         self._finish = self._give_back_and_go if self._needs else self._ready
         self._in_user_work: dict[Entity, None] = {}
         self._station: Station | None = None
+        enter: Callable[[Entity, float], None]
         if process.interruptions():
             self._station = self._new_station(process)
             enter, self.places = self._station.begin, self._station.places

@@ -117,7 +117,7 @@ class RunningStore(Running, simpy.Store):
         working = self.places.items() if self.places else []
         return [*self.run.waiting_in(self.node), *sorted(working, key=lambda entity: entity.id)]
 
-    def put(self, item: Any) -> Any:
+    def put(self, item: Any) -> Any:  # type: ignore[override]
         """An event for when the entity has its place. It waits for room as any other does."""
         return self.run.outside.put(self, self.node, item)
 

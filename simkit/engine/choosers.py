@@ -1,4 +1,4 @@
-"""RoundRobin, FirstOpen and Shortest in a run. Each keeps track of its links, so that many cost little more than few."""
+"""RoundRobin, FirstOpen and Shortest in a run. Each tracks its links, so that many cost little more than few."""
 
 from __future__ import annotations
 

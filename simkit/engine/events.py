@@ -41,7 +41,7 @@ class Agenda:
         heappush(self.queue, (due, priority, next(self.serial), timer))
         return timer
 
-    def alarm(self, due: float, priority: int, action: Callable[[Any], object], item: Any = None) -> Timer:
+    def alarm(self, due: float, priority: int, action: Callable[[Any], Any], item: Any = None) -> Timer:
         """Call `action(timer)` at `due`."""
         timer = Timer(self.env, item)
         timer.callbacks.append(action)

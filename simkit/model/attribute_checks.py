@@ -24,7 +24,8 @@ _WITHOUT_ENTITY = ("gap", "at_once", "failures after", "failures repair")
 def attribute_problems(network: Network) -> Iterator[tuple[Component, str]]:
     follower = _Follower(network)
     if follower.wanted:
-        starts = [(each, frozenset()) for each in network.components if isinstance(each, Arrivals)]
+        bare: Kind = frozenset()
+        starts = [(each, bare) for each in network.components if isinstance(each, Arrivals)]
         list(islice(reach(starts, follower.onward), MOST_STATES))
     yield from follower.found
 

@@ -91,7 +91,7 @@ class Network:
 
     def _place_steps(self, itinerary: Itinerary) -> None:
         users = set(self.itineraries[itinerary])
-        others = defaultdict(list)
+        others: dict[Component, list[Component]] = defaultdict(list)
         for other, routed in self.itineraries.items():
             for component in routed if other is not itinerary else ():
                 others[component] += _stops(other)

@@ -75,7 +75,8 @@ class Plan:
         if component.role != "source" and not isinstance(component, Entry):
             return targets
         route = network.routes[component]
-        wanted, fallbacks = set(), set()
+        wanted: set[Any] = set()
+        fallbacks: set[Any] = set()
         for leaf in (leaf for rule in (route.rule, *route.to) for leaf in leaves(rule)):
             first, *rest = leaf.links if isinstance(leaf, FirstOpen) else [leaf]
             wanted.update(ends(first))

@@ -86,7 +86,7 @@ class Watch:
             parts = {part: None for *_, part in run.recorder.entries(max(0, len(run.recorder) - 100))}
             names = [run.nodes[part].name for part in parts if part < len(run.nodes)]
             raise RunError(
-                f"At {self._when()}, events go on for ever while no time passes, in {_listed(names) or 'your own code'}. "
+                f"At {self._when()}, a loop goes on while no time passes, in {_listed(names) or 'your own code'}. "
                 "Give a step in that loop a time above 0."
             )
 

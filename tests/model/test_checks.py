@@ -1,0 +1,168 @@
+import pandas as pd
+import pytest
+
+import simkit as sk
+
+KIND = {"kind": sk.Choice({"a": 1, "b": 1})}
+
+
+def source(**options):
+    return sk.Arrivals("In", **(options or {"gap": 1, "attributes": KIND}))
+
+
+def desk(name="Desk", **options):
+    return sk.Process(name, **{"time": 1, **options})
+
+
+def chain(*steps):
+    model = sk.Model("M", duration=10)
+    model.connect(*steps)
+    return model
+
+
+def through(*steps):
+    return chain(source(), *steps, sk.Exit("Out"))
+
+
+def problems(model):
+    with pytest.raises(sk.ModelError) as caught:
+        model.check()
+    return str(caught.value)
+
+
+def test_one_error_lists_every_problem_with_its_line():
+    arrivals, out, loop = source(), sk.Exit("Out"), desk("Loop")
+    model = chain(arrivals, sk.Queue("Twice"), desk("Twice", time=sk.By("kind", {"a": 1})), out, desk("After"))
+    model.connect(desk("Orphan"), arrivals)
+    model.connect(loop, loop)
+    text = problems(model)
+    for expected in (
+        "used 2 times",
+        "no case for kind 'b'",
+        "nothing can follow an Exit",
+        "no way out",
+        "no way in",
+        "nothing can enter Arrivals",
+        "links to itself",
+        "no way to an Exit from 'Loop'",
+        "(test_checks.py, line ",
+    ):
+        assert expected in text
+
+
+def branching_assign():
+    return chain(source(), sk.Assign("Tag"), sk.Choice({desk("A"): 1, desk("B"): 1}), sk.Exit("Out"))
+
+
+def escaping_fork():
+    fork, a, b, join = sk.Fork("Fork"), desk("A"), desk("B"), sk.Join("Join")
+    model = chain(source(), fork, [a, b])
+    model.connect(a, join, sk.Exit("Out"))
+    model.route(b, sk.Choice({join: 9, sk.Exit("Scrap"): 1}))
+    return model
+
+
+def function_without_to():
+    model = chain(source(), line := sk.Queue("Line"))
+    model.route(line, lambda entity, sim: None)
+    return model
+
+
+def itinerary(steps):
+    arrivals, saw = source(), desk("Saw")
+    model = sk.Model("M", duration=10)
+    model.route([arrivals, saw], sk.Itinerary("kind", steps(saw, sk.Exit("Out"))))
+    return model
+
+
+NURSES = sk.Resource("Nurses", capacity=1)
+WRONG = {
+    "an Entry is fed only by Arrivals": lambda: through(desk(), sk.Entry("Door")),
+    "needs the attribute 'knid'": lambda: through(desk(time=sk.By("knid", {"a": 1}))),
+    "needs the attribute 'service'": lambda: through(desk(time=sk.Attribute("service"))),
+    "no case for kind 'c'": lambda: chain(
+        source(times=pd.DataFrame({"time": [1, 2], "kind": ["a", "c"]})),
+        desk(time=sk.By("kind", {"a": 1})),
+        sk.Exit("Out"),
+    ),
+    "in time, .*-1": lambda: through(desk(time=-1)),
+    "branch only to what is always open": branching_assign,
+    "exactly one component": lambda: through(sk.Path("Road", time=1), [desk("A"), desk("B")]),
+    "renege_to must be always open": lambda: through(sk.Queue("Line", patience=1, renege_to=(d := desk())), d),
+    "on_demand would never stop": lambda: chain(source(on_demand=True), sk.Queue("Line"), desk(), sk.Exit("Out")),
+    "takes 2 of Resource 'Nurses'": lambda: through(desk(needs={NURSES: 2}, capacity=1)),
+    "Put a Queue after the Release": lambda: through(
+        sk.Seize("Take", resource=NURSES), sk.Release("Give", resource=NURSES), desk(needs=NURSES, capacity=1)
+    ),
+    "a copy can escape through Exit 'Scrap'": escaping_fork,
+    "without passing a Fork": lambda: through(sk.Join("Join")),
+    "must be a list of branches": lambda: through(sk.Fork("Fork"), sk.Join("Join")),
+    "still batched": lambda: through(sk.Fork("Fork"), [sk.Batch("Batch", size=2), desk()], sk.Join("Join")),
+    "to=": function_without_to,
+    "'Out', which is not a component": lambda: chain(source(), "Out"),
+    "no list for kind 'b'": lambda: itinerary(lambda saw, out: {"a": [saw, out]}),
+    "End its list with an Exit": lambda: chain(
+        source(), sk.Itinerary("kind", {"a": [sk.Queue("Line")], "b": [sk.Exit("Out")]})
+    ),
+    "drawn for no entity": lambda: chain(source(gap=sk.By("kind", {"a": 1})), sk.Exit("Out")),
+    "1e\\+13 entities.*sk.limits.entities": lambda: chain(source(rate=1e12), sk.Exit("Out")),
+    "gaps of 0": lambda: chain(source(gap=0), sk.Exit("Out")),
+    "before the start": lambda: chain(source(times=[-1, 2]), sk.Exit("Out")),
+    "is too late": lambda: chain(source(times=[10, 20]), sk.Exit("Out")),
+    "no components": lambda: sk.Model("M", duration=1),
+}
+
+
+@pytest.mark.parametrize("message", WRONG)
+def test_a_wrong_model_is_refused_before_it_runs(message):
+    with pytest.raises(sk.ModelError, match=message):
+        sk.run(WRONG[message]())
+
+
+def work(entity, sim):
+    entity["late"] = 2
+    yield sim.env.timeout(1)
+
+
+BAD_ARGUMENTS = {
+    "exactly one of gap=": lambda: sk.Arrivals("In", gap=1, rate=1),
+    "must say what they are per": lambda: sk.Arrivals("In", rate=sk.Schedule({0: 1})),
+    "a count of 1.5": lambda: sk.Arrivals("In", counts=sk.Schedule.blocks([1.5], every=1)),
+    "column named 'time'": lambda: sk.Arrivals("In", times=pd.DataFrame({"when": [1]})),
+    "column 'exit' of their own": lambda: sk.Arrivals("In", gap=1, attributes={"exit": 1}),
+    "capacity of 1.5": lambda: sk.Queue("Line", capacity=1.5),
+    "capacity of -1": lambda: sk.Resource("Staff", capacity=sk.Schedule({0: 1, 5: -1})),
+    "order='sorted'": lambda: sk.Queue("Line", order="sorted"),
+    "needs renege_to=": lambda: sk.Queue("Line", patience=3),
+    "either time=, or work=": lambda: sk.Process("Desk"),
+    "say how many it can serve": lambda: desk(needs=NURSES),
+    "must be an sk.Resource": lambda: desk(needs="Nurses", capacity=1),
+    "work= cannot go with preempt=": lambda: sk.Process("Desk", work=work, preempt="resume"),
+    "calendar failures": lambda: desk(capacity=None, failures=sk.Failures(after=1, repair=1, clock="calendar")),
+    "give it capacity=": lambda: sk.Bag("Lot", time=1),
+    "1 positions for 2 slots": lambda: sk.Bag("Lot", time=1, capacity=2, spaces=[(0, 0)]),
+    "both length= and speed=": lambda: sk.Path("Road", length=3),
+    "speed=0": lambda: sk.Path("Road", length=3, speed=0),
+    "can never fill": lambda: sk.Batch("Tray", size=4, capacity=3),
+    "first argument is its name": lambda: sk.Queue(3),
+    "must be shorter": lambda: sk.Model("M", duration=5, warmup=5),
+}
+
+
+@pytest.mark.parametrize("message", BAD_ARGUMENTS)
+def test_a_bad_argument_is_refused_where_it_is_written(message):
+    with pytest.raises(sk.ModelError, match=message):
+        BAD_ARGUMENTS[message]()
+
+
+def test_a_by_need_cover_only_those_routed_to_it():
+    attributes = {**KIND, "size": sk.By("kind", {"a": "small", "b": "large"})}
+    only_large = desk(time=sk.By("size", {"large": 2}))
+    model = chain(only_large, out := sk.Exit("Out"))
+    model.route(source(times=range(8), attributes=attributes), sk.By("kind", {"a": out, "b": only_large}))
+    assert sk.run(model).summary().loc["Desk", "max_time"] == 2
+
+
+def test_an_attribute_may_come_from_the_users_own_work():
+    model = through(sk.Process("First", work=work), desk(time=sk.Attribute("late"), capacity=None))
+    assert sk.run(model).summary().loc["Desk", "mean_time"] == 2

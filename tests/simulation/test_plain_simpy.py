@@ -1,0 +1,196 @@
+import math
+
+import pytest
+import simpy
+
+import simkit as sk
+
+
+def model_of(*steps, duration=100, **options):
+    model = sk.Model("M", duration=duration, **options)
+    model.connect(*steps)
+    return model
+
+
+def exits(model):
+    return sk.run(model).entities["exited"].tolist()
+
+
+def test_running_components_are_simpy_stores_and_resources():
+    staff = sk.Resource("Staff")
+    desk = sk.Process("Desk", time=1, capacity=1, needs=staff)
+    sim = sk.Simulation(model_of(None, sk.Queue("Line"), desk, sk.Bag("Lot", time=1, capacity=1), None))
+    assert all(isinstance(sim[name], simpy.Store) for name in ("Line", "Desk", "Lot"))
+    assert isinstance(sim["Staff"], simpy.Resource)
+
+
+def test_components_run_as_simpy_processes():
+    active = []
+    desk = sk.Process("Desk", time=lambda entity, sim: active.append(sim.env.active_process) or 5)
+    sk.run(model_of(sk.Arrivals("In", times=[0, 0]), desk, sk.Exit("Out")))
+    assert [type(each) for each in active] == [simpy.Process] * 2
+
+
+def test_put_waits_for_room_in_turn_with_other_senders():
+    desk, admitted = sk.Process("Desk", time=5), []
+    model = model_of(sk.Arrivals("In", times=[0, 1, 3]), sk.Queue("Line"), desk, sk.Exit("Out"))
+
+    @model.background
+    def walk_in(sim):
+        yield sim.env.timeout(2)
+        yield sim["Desk"].put(sim.entity(kind="vip"))
+        admitted.append(sim.now)
+
+    entities = sk.run(model).entities
+    assert admitted == [10]
+    assert entities["exited"].tolist() == [5, 10, 15, 20]
+    assert entities.loc[2, ["kind", "created"]].tolist() == ["vip", 2]
+
+
+def test_a_cancelled_put_leaves_the_line():
+    model = model_of(None, sk.Process("Desk", time=5), sk.Exit("Out"), duration=4, drain=True)
+
+    @model.background
+    def feed(sim):
+        for _ in range(2):
+            with sim["Desk"].put(sim.entity()) as put:
+                yield put | sim.env.timeout(1)
+
+    result = sk.run(model)
+    assert (result.end, result.summary().loc["Desk", "entered"]) == (5, 1)
+
+
+def test_get_takes_from_a_bags_exit_queue_whose_slots_are_live():
+    model = model_of(sk.Arrivals("In", times=[0, 0, 0]), sk.Bag("Lot", time=sk.Cycle([1, 10, 1]), capacity=2), None)
+    seen = []
+
+    @model.background
+    def valet(sim):
+        lot, items = sim["Lot"], sim["Lot"].items
+        yield sim.env.timeout(2)
+        seen.append(([each and each.id for each in lot.slots], [each.id for each in lot.exit_queue], len(items)))
+        for _ in range(3):
+            entity = yield lot.get()
+            seen.append((sim.now, entity.id, [each.id for each in items]))
+
+    assert exits(model) == [2, 10, 3]
+    assert seen == [([None, 1], [0], 2), (2, 0, [1, 2]), (3, 2, [1]), (10, 1, [])]
+
+
+def test_a_cancelled_get_takes_nobody():
+    model = model_of(sk.Arrivals("In", times=[5]), sk.Queue("Line"), None)
+
+    @model.background
+    def look(sim):
+        with sim["Line"].get() as get:
+            yield get | sim.env.timeout(1)
+
+    assert sk.run(model).summary().loc["Line", "remaining"] == 1
+
+
+def test_a_drain_waits_for_an_entity_that_is_put_back():
+    model = model_of(sk.Arrivals("In", times=[0]), sk.Queue("Pick up"), None, duration=1, drain=True)
+    model.connect(None, sk.Process("Desk", time=2), sk.Exit("Out"))
+
+    @model.background
+    def carry(sim):
+        while True:
+            entity = yield sim["Pick up"].get()
+            yield sim.env.timeout(5)
+            yield sim["Desk"].put(entity)
+
+    result = sk.run(model)
+    assert (result.end, result.entities["time"].tolist()) == (7, [7])
+
+
+def test_a_request_waits_in_the_same_order_as_entities():
+    staff, turns = sk.Resource("Staff"), []
+    desk = sk.Process("Desk", time=5, capacity=None, needs=staff)
+    model = model_of(sk.Arrivals("In", times=[0, 1, 3]), sk.Queue("Line"), desk, sk.Exit("Out"), duration=20)
+
+    @model.background
+    def coffee(sim):
+        yield sim.env.timeout(2)
+        with sim["Staff"].request() as turn:
+            yield turn
+            turns.append((sim.now, sim["Staff"].count))
+            yield sim.env.timeout(2)
+
+    result = sk.run(model)
+    assert turns == [(10, 1)]
+    assert result.entities["exited"].tolist() == [5, 10, 17]
+    assert result.summary("resource").loc["Staff", "utilization"] == pytest.approx(17 / 20)
+
+
+def test_work_may_use_any_simpy():
+    def work(entity, sim):
+        with sim.state.printer.request() as turn:
+            yield turn
+            yield sim.env.timeout(3)
+        entity["printed"] = sim.now
+
+    sim = sk.Simulation(
+        model_of(sk.Arrivals("In", times=[0, 0]), sk.Process("Desk", work=work, capacity=2), sk.Exit("Out"))
+    )
+    sim.state.printer = simpy.Resource(sim.env)
+    assert sim.run().result().entities[["exited", "printed"]].to_numpy().tolist() == [[3, 3], [6, 6]]
+
+
+def test_what_code_closed_for_good_works_overtime_in_a_drain():
+    model = model_of(
+        sk.Arrivals("In", times=[0, 0]), sk.Process("Desk", time=3), sk.Exit("Out"), duration=5, drain=True
+    )
+
+    @model.background
+    def close(sim):
+        yield sim.env.timeout(1)
+        sim["Desk"].capacity = 0
+        yield sim.env.timeout(7)
+
+    assert exits(model) == [3, 11]
+
+
+def waits(delay):
+    def work(entity, sim):
+        yield sim.env.timeout(delay)
+
+    return work
+
+
+def yields_a_number(entity, sim):
+    yield 5
+
+
+@pytest.mark.parametrize(
+    ("work", "message"),
+    [
+        (waits(math.nan), "time of nan"),
+        (waits(math.inf), "time of inf"),
+        (waits(-1), "Negative delay"),
+        (yields_a_number, "yielded 5"),
+        (lambda entity, sim: 5, "must be a SimPy generator"),
+    ],
+)
+def test_bad_work_names_the_component_the_entity_and_the_time(work, message):
+    with pytest.raises(sk.RunError, match=f"'Desk'.*entity 0.*time 2.*{message}"):
+        sk.run(model_of(sk.Arrivals("In", times=[2]), sk.Process("Desk", work=work), sk.Exit("Out")))
+
+
+@pytest.mark.parametrize(
+    ("act", "message", "cause"),
+    [
+        (lambda sim: 1 / 0, "background function patrol, at time 0", ZeroDivisionError),
+        (lambda sim: sim["Line"].put("a car"), r"sim\.entity", type(None)),
+        (lambda sim: sim["Line"].get(), r"route\(component, None\)", type(None)),
+    ],
+)
+def test_a_mistake_in_background_code_is_a_run_error(act, message, cause):
+    model = model_of(None, sk.Queue("Line"), sk.Exit("Out"))
+
+    @model.background
+    def patrol(sim):
+        yield act(sim)
+
+    with pytest.raises(sk.RunError, match=message) as caught:
+        sk.run(model)
+    assert isinstance(caught.value.__cause__, cause)
