@@ -1,0 +1,40 @@
+"""Two days on a production line that always has orders: cut, weld, inspect, cure in an oven, and pack.
+
+A part starts only when one of a fixed number of cards is free, which limits the work in progress. Buffers are small,
+machines break down, some welds are reworked, and the oven takes a batch at a time. Do more cards raise the output,
+or only the time that parts spend on the line? And what would quicker repairs bring?
+
+The figures are made up.
+"""
+
+import simkit as sk
+
+SCENARIOS = {"More cards": {"cards": 30}, "Quicker repairs": {"repair": 10}}
+
+
+def build(cards: int = 20, buffer: int = 4, repair: float = 20) -> sk.Model:
+    """`buffer` is the room before the welder, and `repair` a machine's mean repair time. Times are in minutes."""
+    card = sk.Resource("Cards", capacity=cards)
+    breakdowns = sk.Failures(after=sk.Exponential(mean="4h"), repair=sk.Gamma(mean=repair, sd=repair / 2))
+
+    orders = sk.Arrivals("Orders", on_demand=True)
+    cutter = sk.Process("Cutter", time=sk.Triangular(2, 2.5, 3.5), failures=breakdowns)
+    weld_buffer = sk.Queue("Weld buffer", capacity=buffer, group="Welding")
+    welder = sk.Process("Welder", time=sk.Lognormal(mean=3, sd=0.6), failures=breakdowns, group="Welding")
+    inspection_buffer = sk.Queue("Inspection buffer", capacity=3, group="Quality")
+    inspection = sk.Process("Inspection", time=sk.Uniform(1, 3), group="Quality")
+    # The rework rack has no limit. In a loop of small buffers, all can fill and wait on each other for good.
+    rework_rack = sk.Queue("Rework rack", group="Quality")
+    rework = sk.Process("Rework", time=sk.Gamma(mean=12, sd=5), group="Quality")
+    load = sk.Batch("Load oven", size=8, max_wait=30, group="Curing")
+    oven = sk.Process("Oven", time=22, group="Curing")
+    unload = sk.Unbatch("Unload oven", group="Curing")
+    pack_buffer = sk.Queue("Pack buffer", capacity=8, group="Packing")
+    packer = sk.Process("Packer", time=sk.Triangular(1, 2, 3), group="Packing")
+
+    model = sk.Model("Production line", duration="52h", warmup="4h")
+    model.connect(orders, sk.Seize("Take a card", resource=card), cutter, weld_buffer, welder, inspection_buffer)
+    model.connect(inspection_buffer, inspection, sk.Choice({load: 0.9, rework_rack: 0.1}))
+    model.connect(rework_rack, rework, inspection_buffer)
+    model.connect(load, oven, unload, pack_buffer, packer, sk.Release("Return card", resource=card), sk.Exit("Shipped"))
+    return model
