@@ -30,7 +30,7 @@ def interval(blueprint: Blueprint, end: float) -> float:
     clock = blueprint.clock
     span = max(end - blueprint.warmup, 0) or blueprint.duration
     span = max(min(span, 3 * blueprint.duration), span / 8)  # a long drain must not blur the run before it
-    on_the_clock = clock.has_start or (blueprint.duration * clock.seconds) % 900 == 0 != blueprint.duration % 500
+    on_the_clock = clock.has_start or (blueprint.duration * clock.seconds) % 1800 == 0
     return round_step(span / _MOST_INTERVALS, clock.seconds if on_the_clock else None)
 
 

@@ -69,6 +69,16 @@ def test_the_worst_period_is_when_people_wait_and_not_when_they_leave():
     assert said(model, every="1h")["Worst period"].startswith(f"Queues are longest in 10:00{DASH}11:00, with 3 waiting")
 
 
+def test_a_period_stands_out_only_where_chance_cannot_explain_it():
+    def worst(rates):
+        arrivals = {"rate": sk.Schedule.blocks(rates, every=100), "per": 1}
+        model = single_server(arrivals, sk.Exponential(mean=1), duration=1000)
+        return said(sk.experiment(model, 10, every=100, jobs=1))["Worst period"]
+
+    assert worst([0.7] * 10).startswith("No period stands out")
+    assert worst([0.3] * 9 + [1.5]).startswith(f"Queues are longest in the period 900{DASH}1,000 min")
+
+
 def test_those_turned_away_are_counted_and_give_the_worst_period():
     arrivals, desk = sk.Arrivals("In", times=[0, 20, 21, 22]), sk.Process("Desk", time=5)
     model = sk.Model("Desk", duration=40)
@@ -76,7 +86,7 @@ def test_those_turned_away_are_counted_and_give_the_worst_period():
     model.connect(desk, sk.Exit("Out"))
     text = said(model, every=10)
     assert "4 arrive and 2 finish" in text["Overall"]
-    assert text["Lost"].startswith("2 (50.0%) leave unserved, by Turned away")
+    assert text["Lost"].startswith("2 (50.0%) leave unserved, by the exit Turned away")
     assert text["Worst period"] == f"Most are lost in the period 20{DASH}30 min: 2 of 2."
 
 
@@ -84,7 +94,7 @@ def test_those_who_give_up_miss_the_service_level():
     queue = sk.Queue("Line", patience=3, renege_to=sk.Exit("Gone"))
     model = line(queue, sk.Process("Desk", time=10), arrivals=sk.Arrivals("In", times=[0, 1, 9, 30]), duration=50)
     text = said(model, within="30s")
-    assert "1 gives up waiting at Line" in text["Lost"]
+    assert text["Lost"].startswith("1 (25.0%) gives up waiting at Line and leaves unserved.")
     assert text["Service level"].startswith("At Line, 50% wait no more than 30 s")
 
 
@@ -147,7 +157,7 @@ def against_base(models, replications):
 def test_a_scenario_is_compared_run_by_run():
     models = {"Two": bank(2), "Four": bank(4)}
     text, changes = against_base(models, 20)
-    assert "falls from" in text and "a clear difference" in text
+    assert "falls by" in text and "a clear difference" in text
     expected = sk.experiment(models, 20, jobs=1).differences("Two").loc["Four", "system", "System", "mean_time"]
     assert list(changes[0].difference) == pytest.approx(list(expected))
 
@@ -170,5 +180,5 @@ def test_a_scenario_that_is_quicker_by_losing_people_says_so():
         return line(queue, sk.Process("Desk", time=4), arrivals=sk.Arrivals("In", times=[0, 0, 0]), duration=20)
 
     text, _ = against_base({"Patient": clinic(10), "Hasty": clinic(1)}, 3)
-    assert "falls from 8.00 min to 4.00 min (50%)" in text
+    assert "falls by 50%, from 8.00 min to 4.00 min" in text
     assert "Clearly worse: finished (3 to 1) and lost (0 to 2)." in text

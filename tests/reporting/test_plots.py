@@ -98,12 +98,12 @@ def test_a_histogram_counts_finished_stays(result, ax):
 
 def test_a_histogram_by_type(result, ax):
     sk.plot.histogram(result, by="kind", bins=[0, 10, 20], ax=ax)
-    assert [steps.get_data().values.tolist() for steps in ax.patches] == [[2, 0], [0, 1]]
+    assert [bars.datavalues.tolist() for bars in ax.containers] == [[2, 0], [0, 1]]
 
 
 def test_a_timeline_shows_each_stay(result, ax):
-    waits, work = sk.plot.timeline(result, [2], ax=ax).containers
-    assert [(bar.get_x(), bar.get_width()) for bar in (*waits, *work)] == [(0, 8), (8, 4)]
+    layers = sk.plot.timeline(result, [2], ax=ax).collections
+    assert [tuple(stay.get_extents().intervalx) for layer in layers for stay in layer.get_paths()] == [(0, 8), (8, 12)]
     assert legend(ax) == ["Line", "Desk"]
 
 

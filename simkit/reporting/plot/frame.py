@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
+from simkit.blueprint import Blueprint
 from simkit.clock import Clock
 from simkit.reporting import style, wording
 
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.axis import Axis
 
-LONGEST_LABEL = 30
+LONGEST_LABEL = 32
 ROW_INCHES = 0.24
 _CHARACTER_INCHES = 0.068
 _LEGEND_ROW_POINTS = 13
@@ -34,12 +35,19 @@ def time_axis(ax: Axes, clock: Clock, start: float, end: float) -> None:
         value_axis(ax.xaxis, f"Time since the start ({clock.unit})", grid=False)
 
 
+def mark_drain(ax: Axes, blueprint: Blueprint) -> list[tuple[Any, str]]:
+    """Draw where the arrivals of a drained run stop, and return that line's entry for the legend."""
+    if not blueprint.drain or ax.get_xlim()[1] <= blueprint.duration:
+        return []
+    return [(ax.axvline(blueprint.duration, color=style.MUTED, linewidth=0.8, linestyle=":"), "Arrivals stop")]
+
+
 def value_axis(axis: Axis, label: str, *, shares: bool = False, grid: bool = True) -> None:
     """Plain numbers or percentages, with no offset or power of ten to miss."""
     from matplotlib import ticker
 
     axis.set_label_text(style.literal(label))
-    axis.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 5, 10]))
+    axis.set_major_locator(ticker.MaxNLocator(8 if axis is axis.axes.xaxis else 6, steps=[1, 2, 5, 10]))
     scale, sign = (100, "%") if shares else (1, "")
     axis.set_major_formatter(lambda value, _: f"{round(value * scale, 10):z,.10g}{sign}".replace("-", wording.MINUS))
     if grid:

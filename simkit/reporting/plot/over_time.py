@@ -123,8 +123,10 @@ def draw_throughput(scenarios: Sequence[Scenario], subject: Subject, ax: Axes | 
     return _draw(ax, scenarios[0], rates, f"Flow through {subject.title}", label)
 
 
-def draw_measure(scenarios: Sequence[Scenario], subject: Subject, measure: str, title: str, ax: Axes | None) -> Axes:
-    lines, label = _lines(subject.rows(scenarios), subject, measure), wording.heading(measure, scenarios[0].clock.unit)
+def draw_measure(
+    scenarios: Sequence[Scenario], subject: Subject, measure: str, title: str, label: str, ax: Axes | None
+) -> Axes:
+    lines = _lines(subject.rows(scenarios), subject, measure)
     return _draw(ax, scenarios[0], lines, title, label, shares=measure in wording.PERCENTAGES)
 
 
@@ -170,9 +172,11 @@ def _lines(rows: Sequence[Row], subject: Subject, measure: str, label: str | Non
         table = row.scenario.intervals(subject.of, split=True)
         position = next((each for each in table.rows.get(row.key[0], ()) if table.keys[each] == row.key), None)
         nothing = mean_of(np.full((1, len(table.edges) - 1), np.nan))
-        lines.append(
-            Line(label or row.label, table.edges, nothing if position is None else at(table[measure], position))
-        )
+        values = nothing if position is None else at(table[measure], position)
+        # Late in the drain, the few replications still going do not speak for the rest.
+        few = (table.edges[:-1] >= row.scenario.blueprint.duration) & (values.n < row.scenario.replications / 4)
+        mean, low, high = (np.where(few, np.nan, each) for each in values[:3])
+        lines.append(Line(label or row.label, table.edges, Estimate(mean, low, high, values.n)))
     return lines
 
 
@@ -187,6 +191,7 @@ def _draw(
         mean, low, high, n = line.values
         known = np.pad(np.isfinite(mean), 1)
         alone = known[1:-1] & ~known[:-2] & ~known[2:]  # these have no neighbour to draw a line to
+        dotted = len(mean) <= _MOST_MARKERS * (2 if alone.sum() > 2 else 1)
         (drawn,) = ax.plot(
             middles,
             mean,
@@ -195,7 +200,7 @@ def _draw(
             linewidth=1.6 if len(mean) <= 120 else 0.9,
             marker="o",
             markersize=3,
-            markevery=None if len(mean) <= _MOST_MARKERS else alone.tolist(),
+            markevery=None if dotted else alone.tolist(),
             label=style.literal(line.label),
             zorder=3 - position / len(lines),
         )
@@ -218,5 +223,6 @@ def _draw(
         from matplotlib.patches import Patch
 
         legend.append((Patch(color=style.MUTED, alpha=0.25, linewidth=0), "95% interval"))
-    frame.head(ax, title, legend)
+    drain = frame.mark_drain(ax, scenario.blueprint)
+    frame.head(ax, title, legend + drain if len(legend) <= 4 else legend)
     return ax

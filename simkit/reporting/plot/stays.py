@@ -65,6 +65,8 @@ def timeline(
     ax: Axes | None = None,
 ) -> Axes:
     """Where each entity was, and when: the given `entities`, or else the first 30 present from `start` to `end`."""
+    from matplotlib.collections import PolyCollection
+
     if isinstance(source, Experiment):
         raise ModelError(
             "A timeline follows the entities of one run, and an experiment keeps none. "
@@ -86,9 +88,10 @@ def timeline(
     row_of = {entity: row for row, entity in enumerate(shown.tolist())}
     legend = []
     for position, (label, chosen) in enumerate(_layers(source, visits).items()):
-        rows = chosen["entity"].map(row_of)
-        look: dict[str, Any] = {"color": style.color(position), "edgecolor": "white", "linewidth": 0.4}
-        legend.append((ax.barh(rows, chosen["left"] - chosen["entered"], 0.72, left=chosen["entered"], **look), label))
+        rows = chosen["entity"].map(row_of).to_numpy()[:, np.newaxis] + [-0.36, -0.36, 0.36, 0.36]
+        corners = np.dstack([chosen[["entered", "left", "left", "entered"]].to_numpy(), rows])
+        stays = PolyCollection(list(corners), facecolor=style.color(position), edgecolor="white", linewidth=0.3)
+        legend.append((ax.add_collection(stays), label))
     if visits.empty:
         frame.note(ax, "Nobody spent time in the model then")
     else:
@@ -137,6 +140,10 @@ def _draw(
             heights, color = np.histogram(values, edges)[0], style.color(position)
             if len(samples) == 1:
                 ax.bar(edges[:-1], heights, np.diff(edges), align="edge", color=style.SKY, edgecolor="white", lw=0.5)
+            elif len(samples) * len(heights) <= 3 * _MOST_BINS:
+                width = 0.86 * np.diff(edges) / len(samples)
+                lefts = edges[:-1] + 0.07 * np.diff(edges) + position * width
+                legend.append((ax.bar(lefts, heights, width, align="edge", color=color), name))
             else:
                 legend.append((ax.stairs(heights, edges, color=color, lw=1.6, linestyle=style.dashes(position)), name))
         if len(samples) == 1:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
+from simkit.experiments.confidence import estimate
 from simkit.reporting import wording
 from simkit.reporting.report.growth import growing
 from simkit.reporting.scenario import SYSTEM, Scenario
@@ -15,6 +17,7 @@ _BUSY = 0.6
 """The share of its time below which even the busiest station is no bottleneck."""
 _STRETCHED = 0.85
 _TIE = 0.02
+_BUSY_STATES = {"working": "utilization", "reserved": "reserved", "down": "down"}
 
 
 class Finding(NamedTuple):
@@ -28,7 +31,8 @@ class Load(NamedTuple):
 
     name: str
     busy: float
-    down: float
+    shares: dict[str, float]
+    """What `busy` is made of: working, reserved and down."""
     held: bool
     """A resource held from a Seize to a Release, which stays in use while its holders wait for something else."""
 
@@ -61,8 +65,8 @@ def loads(scenario: Scenario) -> list[Load]:
     for of, name in rows + [("resource", name) for name in blueprint.resources]:
         table = scenario.summary(of)
         if name in table.rows and np.isfinite(table.mean(name, "utilization", np.nan)):
-            busy = sum(table.mean(name, share) for share in ("utilization", "reserved", "down"))
-            found.append(Load(name, busy, table.mean(name, "down"), of == "resource" and name in seized))
+            shares = {state: table.mean(name, measure) for state, measure in _BUSY_STATES.items()}
+            found.append(Load(name, sum(shares.values()), shares, of == "resource" and name in seized))
     return sorted(found, key=lambda load: -load.busy)
 
 
@@ -98,15 +102,15 @@ def bottleneck(scenario: Scenario) -> Finding | None:
     candidates = working if working and working[0].busy >= _STRETCHED else ranked
     top = candidates[0]
     if top.busy < _BUSY:
-        text = f"None over the run as a whole. The busiest is {top.name}, in use {percent(top.busy)} of its open time."
-        return Finding("Bottleneck", text)
+        busiest = f"The busiest is {top.name}, in use {percent(top.busy)} of its open time{_made_of(top)}."
+        return Finding("Bottleneck", f"None over the run as a whole. {busiest}")
     tied = [load for load in candidates if top.busy - load.busy <= _TIE]
-    state = "in use or broken down" if any(load.down for load in tied) else "in use"
+    state = "in use or broken down" if any(load.shares["down"] for load in tied) else "in use"
     if len(tied) > 1:
         shares = " to ".join(dict.fromkeys([percent(tied[-1].busy), percent(top.busy)]))
         text = f"The bottlenecks are {listing([load.name for load in tied])}, {state} {shares} of their open time."
     else:
-        text = f"The bottleneck is {top.name}, {state} {percent(top.busy)} of its open time."
+        text = f"The bottleneck is {top.name}, {state} {percent(top.busy)} of its open time{_made_of(top)}."
     if others := [load for load in ranked if load not in tied]:
         other = others[0]
         if other.busy > top.busy:
@@ -138,7 +142,8 @@ def worst_period(scenario: Scenario) -> Finding | None:
         return None
     table, components = scenario.intervals("component"), scenario.summary("component")
     places = scenario.waiting_places()
-    queued = np.nansum(table["mean_count"].mean[[table.rows[name][0] for name in places]], axis=0)
+    each_run = np.nansum(table.each("mean_count")[:, [table.rows[name][0] for name in places]], axis=1)
+    queued = each_run.mean(axis=0)
     losses = np.nan_to_num(scenario.intervals("system")["lost"].mean[0])
     if queued.any():
         worst, usual = int(np.argmax(queued.round(9))), sum(components.mean(name, "mean_count") for name in places)
@@ -146,8 +151,10 @@ def worst_period(scenario: Scenario) -> Finding | None:
             f"Queues are longest in {_period(scenario, worst)}, with {count(queued[worst])} waiting on average, "
             f"against {count(usual)} over the whole run."
         )
-        if queued[worst] < 1.25 * usual:
-            text = f"No period stands out. {text}"
+        # The worst of many periods is high by chance alone, so the test is stricter the more there are.
+        excess = estimate(each_run[:, worst] - each_run.mean(axis=1), 1 - 0.1 / len(queued))
+        if queued[worst] < 1.25 * usual or excess.low <= 0:
+            text = f"No period stands out clearly. {text}"
     elif losses.any():
         worst = int(np.argmax(losses))
         text = f"Most are lost in {_period(scenario, worst)}: {count(losses[worst])} of {count(losses.sum())}."
@@ -178,24 +185,28 @@ def service(scenario: Scenario) -> Finding | None:
 
 
 def lost(scenario: Scenario) -> Finding | None:
-    components, parts = scenario.summary("component"), scenario.blueprint.parts
+    components, blueprint = scenario.summary("component"), scenario.blueprint
+    parts = blueprint.parts
     total = scenario.summary("system").mean(SYSTEM, "lost")
-    exits = _ranked(scenario, [part.name for part in parts if part.lost], "entered")
     quits = _ranked(scenario, [part.name for part in parts if part.impatient], "reneged")
-    sentences = []
-    if total:
-        where = exits[0] if len(exits) == 1 else _counted(scenario, exits, "entered")
-        sentences.append(
-            f"{count(total)} ({percent(total / population(scenario), 1)}) {'leaves' if total == 1 else 'leave'} "
-            f"unserved, by {where}, and {'is' if total == 1 else 'are'} not in the overall times."
-        )
-    if quits:
-        gave_up = sum(components.mean(name, "reneged") for name in quits)
-        where = quits[0] if len(quits) == 1 else _counted(scenario, quits, "reneged")
-        sentences.append(f"{count(gave_up)} {'gives' if gave_up == 1 else 'give'} up waiting at {where}.")
-    if not sentences and any(part.lost or part.impatient for part in parts):
-        return Finding("Lost", "Nobody gives up or is turned away.")
-    return Finding("Lost", " ".join(sentences), bool(total)) if sentences else None
+    gave_up = sum(components.mean(name, "reneged") for name in quits)
+    give_up = f"{'gives' if gave_up == 1 else 'give'} up waiting at {_counted(scenario, quits, 'reneged')}"
+    if not total:
+        if quits:
+            return Finding("Lost", f"Nobody leaves unserved, but {count(gave_up)} {give_up}.")
+        possible = any(part.lost or part.impatient for part in parts)
+        return Finding("Lost", "Nobody gives up or is turned away.") if possible else None
+    share = f"{count(total)} ({percent(total / population(scenario), 1)})"
+    leave = f"{'leaves' if total == 1 else 'leave'} unserved"
+    exits = _counted(scenario, _ranked(scenario, [part.name for part in parts if part.lost], "entered"), "entered")
+    quitters_are_lost = all(parts[link.target].lost for link in blueprint.links if link.kind == "renege")
+    if quitters_are_lost and math.isclose(gave_up, total):
+        text = f"{share} {give_up} and {leave}."
+    else:
+        text = f"{share} {leave}, by the exit {exits}."
+        if quits:
+            text += f" {'Of them' if quitters_are_lost else 'In all'}, {count(gave_up)} {give_up}."
+    return Finding("Lost", f"{text} The overall times leave them out.", True)
 
 
 def unfinished(scenario: Scenario) -> Finding:
@@ -208,7 +219,7 @@ def unfinished(scenario: Scenario) -> Finding:
             text += f" The last one leaves {wording.time(over, clock)} after arrivals stop{usually}."
         return Finding("Unfinished", text)
     places = _ranked(scenario, [part.name for part in blueprint.parts if part.role != "exit"], "remaining")
-    where = f", in {places[0] if len(places) == 1 else _counted(scenario, places, 'remaining')}" if places else ""
+    where = f", in {_counted(scenario, places, 'remaining')}" if places else ""
     share = remaining / population(scenario)
     text = (
         f"{count(remaining)} ({percent(share, 1)}) {'is' if remaining == 1 else 'are'} still inside at the end{where}."
@@ -251,6 +262,11 @@ def _possible_growth(scenario: Scenario) -> Finding | None:
     return None
 
 
+def _made_of(load: Load) -> str:
+    parts = [f"{percent(share)} {state}" for state, share in load.shares.items() if share]
+    return f" ({', '.join(parts)})" if load.busy > load.shares["working"] else ""
+
+
 def _ranked(scenario: Scenario, names: list[str], measure: str) -> list[str]:
     """The components that have some of a measure, those with most first."""
     components = scenario.summary("component")
@@ -260,6 +276,8 @@ def _ranked(scenario: Scenario, names: list[str], measure: str) -> list[str]:
 
 
 def _counted(scenario: Scenario, names: list[str], measure: str) -> str:
+    if len(names) == 1:
+        return names[0]
     return listing([f"{name} ({count(scenario.summary('component').mean(name, measure))})" for name in names], 3)
 
 

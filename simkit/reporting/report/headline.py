@@ -124,10 +124,12 @@ def verdict(found: Sequence[Change]) -> str:
     time, *others = found
     write = time.headline.with_unit
     span = f"from {write(time.before)} to {write(time.after)}"
-    if time.direction:
-        size = f" ({wording.percent(abs(time.after / time.before - 1))})" if time.before else ""
+    if write(time.before) == write(time.after) and time.verdict == "Not clear":
+        text = f"The mean time in the system stays at about {write(time.before)}, with no clear difference."
+    elif time.direction:
+        size = f" by {wording.percent(abs(time.after / time.before - 1))}," if time.before else ""
         moves = "rises" if time.direction > 0 else "falls"
-        text = f"The mean time in the system {moves} {span}{size}, a clear difference."
+        text = f"The mean time in the system {moves}{size} {span}: a clear difference."
     else:
         text = {
             "Not comparable": "The mean time in the system cannot be compared.",

@@ -94,7 +94,7 @@ def capacity(scenario: Scenario, gallery: Gallery) -> Section | None:
         states = {
             "blocked": "Blocked: the work is done, but there is no room to move on.",
             "reserved": "Reserved: the place is kept for someone on the way.",
-            "down": "Down: broken.",
+            "down": "Down: under repair.",
         }
         used = [text for state, text in states.items() if np.nansum(components[state].mean)]
         section.note = " ".join(["Shares are of the time that each place was open.", *used])
@@ -117,11 +117,13 @@ def resources(scenario: Scenario, gallery: Gallery) -> Section | None:
     section.tables = [("", grids.of_names(scenario, "resource", names, "Resource", _RESOURCES))]
     if scenario.every is not None:
         whole, shown = [scenario.unsplit()], Subject("resource", names[: defaults.MOST_TYPES])
-        for name, title, measure in (
-            ("resources utilization", "Utilization of each resource", "utilization"),
-            ("resources in use", "Units of each resource in use", "mean_count"),
+        which = shown.title if len(shown.names) == len(names) else f"the first {len(shown.names)} resources"
+        for name, measure, title, label in (
+            ("resources utilization", "utilization", f"Utilization of {which}", "Share in use"),
+            ("resources in use", "mean_count", f"Units of {which} in use", "Mean in use"),
         ):
-            section.charts.append(gallery.draw(name, partial(over_time.draw_measure, whole, shown, measure, title)))
+            draw = partial(over_time.draw_measure, whole, shown, measure, title, label)
+            section.charts.append(gallery.draw(name, draw))
         section.details = [
             (f"{name} by period", grids.of_intervals(scenario, "resource", name, _RESOURCES)) for name in names
         ]
@@ -143,11 +145,13 @@ def service(scenario: Scenario, gallery: Gallery) -> Section | None:
     if scenario.every is not None:
         whole, shown = [scenario.unsplit()], Subject(of, [name for name in names if name in worst])
         where = f" at {names[0]}" if len(names) == 1 and of == "component" else ""
-        for name, title, measure in (
-            ("service level", f"Share within {target}{where}", "share_within"),
-            ("service waits", f"Mean {'wait' if of == 'component' else 'time'}{where}", "mean_time"),
+        time = "wait" if of == "component" else "time"
+        for name, measure, title, label in (
+            ("service level", "share_within", f"Share within {target}{where}", "Share"),
+            ("service waits", "mean_time", f"Mean {time}{where}", f"{time.capitalize()} ({scenario.clock.unit})"),
         ):
-            section.charts.append(gallery.draw(name, partial(over_time.draw_measure, whole, shown, measure, title)))
+            draw = partial(over_time.draw_measure, whole, shown, measure, title, label)
+            section.charts.append(gallery.draw(name, draw))
         section.details = [
             (f"{name} by period", grids.of_intervals(scenario, of, name, columns)) for name in shown.names
         ]
