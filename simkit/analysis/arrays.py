@@ -1,10 +1,30 @@
-"""Grouping and sorting by small whole numbers, in time proportional to the items."""
+"""Grouping, sorting and batching by small whole numbers, in time proportional to the items."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
+
+BATCH = 200_000
+"""Work is done about so many items at a time, which bounds the memory in use and keeps it in the cache."""
+
+
+def batches(codes: Sequence[int], sizes: Sequence[int]) -> Iterator[Sequence[int]]:
+    """The codes in order, as many at a time as have a batch of items between them."""
+    start = total = 0
+    for position, code in enumerate(codes):
+        if total and total + sizes[code] > BATCH:
+            yield codes[start:position]
+            start, total = position, 0
+        total += sizes[code]
+    if codes:
+        yield codes[start:]
+
+
+def stretches(length: int) -> Iterator[slice]:
+    """So many items, a batch at a time."""
+    return (slice(start, start + BATCH) for start in range(0, length, BATCH))
 
 
 def stable_order(codes: np.ndarray, size: int) -> np.ndarray:

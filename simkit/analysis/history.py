@@ -145,17 +145,22 @@ class History:
 
     def sources(self) -> np.ndarray:
         """The first component that each entity entered, or -1."""
-        outside = self.blueprint.outside
-        made_by_code = (self.part.take(self.first) == outside) & (self.last > self.first)
-        part = self.part.take(self.first + made_by_code)
-        return np.where(part == outside, -1, part)
+        return self._nearest_component(self.first, self.last, 1)
 
     def exits(self) -> np.ndarray:
         """The component by which each entity left, or -1."""
-        part = self.part.take(self.last)
-        taken = part == self.blueprint.outside
-        part[taken] = self.part.take(self.last[taken] - 1)
-        return np.where(self.departure == self.never, -1, part)
+        return np.where(self.departure == self.never, -1, self._nearest_component(self.last, self.first, -1))
+
+    def _nearest_component(self, visit: np.ndarray, furthest: np.ndarray, step: int) -> np.ndarray:
+        """The part of each visit, stepping past any that are to the user's own code."""
+        outside, part = self.blueprint.outside, self.part.take(visit)
+        seeking = (part == outside).nonzero()[0]
+        visit = visit.take(seeking)
+        while len(seeking):
+            going_on = (part.take(seeking) == outside) & (visit != furthest.take(seeking))
+            seeking, visit = seeking[going_on], visit[going_on] + step
+            part[seeking] = self.part.take(visit)
+        return np.where(part == outside, -1, part)
 
     def outcomes(self) -> np.ndarray:
         """Each entity's position in OUTCOMES, or -1 while it is unfinished."""

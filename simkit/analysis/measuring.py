@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from simkit.analysis.arrays import renumber, run_ends, starts_run
+from simkit.analysis.arrays import batches, renumber, stretches
 from simkit.analysis.classes import Classes
 from simkit.analysis.flow import flow_measures, ratio
 from simkit.analysis.history import History
@@ -17,9 +17,6 @@ from simkit.analysis.stays import Stays
 from simkit.analysis.table import MEASURES, SHARES
 from simkit.analysis.usage import BROKEN_EMPTY, DOWN, OFFERS, OVERTIME, SCHEDULED, STATES, UNLIMITED, Usage
 from simkit.analysis.window import Window, refuse_if_too_many, time_covered
-
-BATCH = 200_000
-"""Names are measured together up to so many visits, which bounds the memory in use and keeps it in the cache."""
 
 _WITHOUT_WITHIN = tuple(measure for measure in MEASURES if measure != "share_within")
 
@@ -65,7 +62,7 @@ class Rows:
 def measure_names(history: History, scope: Scope, names: Sequence[int], question: Question, keys: int) -> list[Rows]:
     """The rows of these names, for a table that already has so many `keys`."""
     pieces = []
-    for chosen in _batches(names, scope.sizes):
+    for chosen in batches(names, scope.sizes):
         batch = _Batch(history, scope, chosen, question)
         keys += len(batch.labels)
         refuse_if_too_many(keys * len(question.window), "This split", "Use fewer classes or longer intervals")
@@ -74,31 +71,20 @@ def measure_names(history: History, scope: Scope, names: Sequence[int], question
     return pieces
 
 
-def _batches(names: Sequence[int], sizes: list[int]) -> Iterator[Sequence[int]]:
-    start = total = 0
-    for position, name in enumerate(names):
-        if total and total + sizes[name] > BATCH:
-            yield names[start:position]
-            start, total = position, 0
-        total += sizes[name]
-    if names:
-        yield names[start:]
-
-
 class _Batch:
     """Some names, with each of their stays and each span of their stations filed under a key."""
 
     def __init__(self, history: History, scope: Scope, chosen: Sequence[int], question: Question) -> None:
         self.history, self.scope, self.chosen, self.question = history, scope, chosen, question
         self.stays = scope.stays(chosen)
-        pools = [scope.pools[name] for name in chosen]
+        self.pools = pools = [scope.pools[name] for name in chosen]
         self.usage = scope.usage if any(pools) else None
         if self.usage is None:
-            self.span_name = self.span = self.offer_name = self.offer = self.stays.name[:0]
+            self.span_key = self.span = self.offer_name = self.offer = self.stays.name[:0]
         else:
-            self.span_name, self.span = self.usage.spans_of.fetch(pools)
+            self.span_key, self.span = self.usage.spans_of.fetch(pools)
             self.offer_name, self.offer = self.usage.offers_of.fetch(pools)
-        self.stay_key, self.span_key = self.stays.name, self.span_name
+        self.stay_key = self.stays.name
         self.name = np.arange(len(chosen))
         """For each key, the position of its name among those chosen."""
         self.labels: list[tuple[Any, ...]] = [()] * len(chosen)
@@ -109,22 +95,20 @@ class _Batch:
         """Make a key of each name and class that occur together."""
         row = stays.enter
         gave_up = None if stays.unserved is None else stays.unserved.gave_up
-        broken = self.offer_name[:0]
+        stay = strays = broken = self.span[:0]
         if self.usage is not None:
             # Place-time goes with the stay that it is part of. On the way to a reserved place there may be none.
-            stay = stays.enclosing(self.span_name, self.usage.spans.visit.take(self.span))
-            enclosed = (stay >= 0).nonzero()[0]
-            stay, span_row = stay.take(enclosed), self.usage.spans.start.take(self.span)
-            span_row[enclosed] = row.take(stay)
-            row = np.concatenate((row, span_row))
+            stay = stays.enclosing(self.span_key, self.usage.spans.visit.take(self.span))
+            strays = (stay < 0).nonzero()[0]
+            stay[strays] = len(row) + np.arange(len(strays))
+            row = np.concatenate((row, self.usage.spans.start.take(self.span.take(strays))))
             if gave_up is not None:
-                gave_up = np.concatenate((gave_up, np.zeros(len(span_row), dtype=bool)))
-                gave_up[len(stays.name) + enclosed] = gave_up.take(stay)
+                gave_up = np.concatenate((gave_up, np.zeros(len(strays), dtype=bool)))
             broken = np.unique(self.offer_name[self.usage.offers.kind.take(self.offer) == BROKEN_EMPTY])
         entity = self.history.log.entity.take(row)
 
         # An empty broken place has the missing label. A name that saw nobody keeps a row, under the first label.
-        key = np.concatenate((stays.name, self.span_name, broken))
+        key = np.concatenate((stays.name, self.span_key.take(strays), broken))
         unseen = (np.bincount(key, minlength=len(self.chosen)) == 0).nonzero()[0]
         key = np.concatenate((key, unseen))
         for classes in self.question.classes:
@@ -137,7 +121,7 @@ class _Batch:
             self.name = self.name.take(before)
             pairs = zip(before.tolist(), code.tolist(), strict=True)
             self.labels = [(*self.labels[each], classes.labels[label]) for each, label in pairs]
-        self.stay_key, self.span_key = key[: len(stays.name)], key[len(stays.name) : len(row)]
+        self.stay_key, self.span_key = key[: len(stays.name)], key[stay]
 
     def measure(self) -> Rows:
         question, scope, keys = self.question, self.scope, len(self.labels)
@@ -159,11 +143,14 @@ class _Batch:
         return Rows(names, self.labels, values)
 
     def _place_time(self, usage: Usage) -> dict[str, np.ndarray]:
-        window, time, spans, offers = self.question.window, self.history.time, usage.spans, usage.offers
+        window, offers = self.question.window, usage.offers
         keys, names, offer = len(self.labels), len(self.chosen), self.offer
-        start, stop = time.take(spans.start.take(self.span)), time.take(spans.stop.take(self.span))
-        cell = spans.state.take(self.span) * np.intp(keys) + self.span_key
-        used = time_covered(cell, len(STATES) * keys, start, stop, window.edges).reshape(len(STATES), keys, -1)
+        used = np.zeros((len(STATES), keys, len(window)))
+        for some in stretches(len(self.span)):
+            cell = usage.spans.state.take(self.span[some]) * np.intp(keys) + self.span_key[some]
+            used += time_covered(cell, len(STATES) * keys, *usage.times(self.span[some]), window.edges).reshape(
+                used.shape
+            )
         cell = offers.kind.take(offer) * names + self.offer_name
         had = time_covered(
             cell, len(OFFERS) * names, offers.start[offer], offers.stop[offer], window.edges, offers.places[offer]
@@ -173,7 +160,7 @@ class _Batch:
         overtime = had[OVERTIME]
         used[DOWN, self.name.searchsorted(np.arange(names))] += had[BROKEN_EMPTY]  # the missing label comes first
         if self.question.classes:
-            overtime = self._overtime_by_class(usage, start, stop)
+            overtime = self._overtime_by_class(usage, had[OVERTIME].any(axis=1))
         scheduled = np.where(limited, had[SCHEDULED], np.nan)
         offered = (scheduled + had[OVERTIME]).take(self.name, axis=0)
         scheduled = scheduled.take(self.name, axis=0)
@@ -181,28 +168,22 @@ class _Batch:
         found = dict(zip(SHARES, np.minimum(ratio(used, offered), 1), strict=True))
         return found | {"capacity": ratio(scheduled, window.lengths), "overtime": overtime + scheduled * 0}
 
-    def _overtime_by_class(self, usage: Usage, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
+    def _overtime_by_class(self, usage: Usage, has_overtime: np.ndarray) -> np.ndarray:
         """Those in a station share its overtime equally: measure their spans on a clock that runs at that share."""
         offers, edges = usage.offers, self.question.window.edges
         overtime = np.zeros((len(self.labels), len(edges) - 1))
-        over = (offers.kind.take(self.offer) == OVERTIME).nonzero()[0]
-        if not len(over):
-            return overtime
-        stretches = _runs(self.offer_name[over], offers.station.take(self.offer[over]))
-        spans = _runs(self.span_name, usage.spans.station.take(self.span))
-        for (name, station), run in stretches.items():
-            offer, span = self.offer[over[run]], spans[name, station]
-            knots = np.column_stack((offers.start[offer], offers.stop[offer])).ravel()
-            gain = (offers.stop[offer] - offers.start[offer]) * offers.places[offer] / offers.in_use[offer]
-            clock = np.append(0, gain.cumsum().repeat(2)[:-1])
-            low, high = self.name.searchsorted((name, name + 1))
-            since, until, marks = (np.interp(times, knots, clock) for times in (start[span], stop[span], edges))
-            overtime[low:high] += time_covered(self.span_key[span] - low, int(high - low), since, until, marks)
+        end = 0
+        for name, pool in enumerate(self.pools):
+            for station in pool:
+                start, end = end, end + usage.spans_of.counts[station]
+                if not has_overtime[name]:
+                    continue
+                _, offer = usage.offers_of.fetch([(station,)])
+                offer = offer[offers.kind.take(offer) == OVERTIME]
+                gain = (offers.stop[offer] - offers.start[offer]) * offers.places[offer] / offers.in_use[offer]
+                knots = np.append(0, np.column_stack((offers.start[offer], offers.stop[offer])))
+                clock = np.append(0, gain.cumsum()).repeat(2)[:-1]
+                times = (np.interp(each, knots, clock) for each in (*usage.times(self.span[start:end]), edges))
+                low, high = self.name.searchsorted((name, name + 1)).tolist()
+                overtime[low:high] += time_covered(self.span_key[start:end] - low, high - low, *times)
         return overtime
-
-
-def _runs(name: np.ndarray, station: np.ndarray) -> dict[tuple[int, int], slice]:
-    """Where each name's items of each station lie."""
-    first = starts_run(History.moment(name, station)).nonzero()[0]
-    pairs = zip(name[first].tolist(), station[first].tolist(), strict=True)
-    return dict(zip(pairs, map(slice, first, run_ends(first, len(name)) + 1), strict=True))

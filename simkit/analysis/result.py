@@ -95,8 +95,8 @@ class Result:
         """Keep the result whole in one Parquet file, for `simkit.load`."""
         about = {
             "blueprint": self.blueprint.to_data(),
-            "seed": storage.encode(self.seed),
-            "replication": storage.encode(self.replication),
+            "seed": self.seed,
+            "replication": self.replication,
             "end": float(self.end),
             "attributes": list(self.log.attributes),
         }
@@ -106,8 +106,7 @@ class Result:
     def from_saved(cls, saved: storage.Saved) -> Result:
         about = saved.about
         log = log_columns.from_columns(saved.columns, about["attributes"], about["end"])
-        seed, replication = storage.decode(about["seed"]), storage.decode(about["replication"])
-        return cls(Blueprint.from_data(about["blueprint"]), log, seed=seed, replication=replication)
+        return cls(Blueprint.from_data(about["blueprint"]), log, seed=about["seed"], replication=about["replication"])
 
     def __getstate__(self) -> tuple[Blueprint, Log, int, int]:
         return self.blueprint, self.log, self.seed, self.replication

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simkit.analysis.arrays import run_ends, stable_order, starts_run
+from simkit.analysis.arrays import run_ends, stable_order, starts_run, stretches
 from simkit.analysis.history import LOST, RENEGED, History
 from simkit.log import Kind, Log
 
@@ -42,10 +42,14 @@ class Stays:
 
     def enclosing(self, name: np.ndarray, visit: np.ndarray) -> np.ndarray:
         """The stay under each name that each visit is part of, or -1."""
-        if not len(self.name):
-            return np.full(len(name), -1)
-        stay = History.moment(self.name, self.first).searchsorted(History.moment(name, visit), side="right") - 1
-        return np.where((self.name.take(stay) == name) & (visit <= self.last.take(stay)), stay, -1)
+        found = np.full(len(name), -1, dtype=np.int32)
+        if len(self.name):
+            begins = History.moment(self.name, self.first)
+            for some in stretches(len(name)):
+                stay = begins.searchsorted(History.moment(name[some], visit[some]), side="right") - 1
+                inside = (stay >= 0) & (self.name.take(stay) == name[some]) & (visit[some] <= self.last.take(stay))
+                found[some] = np.where(inside, stay, -1)
+        return found
 
 
 def component_stays(history: History, members: Sequence[Sequence[int]]) -> Stays:
@@ -121,7 +125,11 @@ def system_stays(history: History) -> Stays:
         reneged = history.entity.take(visits)
         missed = lost.copy()
         missed[reneged] = True
-        unserved = Unserved(np.zeros_like(lost), lost, missed, lost, reneged, rows)
+        # The user's own code may cancel a put, which is reneging that no Exit follows.
+        withdrawn = np.zeros_like(lost)
+        withdrawn[reneged[history.last.take(reneged) == visits + 1]] = True
+        withdrawn &= history.part.take(history.last) == history.blueprint.outside
+        unserved = Unserved(withdrawn, lost, missed, lost | withdrawn, reneged, rows)
     name = np.zeros(len(history.first), dtype=np.intp)
     return Stays(name, history.enter.take(history.first), history.departure, history.first, history.last, unserved)
 

@@ -51,7 +51,8 @@ def write(path: PathLike, kind: str, about: Mapping[str, Any], columns: Mapping[
         for name, (_, array) in packed.items()
     }
     contents = {name: [form, len(array)] for name, (form, array) in packed.items()}
-    header = json.dumps({"format": FORMAT, "kind": kind, "simkit": __version__, "columns": contents, "about": about})
+    facts = {"format": FORMAT, "kind": kind, "simkit": __version__, "columns": contents, "about": about}
+    header = json.dumps(facts, default=encode)
     table = pa.table(lists, metadata={_HEADER: header, _CHECKSUM: str(zlib.crc32(header.encode()))})
     draft = target.parent / f".{uuid.uuid4().hex}.partial"
     try:

@@ -41,8 +41,8 @@ class Table:
 
     def summary(self) -> pd.DataFrame:
         """A table of one interval, indexed by `name` and the labels."""
-        index = self._index()
-        return pd.DataFrame(self._columns(), index=index if self.by else index.get_level_values(0), copy=False)
+        index = self._index() if self.by else pd.Index([name for (name,) in self.keys], dtype="str", name="name")
+        return pd.DataFrame(self._columns(), index=index, copy=False)
 
     def intervals(self, clock: Clock) -> pd.DataFrame:
         """Indexed by `name`, the labels and `start`."""

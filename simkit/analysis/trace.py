@@ -58,8 +58,12 @@ def _phrase(history: History, kind: int, index: int, before: int) -> str:
 
     if kind in (Kind.TAKE, Kind.GIVE):
         return _WORDS[Kind(kind)].format(here=blueprint.resources[index])
+    if kind == Kind.RENEGE and before == blueprint.outside:
+        return "gives up waiting to be put in"
     if kind != Kind.ENTER:
         return _WORDS[Kind(kind)].format(here=name(index if kind >= Kind.BREAK else before), index=index)
+    if index == before == blueprint.outside:
+        return f"is withdrawn by {_OWN_CODE}"
     if index == blueprint.outside:
         return f"is made by {_OWN_CODE}" if before < 0 else f"is taken from {name(before)} by {_OWN_CODE}"
     if before < 0:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simkit.analysis.arrays import Shelves, stable_order, starts_run
+from simkit.analysis.arrays import Shelves, batches, stable_order, starts_run
 from simkit.analysis.history import History
 from simkit.log import CapacityChange, Kind
 
@@ -60,8 +60,12 @@ class Usage:
         self.offers = self._offers()
         self.offers_of = Shelves(self.offers.station, size)
 
+    def times(self, span: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """When these spans start and stop."""
+        return self._history.time.take(self.spans.start.take(span)), self._history.time.take(self.spans.stop.take(span))
+
     def _schedule(self) -> list[tuple[int, float, float, int]]:
-        """(station, start, stop, capacity) for each stretch of one scheduled capacity, the latest first."""
+        """(station, start, stop, capacity) for each stretch of one scheduled capacity, in order."""
         stretches = []
         until: dict[int, float] = {}
         for change in reversed(self._changes):
@@ -69,7 +73,7 @@ class Usage:
             stop = until.get(change.index, self._history.log.end)
             stretches.append((change.index, change.time, stop, places))
             until[change.index] = change.time
-        return stretches + [(station, 0.0, stop, _NO_LIMIT) for station, stop in until.items() if stop > 0]
+        return [(station, 0.0, stop, _NO_LIMIT) for station, stop in until.items() if stop > 0] + stretches[::-1]
 
     def _offers(self) -> Offers:
         station, start, stop, places = np.array(self._schedule(), dtype=float).reshape(-1, 4).T
@@ -78,25 +82,23 @@ class Usage:
         columns = [station.astype(np.intp), kind, start, stop, np.where(unlimited, 1, places), places]
         # Only a station whose capacity changes can be over it, and only one that breaks has more to sweep for.
         swept = np.bincount(columns[0], minlength=self._size) > 1
-        swept[self._history.log.index.take(self._breaks)] = True
-        if swept.any():
-            chosen = swept.take(columns[0]).nonzero()[0][::-1]
-            extra = self._sweep(swept, columns[0][chosen], start[chosen], places[chosen].astype(np.int64))
-            columns = [np.concatenate(each) for each in zip(columns, *extra, strict=True)]
-        return Offers(*columns)
+        broken = self._history.log.index.take(self._breaks)
+        swept[broken] = True
+        if not swept.any():
+            return Offers(*columns)
+        schedules_of, breaks_of, extra = Shelves(columns[0], self._size), Shelves(broken, self._size), []
+        for stations in batches(swept.nonzero()[0].tolist(), self.spans_of.counts):
+            (_, stretch), (_, breaks) = schedules_of.fetch([stations]), breaks_of.fetch([stations])
+            schedule = columns[0][stretch], start[stretch], places[stretch].astype(np.int64)
+            extra += self._sweep(*schedule, self.spans_of.fetch([stations])[1], self._breaks[breaks])
+        return Offers(*(np.concatenate(each) for each in zip(columns, *extra, strict=True)))
 
     def _sweep(
-        self, swept: np.ndarray, station: np.ndarray, since: np.ndarray, capacity: np.ndarray
+        self, station: np.ndarray, since: np.ndarray, capacity: np.ndarray, used: np.ndarray, breaks: np.ndarray
     ) -> list[list[np.ndarray]]:
-        """Overtime and empty broken places, as columns of Offers, from each station's capacities in order."""
-        log, time, spans, breaks = self._history.log, self._history.time, self.spans, self._breaks
-        order = stable_order(station, self._size)
-        station, since, capacity = station.take(order), since.take(order), capacity.take(order)
-        used = swept.take(spans.station).nonzero()[0]
-        where = spans.station.take(used)
-        at = np.concatenate(
-            (since, time.take(breaks), time.take(spans.start.take(used)), time.take(spans.stop.take(used)))
-        )
+        """Overtime and empty broken places, as columns of Offers, from some stations' capacities, spans and breaks."""
+        log, where = self._history.log, self.spans.station.take(used)
+        at = np.concatenate((since, log.time.take(breaks), *self.times(used)))
         where = np.concatenate((station, log.index.take(breaks), where, where), dtype=np.int32)
         order = at.argsort(kind="stable")
         order = order.take(stable_order(where.take(order), self._size))
@@ -125,8 +127,10 @@ class Usage:
 
 
 def limited_parts(history: History) -> set[int]:
-    """The parts that had a limit at some time."""
-    return {each.index for each in history.log.capacities if not each.is_resource and each.scheduled != math.inf}
+    """The parts that had a limit at some time. A step that lets one in at a time has no capacity to speak of."""
+    parts = history.blueprint.parts
+    limited = {each.index for each in history.log.capacities if not each.is_resource and each.scheduled != math.inf}
+    return {index for index in limited if parts[index].role != "step"}
 
 
 def part_usage(history: History, limited: set[int], serving: set[int]) -> Usage:

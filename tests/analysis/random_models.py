@@ -17,7 +17,7 @@ def random_model(seed):
         return chance.choice([None, "A", "B", ["A", "B"]])
 
     def capacity():
-        return chance.choice([1, 2, sk.Schedule({0: 2, 6: 0, 9: 1, 14: 3, 19: 1})])
+        return chance.choice([1, 2, sk.Schedule({0: 2, 6: 0, 9: 1, 14: 3, 19: 1, 23: 0})])
 
     def line(name):
         options = chance.choice([{}, {"capacity": 2}, {"patience": time(), "renege_to": gone}, {"when_closed": gone}])
@@ -48,7 +48,7 @@ def random_model(seed):
     steps = [step for number in range(3) for step in chance.choice(stages)(f"S{number}")]
     gap = chance.choice([1, sk.Exponential(mean=1)])
     arrivals = sk.Arrivals("In", gap=gap, attributes={"kind": sk.Choice({"a": 1, "b": 2})})
-    model = sk.Model(f"Random {seed}", duration=24, warmup=chance.choice([0, 3]))
+    model = sk.Model(f"Random {seed}", duration=24, warmup=chance.choice([0, 3]), drain=chance.random() < 0.3)
     model.connect(arrivals, *steps)
     last = sk.Queue("Last", group=group())
     model.connect(steps[-1], last)

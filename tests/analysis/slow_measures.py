@@ -171,7 +171,7 @@ class Replay:
             return [] if of == "system" else [self.blueprint.resources.index(name)]
         limited = {c.index for c in self.log.capacities if not c.is_resource and c.scheduled < math.inf}
         members = self.members(of, name)
-        chosen = [each for each in members if each in limited]
+        chosen = [each for each in members if each in limited and self.parts[each].role != "step"]
         if len(members) == 1:
             return chosen
         processes, bags = ([i for i in chosen if self.parts[i].kind == kind] for kind in ("Process", "Bag"))

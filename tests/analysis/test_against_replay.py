@@ -3,7 +3,7 @@ import random
 import pytest
 
 import simkit as sk
-from simkit.analysis import measuring
+from simkit.analysis import arrays
 from tests.analysis.random_models import random_model
 from tests.analysis.slow_measures import assert_agrees
 
@@ -11,7 +11,7 @@ from tests.analysis.slow_measures import assert_agrees
 @pytest.mark.parametrize("seed", range(60))
 def test_every_measure_agrees_with_a_slow_replay(seed, monkeypatch):
     chance = random.Random(-seed)
-    monkeypatch.setattr(measuring, "BATCH", chance.choice([30, measuring.BATCH]))
+    monkeypatch.setattr(arrays, "BATCH", chance.choice([30, arrays.BATCH]))
     result = sk.run(random_model(seed), seed=seed)
     assert_agrees(result)
     by = chance.choice([[], ["outcome"], ["source", "exit"], result.attributes, result.attributes[-1:]])

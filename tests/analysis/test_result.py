@@ -68,6 +68,26 @@ def test_an_entity_of_the_users_own_code_comes_and_goes_by_components():
     assert_row(result.summary(of="system").loc["System"], left=1, remaining=0, mean_time=3)
 
 
+def test_a_cancelled_put_is_reneging():
+    def driver(sim, tries):
+        entity = sim.entity()
+        for _ in range(tries):
+            with sim["Desk"].put(entity) as turn:
+                yield turn | sim.env.timeout(3)
+            if turn.triggered:
+                return
+
+    desk, model = sk.Process("Desk", time=5), sk.Model("Shop", duration=20)
+    model.connect(None, desk, sk.Exit("Out"))
+    for tries in (1, 1, 2):
+        model.background(lambda sim, tries=tries: (yield from driver(sim, tries)))
+    result = sk.run(model)
+    assert result.entities["source"].fillna("").tolist() == ["Desk", "", "Desk"]
+    assert result.stays("system", by="outcome")["outcome"].tolist() == ["served", "reneged", "served"]
+    assert_row(result.summary(of="system").loc["System"], left=3, reneged=2, min_time=5, max_time=10)
+    assert result.trace(entity=1)["message"].iloc[-1] == "Entity 1 is withdrawn by the model's own code"
+
+
 def test_a_model_without_resources_has_an_empty_table_of_them(result):
     table = result.intervals(2, of="resource", by="kind")
     assert table.empty
