@@ -183,7 +183,9 @@ class _Batch:
                 gain = (offers.stop[offer] - offers.start[offer]) * offers.places[offer] / offers.in_use[offer]
                 knots = np.append(0, np.column_stack((offers.start[offer], offers.stop[offer])))
                 clock = np.append(0, gain.cumsum()).repeat(2)[:-1]
-                times = (np.interp(each, knots, clock) for each in (*usage.times(self.span[start:end]), edges))
+                since, until, marks = (np.interp(t, knots, clock) for t in (*usage.times(self.span[start:end]), edges))
+                some = (until > since).nonzero()[0]
                 low, high = self.name.searchsorted((name, name + 1)).tolist()
-                overtime[low:high] += time_covered(self.span_key[start:end] - low, high - low, *times)
+                key = self.span_key.take(start + some) - low
+                overtime[low:high] += time_covered(key, high - low, since[some], until[some], marks)
         return overtime
