@@ -13,7 +13,7 @@ from simkit.components.base import UNSET, Component, capacities_in, description,
 from simkit.components.running import LiveList, Running, RunningStore
 from simkit.engine.entity import Entity
 from simkit.engine.node import UNLIMITED, Node
-from simkit.engine.recorder import code, pack
+from simkit.engine.recorder import code
 from simkit.engine.run import Run
 from simkit.log import Kind as Row
 from simkit.values import Kind
@@ -77,7 +77,7 @@ class RunningBag(RunningStore):
 
         def park(entity: Entity, now: float) -> None:
             slot = slot_of[entity] = heappop(vacated) if vacated else len(slot_of)
-            rows.extend(pack(now, entity.key, slot_code + slot))
+            rows.extend((now, entity.key, slot_code + slot))
             stay(entity, now)
 
         stay = self.timer(bag.time, unpark)

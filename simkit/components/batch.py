@@ -7,7 +7,7 @@ from typing import Any
 
 from simkit.components.base import Component, capacities_in, description, is_whole
 from simkit.components.running import Running
-from simkit.engine.entity import Entity
+from simkit.engine.entity import Entity, new_entity
 from simkit.engine.events import WORK, Timer, cancel
 from simkit.engine.node import Node
 from simkit.engine.places import after
@@ -102,7 +102,7 @@ class RunningBatch(Running):
                 self.send_off(batch, now)
 
     def _new_batch(self, first: Entity, key: Any, now: float) -> Entity:
-        batch = self._filling[key] = Entity(self.run.recorder.token([]), first.created, self.node)
+        batch = self._filling[key] = new_entity(self.run.recorder.token([]), first.created, self.node)
         batch.attributes, batch.priority, batch.alarm = dict(first.attributes), first.priority, None
         batch.more().steps.update(first.extras.steps if first.extras else ())
         self._key_of[batch], self.partial[batch] = key, None

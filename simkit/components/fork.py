@@ -7,7 +7,7 @@ from typing import Any
 
 from simkit.components.base import Component, description
 from simkit.components.running import Running
-from simkit.engine.entity import Entity
+from simkit.engine.entity import Entity, new_entity
 from simkit.engine.node import Node
 from simkit.engine.rules import Route
 from simkit.engine.run import Run
@@ -45,7 +45,7 @@ class RunningFork(Running):
 
     def _split(self, entity: Entity, now: float) -> None:
         run, node = self.run, self.node
-        copies = [Entity(run.recorder.copy_of(entity.key), entity.created, node) for _ in range(self._branches - 1)]
+        copies = [new_entity(run.recorder.copy_of(entity.key), entity.created, node) for _ in range(self._branches - 1)]
         family = entity.more().family = Family(entity, copies, dict(entity.attributes), entity.more().family)
         for copy in copies:
             copy.attributes, copy.priority = dict(entity.attributes), entity.priority

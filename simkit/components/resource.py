@@ -9,7 +9,7 @@ import simpy
 
 from simkit.components.base import Named, capacity_mistakes, description, is_whole
 from simkit.components.running import Limited
-from simkit.engine.entity import Entity
+from simkit.engine.entity import Entity, new_entity
 from simkit.engine.events import start_resource
 from simkit.engine.node import Gate, Pool
 from simkit.engine.outside import Turn
@@ -67,7 +67,7 @@ class RunningResource(Limited, simpy.Resource):
     def request(self, priority: float = 0) -> Any:
         """An event for when one unit is granted. Use it in a `with` block, or pass it to `release`."""
         run, now = self.run, self.run.env.now
-        asker = Entity(run.recorder.nobody(), now, run.outside.node)
+        asker = new_entity(run.recorder.nobody(), now, run.outside.node)
         turn = self._turns[asker] = Turn(self)
         asker.priority, turn.key, turn.withdraw = priority, asker.key, lambda: self._withdraw(asker)
         run.handoff.ask(asker, self._grant, next(run.handoff.order), now)

@@ -17,6 +17,7 @@ from simkit.engine.places import Places
 from simkit.engine.rules import Route
 from simkit.engine.run import Run
 from simkit.errors import RunError
+from simkit.log import Kind as Row
 from simkit.values import Kind
 from simkit.values.base import brief
 
@@ -157,10 +158,10 @@ class SingleFile:
     """Lets entities leave a timed node only in the order in which they entered."""
 
     def __init__(self, run: Run, node: Node) -> None:
-        self._handoff = run.handoff
+        self._handoff, self._recorder = run.handoff, run.recorder
         self._coming: deque[Entity] = deque()
-        self.done: dict[Entity, None] = {}
-        """Those who have finished behind someone who has not."""
+        self.done: dict[Entity, int] = {}
+        """Those who have finished behind someone who has not, with their place in the order of readiness."""
         node.line = deque()
 
     def admitting(self, enter: Callable[[Entity, float], Any]) -> Callable[[Entity, float], None]:
@@ -175,11 +176,11 @@ class SingleFile:
         if coming[0] is entity and not self.done:
             handoff.flow(coming.popleft(), now)
             return
-        handoff.stamp(entity, now)
-        self.done[entity] = None
+        self._recorder.write(now, entity.key, Row.READY, entity.node.index)
+        self.done[entity], entity.since = next(handoff.order), now
         while coming and coming[0] in self.done:
-            del self.done[coming[0]]
-            handoff.line_up(coming.popleft(), now)
+            first = coming.popleft()
+            handoff.wait(first, now, order=self.done.pop(first))
         handoff.settle(now)
 
     def waits(self) -> dict[Entity, Any]:

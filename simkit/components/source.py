@@ -14,10 +14,9 @@ import numpy as np
 from simkit.components import arrival_times
 from simkit.components.running import Running
 from simkit.engine.choosers import servers_of
-from simkit.engine.entity import Entity
+from simkit.engine.entity import Entity, new_entity
 from simkit.engine.events import ARRIVAL, Timer
 from simkit.engine.node import Node
-from simkit.engine.recorder import pack
 from simkit.engine.rules import Route
 from simkit.engine.run import Run
 from simkit.limits import limits
@@ -104,8 +103,8 @@ class TimedSource(Running):
                 left -= 1
                 key = run.created
                 run.created = key + 1
-                entity = Entity(key, now, node)
-                rows += pack(now, key, index)
+                entity = new_entity(key, now, node)
+                rows += now, key, index
                 node.room -= 1
                 if attributes:
                     given = entity.attributes
@@ -149,7 +148,7 @@ class OnDemandSource(Running):
     def _offer_next(self, now: float) -> None:
         self._next = None
         if self._left:
-            entity = self._next = Entity(self.run.created, now, self.node)
+            entity = self._next = new_entity(self.run.created, now, self.node)
             if self.node.next is None:
                 self._describe(entity)  # its route may depend on them
             self.run.handoff.wait(entity, now)

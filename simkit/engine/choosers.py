@@ -6,19 +6,19 @@ from collections.abc import Callable, Iterator
 from heapq import heapify, heappop, heappush
 from typing import Any
 
-from simkit.engine.entity import Entity
 from simkit.engine.node import SHUT, UNLIMITED, Gate, Link, Node, Ticket
 
 
 class Chooser:
     """A link that is also its own way."""
 
-    def __init__(self, links: list[Any]) -> None:
+    def __init__(self, links: list[Any], rotating: bool = False) -> None:
         self.links, self.way, self.shortcut, self.acts = links, self, SHUT, False
         self.waiting: list[Ticket] = []
         self.fallback: Node | None = None
         self.chosen = -1
-        for supply in {supply: None for gate in self.gates() for supply, _ in gate.supplies()}:
+        self._rotating, self._start = rotating, 0
+        for supply in {supply: None for gate in self.gates() for supply in gate.wants}:
             supply.ways.append(self)
             if isinstance(supply, Node) and not supply.final:
                 supply.watched = True
@@ -29,9 +29,11 @@ class Chooser:
     def peek(self) -> Gate | None:
         raise NotImplementedError
 
-    def choose(self, entity: Entity) -> Node:
+    def choose(self) -> Node:
+        """Commit to the last `peek`, and give the node to move to."""
+        self._start = (self.chosen + 1) * self._rotating
         link = self.links[self.chosen]
-        return link if link.__class__ is Node else link.choose(entity)
+        return link if link.__class__ is Node else link.choose()
 
     def nodes(self) -> Iterator[Node]:
         for link in self.links:
@@ -49,8 +51,7 @@ class InOrder(Chooser):
     """The first open link, counting from the first, or when `rotating` from the one after that last used."""
 
     def __init__(self, links: list[Any], rotating: bool) -> None:
-        super().__init__(links)
-        self._rotating, self._start = rotating, 0
+        super().__init__(links, rotating)
         self._maybe_open = (1 << len(links)) - 1
         """A bit for each link, cleared when its door is found full."""
         self._doors = [link.door if isinstance(link, Node) else None for link in links]
@@ -75,11 +76,6 @@ class InOrder(Chooser):
                 self._maybe_open ^= bit
         return None
 
-    def choose(self, entity: Entity) -> Node:
-        if self._rotating:
-            self._start = self.chosen + 1
-        return Chooser.choose(self, entity)
-
 
 class Fewest(Chooser):
     """The shortest line, from a heap of ranks. A rank that falls is noticed; one that rises is found at the top."""
@@ -95,6 +91,8 @@ class Fewest(Chooser):
         for position, (way_in, lines, servers) in enumerate(self._lanes):
             for node in {*lines, *(server.door for server in servers)}:
                 self._watch(node, self._stale.add, position)
+            for line in lines:
+                line.counted = True
             if way_in.claims or any(server.claims for server in servers):
                 self._unwatched.append(position)
 

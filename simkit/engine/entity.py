@@ -27,6 +27,15 @@ class Entity:
         "ticket",
     )
 
+    key: int
+    """Its number in the log: negative for a batch or a copy."""
+    created: float
+    node: Node
+    attributes: dict[str, Any]
+    priority: float
+    ticket: tuple[Any, ...] | None
+    extras: Extras | None
+
     # Set when it has to wait.
     order: int
     """Rises with the time at which entities became ready."""
@@ -37,16 +46,6 @@ class Entity:
     """The link that it waits for; once granted, the node that it moves to."""
     alarm: Timer | None
     """In a Queue with patience: when that runs out."""
-
-    def __init__(self, key: int, created: float, node: Node) -> None:
-        self.key = key
-        """Its number in the log: negative for a batch or a copy."""
-        self.created = created
-        self.node = node
-        self.attributes: dict[str, Any] = {}
-        self.priority: float = 0
-        self.ticket: tuple[Any, ...] | None = None
-        self.extras: Extras | None = None
 
     @property
     def id(self) -> int:
@@ -95,6 +94,18 @@ class Entity:
 
     def __repr__(self) -> str:
         return f"<{f'Batch of {len(self.members)} led by' if self.members else 'Entity'} {self.id} {self.attributes}>"
+
+
+def new_entity(key: int, created: float, node: Node) -> Entity:
+    """A function, since an `__init__` takes half as long again."""
+    entity = Entity()
+    entity.key = key
+    entity.created = created
+    entity.node = node
+    entity.attributes = {}
+    entity.priority = 0
+    entity.ticket = entity.extras = None
+    return entity
 
 
 class Extras:

@@ -20,7 +20,7 @@ from typing import Any
 
 from simkit.engine.entity import Entity
 from simkit.engine.node import SHUT, Claims, Gate, Link, Node, Pool, Ticket, Way
-from simkit.engine.recorder import Recorder, code, pack
+from simkit.engine.recorder import Recorder, code
 from simkit.log import Kind
 
 GRANTED: Any = ("granted",)
@@ -113,13 +113,14 @@ class HandOff:
             # The move itself, from node to target, whose room is already taken.
             if node.leave is not None:
                 node.leave(entity, target, now)
-            rows += pack(now, entity.key, target.index)
+            rows += now, entity.key, target.index
             entity.node = target
             if target.promised:
                 target.room -= 1
             node.room += 1
             if node.watched:
-                self.opened(node, now)
+                if node.room == 1 or node.counted:
+                    self.opened(node, now)
             elif waiting := node.waiting:
                 while waiting and node.room > 0:
                     ticket = heappop(waiting)
@@ -137,33 +138,31 @@ class HandOff:
                 self.gone += 1
                 entity = None
 
-    def stamp(self, entity: Entity, now: float) -> None:
-        """Note that an entity is ready from now on."""
-        entity.order, entity.since, entity.decision = next(self.order), now, None
-        if (node := entity.node).timed:
-            self.rows += pack(now, entity.key, _READY + node.index)
-
-    def wait(self, entity: Entity, now: float, decision: Link | None = None) -> None:
-        """Have an entity that has just become ready wait its turn."""
-        self.stamp(entity, now)
-        entity.decision = decision
-        self.line_up(entity, now)
-
-    def line_up(self, entity: Entity, now: float) -> None:
-        """Have a stamped entity wait its turn."""
+    def wait(self, entity: Entity, now: float, decision: Link | None = None, order: int | None = None) -> None:
+        """Have a ready entity wait its turn. `order` is for one that became ready earlier, and has been logged so."""
         node = entity.node
+        entity.since = now
+        entity.decision = decision
+        if order is None:
+            entity.order = next(self.order)
+            if node.timed:
+                self.rows += now, entity.key, _READY + node.index
+        else:
+            entity.order = order
         if node.on_wait is not None:
             node.on_wait(entity, now)
-        if (line := node.line) is not None:
-            head = line[0] if line else None
-            line.append(entity)
-            if head is not None:
-                if line[0] is head:
-                    return
-                if head.ticket is not GRANTED:
-                    head.ticket = None
+        if (line := node.line) is None:
+            self.offer(entity, now)
+            return
+        head = line[0] if line else None
+        line.append(entity)
+        if head is not None:
+            if line[0] is head:
+                return
+            if head.ticket is not GRANTED:
+                head.ticket = None
         # One that is on the move goes on before those behind it set off.
-        self.offer(entity, now, first=line is not None)
+        self.offer(entity, now, True)
 
     def offer(self, entity: Entity, now: float, first: bool = False) -> None:
         """File a ticket for where the route sends an entity that is free to leave."""
@@ -197,8 +196,9 @@ class HandOff:
 
     def send(self, entity: Entity, target: Node, now: float) -> None:
         """Send a waiting entity to a node that is open, instead of where it was going."""
-        self._let_through(entity, target.way, now)
-        entity.target = target
+        self._take(entity, target.way, now)
+        entity.ticket, entity.target = GRANTED, target
+        self.moves.append(entity)
 
     def opened(self, door: Node, now: float) -> None:
         """Grant the one place that a door has just gained."""
@@ -228,7 +228,7 @@ class HandOff:
     def give_back(self, key: int, claims: Claims, now: float) -> None:
         for pool, units in claims:
             pool.room += units
-            self.rows += pack(now, key, _GIVE + pool.index) * units
+            self.rows += (now, key, _GIVE + pool.index) * units
             self._stir(pool)
 
     def _stir(self, supply: Node | Pool) -> None:
@@ -237,66 +237,55 @@ class HandOff:
                 self.contenders[way] = None
                 self.stirred.add(supply)
 
-    def _is_contested(self, gate: Gate) -> bool:
-        stirred = self.stirred
-        if gate.door in stirred:
-            return True
-        for pool, _ in gate.claims:  # noqa: SIM110 (a generator takes three times as long)
-            if pool in stirred:
-                return True
-        return False
-
     def _take_open_way(self, entity: Entity, target: Link, now: float) -> Node | None:
         way = target.way
-        if way.waiting or self.moves or (gate := way.peek()) is None or (self.stirred and self._is_contested(gate)):
+        if way.waiting or self.moves or (gate := way.peek()) is None:
+            return None
+        if self.stirred and not self.stirred.isdisjoint(gate.wants):
             return None
         self._take(entity, gate, now)
-        entity.target = target
-        return way.choose(entity)
+        return target if way is gate else way.choose()  # type: ignore[return-value]
 
     def _take(self, entity: Entity, gate: Gate, now: float) -> None:
         gate.door.room -= 1
         for pool, units in gate.claims:
             pool.room -= units
-            self.rows += pack(now, entity.key, _TAKE + pool.index) * units
-
-    def _let_through(self, entity: Entity, gate: Gate, now: float) -> None:
-        self._take(entity, gate, now)
-        entity.ticket = GRANTED
-        self.moves.append(entity)
+            self.rows += (now, entity.key, _TAKE + pool.index) * units
 
     def _grant_best(self, ways: Iterable[Way], now: float) -> bool:
         best: Any = None
         for way in ways:
-            if (
-                way.waiting
-                and (gate := way.peek()) is not None
-                and (ticket := best_ticket(way)) is not None
-                and (best is None or ticket < best)
-            ):
-                best, best_way, best_gate = ticket, way, gate
+            if (waiting := way.waiting) and (gate := way.peek()) is not None:
+                ticket: Any = waiting[0]
+                if ticket[2].ticket is not ticket and (ticket := best_ticket(way)) is None:
+                    continue
+                if best is None or ticket < best:
+                    best, best_way, best_gate = ticket, way, gate
         if best is None:
             return False
         entity = heappop(best_way.waiting)[2]
-        self._let_through(entity, best_gate, now)
-        entity.target = best_way.choose(entity)
+        self._take(entity, best_gate, now)
+        entity.ticket = GRANTED
+        if best_way is not best_gate:
+            entity.target = best_way.choose()  # type: ignore[attr-defined]
+        self.moves.append(entity)
         return True
 
     def _grant_next(self, now: float) -> bool:
-        retries = self.retries
+        retries, stirred, contenders = self.retries, self.stirred, self.contenders
         while retries:
             way = retries.popleft()
-            if self.stirred and (gate := way.peek()) is not None and self._is_contested(gate):
-                self.contenders[way] = None
+            if stirred and (gate := way.peek()) is not None and not stirred.isdisjoint(gate.wants):
+                contenders[way] = None
             elif self._grant_best((way,), now):
                 if way.waiting:
                     retries.append(way)
                 return True
-        if self.contenders:
-            if self._grant_best(self.contenders, now):
+        if contenders:
+            if self._grant_best(contenders, now):
                 return True
-            self.contenders.clear()
-            self.stirred.clear()
+            contenders.clear()
+            stirred.clear()
         for last_resort in self.last_resorts:  # noqa: SIM110 (a generator takes three times as long)
             if last_resort(now):
                 return True

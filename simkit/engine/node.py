@@ -18,7 +18,7 @@ Claims = tuple[tuple["Pool", int], ...]
 
 
 class Way(Protocol):
-    """Something that entities wait for, in a heap of tickets."""
+    """What entities wait for, in a heap of tickets: a gate, or a chooser among several."""
 
     waiting: list[Ticket]
     fallback: Node | None
@@ -26,9 +26,6 @@ class Way(Protocol):
 
     def peek(self) -> Gate | None:
         """The gate that an entity would take now, if any is open."""
-
-    def choose(self, entity: Entity) -> Node:
-        """Commit to the last `peek`, and give the node to move to."""
 
     def gates(self) -> Iterator[Gate]:
         """Every gate that it might lead through."""
@@ -63,6 +60,7 @@ class Node:
     __slots__ = (
         "acts",
         "capacity",
+        "counted",
         "decide",
         "divert",
         "door",
@@ -113,7 +111,9 @@ class Node:
         self.watchers: list[tuple[Callable[[int], object], int]] = []
         """Calls to make when it gains room."""
         self.watched = False
-        """Whether freed room concerns anyone beyond `waiting`."""
+        """Whether its opening concerns anyone beyond `waiting`."""
+        self.counted = False
+        """Whether every place that it gains does, since Shortest compares its length."""
         self.late = False
         """Whether some way in needs resources too, so that its room is handed out with them."""
 
@@ -156,10 +156,11 @@ SHUT.room = 0
 class Gate:
     """The way into a door: room there, and all the resources claimed on the way and at it."""
 
-    __slots__ = ("claims", "door", "fallback", "waiting")
+    __slots__ = ("claims", "door", "fallback", "waiting", "wants")
 
     def __init__(self, door: Node, claims: Claims = ()) -> None:
         self.door, self.claims = door, claims
+        self.wants = (door, *[pool for pool, _ in claims])
         self.fallback: Node | None = None
         self.waiting: list[Ticket] = [] if claims else door.waiting
         door.ways.append(self)
@@ -175,9 +176,6 @@ class Gate:
             if pool.room < units:
                 return None
         return self
-
-    def choose(self, entity: Entity) -> Node:
-        return entity.target
 
     def gates(self) -> Iterator[Gate]:
         yield self

@@ -10,7 +10,7 @@ import simpy
 from simpy.resources.resource import Request
 from simpy.resources.store import StoreGet, StorePut
 
-from simkit.engine.entity import Entity
+from simkit.engine.entity import Entity, new_entity
 from simkit.engine.events import delay_of
 from simkit.engine.node import Gate, Node
 from simkit.errors import RunError, SimkitError
@@ -60,7 +60,7 @@ class Outside:
 
     def create(self, attributes: dict[str, Any]) -> Entity:
         run = self._run
-        entity = Entity(run.created, run.env.now, self.node)
+        entity = new_entity(run.created, run.env.now, self.node)
         run.created += 1
         run.handoff.gone += 1  # it is not in the model until it is put
         run.recorder.write(entity.created, entity.key, Kind.ENTER, self.node.index)

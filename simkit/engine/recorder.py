@@ -15,8 +15,8 @@ from simkit.errors import RunError
 from simkit.log import RESERVED_NAMES, AttributeLog, CapacityChange, Kind, Log
 
 _ROW = Struct("<dii")
-pack = _ROW.pack
-"""Packs (time, entity key, code), where the code is `code(kind) + index`."""
+_ROWS_IN_BLOCK = 256
+_pack_block = Struct("<" + "dii" * _ROWS_IN_BLOCK).pack
 _pack_setting = Struct("<qq").pack
 _SHIFT = 24
 _COLUMNS = np.dtype(
@@ -29,10 +29,12 @@ def code(kind: Kind) -> int:
 
 
 class Recorder:
-    """The log so far. Hot code appends to `rows` itself."""
+    """The log so far. Hot code extends `rows` itself, with (time, entity key, `code(kind) + index`)."""
 
     def __init__(self) -> None:
-        self.rows = bytearray()
+        self.rows: list[Any] = []
+        """The latest rows, flat. Packing them a block at a time takes half as long as one by one."""
+        self._packed = bytearray()
         self.capacities: list[CapacityChange] = []
         self.idle_rows = 0
         """How many rows are about no entity."""
@@ -42,11 +44,21 @@ class Recorder:
         self._later: dict[str, tuple[bytearray, list[Any]]] = {}
 
     def __len__(self) -> int:
-        return len(self.rows) // _ROW.size
+        return len(self._packed) // _ROW.size + len(self.rows) // 3
+
+    def pack(self) -> None:
+        """Shrink the latest rows to 16 bytes each."""
+        rows, step = self.rows, 3 * _ROWS_IN_BLOCK
+        whole = len(rows) - len(rows) % step
+        for start in range(0, whole, step):
+            self._packed += _pack_block(*rows[start : start + step])
+        self._packed += b"".join(map(_ROW.pack, rows[whole::3], rows[whole + 1 :: 3], rows[whole + 2 :: 3]))
+        rows.clear()
 
     def clear(self) -> None:
         """Let go of the log's memory, once the last snapshot is taken."""
         self.rows.clear()
+        self._packed.clear()
         for places, values in self._later.values():
             places.clear()
             values.clear()
@@ -55,7 +67,7 @@ class Recorder:
                 values.clear()
 
     def write(self, now: float, key: int, kind: Kind, index: int) -> None:
-        self.rows += pack(now, key, (kind << _SHIFT) + index)
+        self.rows += now, key, (kind << _SHIFT) + index
 
     def members(self, key: int) -> list[tuple[int, int]]:
         """The (entity, copy) pairs that a key stands for."""
@@ -90,19 +102,21 @@ class Recorder:
         if name not in self._later:
             self.declare(name)
         places, values = self._later[name]
-        places += _pack_setting(key, len(self.rows) // 16 - 1)
+        places += _pack_setting(key, len(self._packed) // 16 + len(self.rows) // 3 - 1)
         values.append(value)
 
     def entries(self, first: int) -> Iterator[tuple[int, float, int, int, int]]:
         """(row, time, entity, copy, part) for each move from row `first` on."""
-        for row, (time, key, packed) in enumerate(_ROW.iter_unpack(self.rows[first * _ROW.size :]), first):
+        self.pack()
+        for row, (time, key, packed) in enumerate(_ROW.iter_unpack(self._packed[first * _ROW.size :]), first):
             if packed >> _SHIFT == Kind.ENTER:
                 for entity, copy in self.members(key):
                     yield row, time, entity, copy, packed
 
     def snapshot(self, end: float) -> Log:
         """The log so far, sharing nothing with the run."""
-        rows = np.frombuffer(self.rows, _COLUMNS)
+        self.pack()
+        rows = np.frombuffer(self._packed, _COLUMNS)
         time, key, codes, kind = (rows[name].copy() for name in ("time", "key", "code", "kind"))
         del rows  # a bytearray cannot grow while it is viewed
         attributes = {name: self._attribute_log(name, key, codes) for name in {**self._at_birth, **self._later}}

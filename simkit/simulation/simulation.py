@@ -139,6 +139,7 @@ class Simulation:
         while True:
             for _ in repeat(None, _ROUND):
                 step()
+            self._run.recorder.pack()
             self._look(_ROUND)
             show(self.now)
 
