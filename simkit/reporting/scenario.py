@@ -128,9 +128,12 @@ class Scenario:
     def waiting_places(self) -> list[str]:
         """The queues, and any other component without a time of its own in which entities were held up."""
         components = self.summary("component")
+        first: dict[Any, int] = {}  # so that those of one group come together
+        for position, part in enumerate(self.blueprint.parts):
+            first.setdefault(part.groups or part.name, position)
         return [
             part.name
-            for part in self.blueprint.parts
+            for part in sorted(self.blueprint.parts, key=lambda part: first[part.groups or part.name])
             if part.role == "wait" or (part.role in ("source", "step") and components.mean(part.name, "mean_count") > 0)
         ]
 

@@ -94,10 +94,22 @@ def length(value: float, clock: Clock) -> str:
     return time(value, clock)
 
 
+def elapsed_unit(blueprint: Blueprint) -> tuple[float, str]:
+    """The size and name of the unit that tells the time since the start: hours or days for a long run of whole ones."""
+    clock = blueprint.clock
+    if blueprint.duration > 1000:
+        for seconds, name, fewest in ((86400, "days", 10), (3600, "h", 2)):
+            whole = blueprint.duration * clock.seconds / seconds
+            if seconds > clock.seconds and whole >= fewest and whole.is_integer():
+                return seconds / clock.seconds, name
+    return 1, clock.unit
+
+
 def periods(edges: np.ndarray, blueprint: Blueprint) -> list[str]:
     """Each interval by the clock where the model has a start, else by the time since it began."""
     clock = blueprint.clock
     if not clock.has_start:
+        edges = edges / elapsed_unit(blueprint)[0]
         ends = [f"{edge:,.10g}" if round(edge, 3) == round(edge, 9) else f"{edge:,.2f}" for edge in edges.tolist()]
         return [f"{start}\N{EN DASH}{end}" for start, end in pairwise(ends)]
     # A drained run ends at an odd second, which would put seconds in every label.
@@ -105,7 +117,7 @@ def periods(edges: np.ndarray, blueprint: Blueprint) -> list[str]:
         edges = np.append(edges[:-1], math.ceil(round(edges[-1] * clock.seconds / 60, 6)) * 60 / clock.seconds)
     labels = [label.rpartition(" ") for label in clock.labels(edges)]
     long = (np.diff(edges) * clock.seconds >= 86400).tolist()
-    one_day = edges[-2] * clock.seconds < 86400 and labels[0][0] == "Day 1"
+    one_day = blueprint.duration * clock.seconds <= 86400
     return [
         f"{'' if one_day and start[0] == 'Day 1' else start[0]} {start[2]}".lstrip()
         + (f" to {''.join(end)}" if spans_days else f"\N{EN DASH}{end[2]}")
@@ -115,7 +127,7 @@ def periods(edges: np.ndarray, blueprint: Blueprint) -> list[str]:
 
 def entity_type(labels: Sequence[Any]) -> str:
     """The labels of one class of a split: "citizen, fast"."""
-    return ", ".join("(none)" if label is None else str(label) for label in labels)
+    return ", ".join("(not set)" if label is None else str(label) for label in labels)
 
 
 def listing(items: Sequence[str], most: int = 4) -> str:

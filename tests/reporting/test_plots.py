@@ -141,6 +141,12 @@ def test_ticks_fall_on_round_clock_times_and_keep_apart(start, duration, first, 
     assert first in (None, labels[0].get_text())
 
 
+def test_a_long_run_with_no_start_is_shown_in_days(ax):
+    sk.plot.counts(sk.run(three_jobs(duration="30d")), ax=ax)
+    labels = {label.get_text(): label.get_position()[0] for label in ax.get_xticklabels()}
+    assert (labels["10"], ax.get_xlabel()) == (10 * 1440, "Time since the start (days)")
+
+
 def test_a_hundred_components_stay_readable(ax):
     steps = [sk.Process(f"Station {number}", time=1) for number in range(100)]
     result = sk.run(line(*steps, arrivals=sk.Arrivals("In", gap=2), duration=200))

@@ -8,7 +8,6 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from simkit.blueprint import Blueprint
-from simkit.clock import Clock
 from simkit.reporting import style, wording
 
 if TYPE_CHECKING:
@@ -21,18 +20,22 @@ _CHARACTER_INCHES = 0.068
 _LEGEND_ROW_POINTS = 13
 
 
-def time_axis(ax: Axes, clock: Clock, start: float, end: float) -> None:
+def time_axis(ax: Axes, blueprint: Blueprint, start: float, end: float) -> None:
     """Time along the bottom: by the clock where the model has a start."""
+    from simkit.reporting.plot.ticks import ClockFormatter, ClockLocator, ElapsedLocator
+
+    clock = blueprint.clock
     if end > start:
         ax.set_xlim(start, end)
     if clock.has_start:
-        from simkit.reporting.plot.ticks import ClockFormatter, ClockLocator
-
         ax.xaxis.set_major_locator(ClockLocator(clock))
         ax.xaxis.set_major_formatter(ClockFormatter(clock))
         ax.set_xlabel("Clock time")
     else:
-        value_axis(ax.xaxis, f"Time since the start ({clock.unit})", grid=False)
+        size, unit = wording.elapsed_unit(blueprint)
+        ax.xaxis.set_major_locator(ElapsedLocator(size))
+        ax.xaxis.set_major_formatter(lambda time, _: f"{time / size:z,.10g}")
+        ax.set_xlabel(f"Time since the start ({unit})")
 
 
 def mark_drain(ax: Axes, blueprint: Blueprint) -> list[tuple[Any, str]]:

@@ -156,7 +156,7 @@ def draw_mix(scenario: Scenario, subject: Subject, types: Sequence[tuple[Any, ..
         legend.append((ax.fill_between(edges, below, above, step="post", color=color, linewidth=0), line.label))
         below = above
     ax.set_ylim(0, below.max() * 1.06 or 1)
-    frame.time_axis(ax, scenario.clock, edges[0], edges[-1])
+    frame.time_axis(ax, scenario.blueprint, edges[0], edges[-1])
     frame.value_axis(ax.yaxis, "Mean number inside")
     frame.head(ax, f"Number in {subject.title}, by type", legend[:_MOST_IN_LEGEND])
     return ax
@@ -173,8 +173,12 @@ def _lines(rows: Sequence[Row], subject: Subject, measure: str, label: str | Non
         position = next((each for each in table.rows.get(row.key[0], ()) if table.keys[each] == row.key), None)
         nothing = mean_of(np.full((1, len(table.edges) - 1), np.nan))
         values = nothing if position is None else at(table[measure], position)
-        # Late in the drain, the few replications still going do not speak for the rest.
-        few = (table.edges[:-1] >= row.scenario.blueprint.duration) & (values.n < row.scenario.replications / 4)
+        few = values.n < row.scenario.replications / 4
+        if measure in wording.LENGTHS and position is not None and row.scenario.replications > 1:
+            left = table["left"].mean[position]
+            few |= left < left.mean() / 10
+        # Late in the drain, a few stragglers in a few replications would set the scale for the whole run.
+        few &= table.edges[:-1] >= row.scenario.blueprint.duration
         mean, low, high = (np.where(few, np.nan, each) for each in values[:3])
         lines.append(Line(label or row.label, table.edges, Estimate(mean, low, high, values.n)))
     return lines
@@ -216,7 +220,7 @@ def _draw(
         frame.note(ax, "Nothing to measure")
     ax.set_ylim(0, 1.03 if shares else highest * 1.06 or 1)
     edges = [edge for line in lines for edge in (line.edges[0], line.edges[-1])] or [0, scenario.ends.max()]
-    frame.time_axis(ax, scenario.clock, min(edges), max(edges))
+    frame.time_axis(ax, scenario.blueprint, min(edges), max(edges))
     frame.value_axis(ax.yaxis, label, shares=shares)
     legend = legend[:_MOST_IN_LEGEND] if len(lines) > 1 else []
     if banded:

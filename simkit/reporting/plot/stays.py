@@ -18,7 +18,7 @@ from simkit.reporting.scenario import scenarios_of
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_BINS = 50
+_MOST_BINS = 70
 _USUAL_ENTITIES = 30
 
 
@@ -99,7 +99,7 @@ def timeline(
         until = until if end is not None else visits["left"].max()
     frame.row_axis(ax, shown.tolist())
     ax.set_ylabel("Entity")
-    frame.time_axis(ax, clock, since, until)
+    frame.time_axis(ax, blueprint, since, until)
     frame.head(ax, "Where each entity was", legend)
     return ax
 
@@ -140,7 +140,7 @@ def _draw(
             heights, color = np.histogram(values, edges)[0], style.color(position)
             if len(samples) == 1:
                 ax.bar(edges[:-1], heights, np.diff(edges), align="edge", color=style.SKY, edgecolor="white", lw=0.5)
-            elif len(samples) * len(heights) <= 3 * _MOST_BINS:
+            elif len(samples) * len(heights) <= 2 * _MOST_BINS:
                 width = 0.86 * np.diff(edges) / len(samples)
                 lefts = edges[:-1] + 0.07 * np.diff(edges) + position * width
                 legend.append((ax.bar(lefts, heights, width, align="edge", color=color), name))

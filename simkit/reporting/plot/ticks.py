@@ -1,4 +1,4 @@
-"""Ticks at round clock times, which follow the Axes as it is resized or zoomed."""
+"""Ticks at round times, which follow the Axes as it is resized or zoomed."""
 
 from __future__ import annotations
 
@@ -11,7 +11,18 @@ from matplotlib import ticker
 from simkit.clock import Clock
 from simkit.reporting.defaults import round_step
 
-_INCHES_APART = {"time": 0.55, "date": 0.9}
+_INCHES_APART = {"time": 0.55, "date": 0.85}
+
+
+class ElapsedLocator(ticker.MaxNLocator):
+    """Round numbers of a unit that is `size` long."""
+
+    def __init__(self, size: float) -> None:
+        super().__init__(7, steps=[1, 2, 5, 10])
+        self.size = size
+
+    def tick_values(self, vmin: float, vmax: float) -> Sequence[float]:
+        return [tick * self.size for tick in super().tick_values(vmin / self.size, vmax / self.size)]
 
 
 class ClockLocator(ticker.Locator):
@@ -23,7 +34,8 @@ class ClockLocator(ticker.Locator):
         low, high = sorted(axis.get_view_interval())
         clock = self.clock
         inches = axis.axes.bbox.width / axis.axes.figure.dpi
-        gap = _INCHES_APART["date" if (high - low) * clock.seconds > 2 * 86400 else "time"]
+        days = (high - low) * clock.seconds / 86400
+        gap = _INCHES_APART["date" if days > 2 and len(clock.label(high)) > len("Day 99 00:00") else "time"]
         step = round_step((high - low) / max(inches / gap, 2), clock.seconds)
         midnight = float(clock.wall(clock.snap_all([clock.moment("00:00")]))[0])
         steps = range(math.floor((low - midnight) / step) - 1, math.ceil((high - midnight) / step) + 2)

@@ -13,6 +13,8 @@ from simkit.reporting.report.growth import growing
 from simkit.reporting.scenario import SYSTEM, Scenario
 from simkit.reporting.wording import count, listing, percent
 
+MANY_UNFINISHED = 0.05
+
 _BUSY = 0.6
 """The share of its time below which even the busiest station is no bottleneck."""
 _STRETCHED = 0.85
@@ -77,6 +79,14 @@ def main_queue(scenario: Scenario) -> str | None:
     return max(waits, key=waits.__getitem__) if any(waits.values()) else None
 
 
+def service_levels(scenario: Scenario) -> dict[str, float]:
+    """The share within the target at each queue, the lowest first."""
+    components = scenario.summary("component")
+    queues = [part.name for part in scenario.blueprint.parts if part.role == "wait"]
+    shares = [(components.mean(name, "share_within", np.nan), name) for name in queues]
+    return {name: share for share, name in sorted(each for each in shares if np.isfinite(each[0]))}
+
+
 def overall(scenario: Scenario) -> Finding:
     system, clock = scenario.summary("system"), scenario.clock
     arrive = f"{count(system.mean(SYSTEM, 'entered'))} arrive"
@@ -108,7 +118,8 @@ def bottleneck(scenario: Scenario) -> Finding | None:
     state = "in use or broken down" if any(load.shares["down"] for load in tied) else "in use"
     if len(tied) > 1:
         shares = " to ".join(dict.fromkeys([percent(tied[-1].busy), percent(top.busy)]))
-        text = f"The bottlenecks are {listing([load.name for load in tied])}, {state} {shares} of their open time."
+        text = f"The bottlenecks are {listing([load.name for load in tied])}, {state} {shares} of their open time"
+        text += _made_of(top, f"{top.name}: ") + "."
     else:
         text = f"The bottleneck is {top.name}, {state} {percent(top.busy)} of its open time{_made_of(top)}."
     if others := [load for load in ranked if load not in tied]:
@@ -127,7 +138,7 @@ def waiting(scenario: Scenario) -> Finding:
     components, clock = scenario.summary("component"), scenario.clock
     waits = {each: components.mean(each, "mean_time") for each in scenario.waiting_places()}
     busy = [each for each in waits if components.mean(each, "mean_count") > 0]
-    text = f"The {'longest' if len(busy) > 1 else 'only'} queue is at {name}, with "
+    text = f"The {'longest' if len(busy) > 1 else 'only'} queue is {'' if _says_queue(name) else 'at '}{name}, with "
     text += f"{count(components.mean(name, 'mean_count'))} waiting on average"
     if np.isfinite(components.mean(name, "mean_time", np.nan)):
         text += f" and a mean wait of {wording.time(waits[name], clock)}"
@@ -167,9 +178,8 @@ def service(scenario: Scenario) -> Finding | None:
     if scenario.within is None:
         return None
     target, components = wording.length(scenario.within, scenario.clock), scenario.summary("component")
-    queues = [part.name for part in scenario.blueprint.parts if part.role == "wait"]
-    shares = {name: components.mean(name, "share_within", np.nan) for name in queues}
-    ranked = sorted((name for name in shares if np.isfinite(shares[name])), key=shares.__getitem__)
+    shares = service_levels(scenario)
+    ranked = list(shares)
     if not ranked:
         share = scenario.summary("system").mean(SYSTEM, "share_within", np.nan)
         return (
@@ -226,9 +236,9 @@ def unfinished(scenario: Scenario) -> Finding:
     )
     if oldest := system.mean(SYSTEM, "oldest"):
         text += f" The earliest arrived {wording.time(oldest, clock)} before."
-    if share >= 0.05:
+    if share >= MANY_UNFINISHED:
         text += " The overall times leave them out, and so may look too short."
-    return Finding("Unfinished", text, share >= 0.05)
+    return Finding("Unfinished", text, share >= MANY_UNFINISHED)
 
 
 def growth(scenario: Scenario) -> Finding | None:
@@ -238,9 +248,10 @@ def growth(scenario: Scenario) -> Finding | None:
     if not found:
         return None
     first = found[0]
-    noun = "queue at" if first.name in scenario.waiting_places() else "number in"
+    noun = "The queue at " if first.name in scenario.waiting_places() else "The number in "
+    subject = first.name if _says_queue(first.name) else noun + first.name
     text = (
-        f"The {noun} {first.name} is still growing {'when arrivals stop' if blueprint.drain else 'at the end'}: "
+        f"{subject} is still growing {'when arrivals stop' if blueprint.drain else 'at the end'}: "
         f"from {count(first.before)} at {_moment(scenario, first.since)} "
         f"to {count(first.after)} at {_moment(scenario, first.until)}."
     )
@@ -262,9 +273,13 @@ def _possible_growth(scenario: Scenario) -> Finding | None:
     return None
 
 
-def _made_of(load: Load) -> str:
+def _says_queue(name: str) -> bool:
+    return "queue" in name.lower()
+
+
+def _made_of(load: Load, lead: str = "") -> str:
     parts = [f"{percent(share)} {state}" for state, share in load.shares.items() if share]
-    return f" ({', '.join(parts)})" if load.busy > load.shares["working"] else ""
+    return f" ({lead}{', '.join(parts)})" if load.busy > load.shares["working"] else ""
 
 
 def _ranked(scenario: Scenario, names: list[str], measure: str) -> list[str]:
@@ -283,9 +298,12 @@ def _counted(scenario: Scenario, names: list[str], measure: str) -> str:
 
 def _period(scenario: Scenario, interval: int) -> str:
     label = wording.periods(scenario.intervals("system").edges, scenario.blueprint)[interval]
-    return label if scenario.clock.has_start else f"the period {label}\N{NO-BREAK SPACE}{scenario.clock.unit}"
+    if scenario.clock.has_start:
+        return label
+    return f"the period {label}\N{NO-BREAK SPACE}{wording.elapsed_unit(scenario.blueprint)[1]}"
 
 
 def _moment(scenario: Scenario, time: float) -> str:
     clock = scenario.clock
-    return clock.label(time) if clock.has_start else f"{time:,.10g}\N{NO-BREAK SPACE}{clock.unit}"
+    size, unit = wording.elapsed_unit(scenario.blueprint)
+    return clock.label(time) if clock.has_start else f"{time / size:,.6g}\N{NO-BREAK SPACE}{unit}"

@@ -61,7 +61,7 @@ def of_intervals(scenario: Scenario, of: str, name: str, columns: Columns, *, sp
         _Block(wording.entity_type(table.keys[row][1:]), labels, table, (row, slice(None)))
         for row in table.rows.get(name, ())
     ]
-    corner = "Period" if scenario.clock.has_start else f"Period ({scenario.clock.unit})"
+    corner = "Period" if scenario.clock.has_start else f"Period ({wording.elapsed_unit(scenario.blueprint)[1]})"
     return _grid(scenario, corner, blocks, columns) if blocks else None
 
 

@@ -24,6 +24,8 @@ class Headline:
     """A unit of time, "%" for a share, "" for a count, or " " for a number of the user's own."""
     better: int = 0
     """1 where more is better, -1 where less is."""
+    phrase: str = ""
+    """How a sentence tells of a change in it, from `label`, `size`, `more`, `moves` and `span`."""
 
     def of(self, scenario: Scenario) -> Estimate:
         return mean_of(self.figure(scenario))
@@ -72,6 +74,17 @@ class Change:
     def tone(self) -> str:
         return {1: "good", 0: "plain", -1: "bad"}[self.direction * self.headline.better]
 
+    def told(self) -> str:
+        """ "44 fewer are lost"."""
+        write, up = self.headline.with_unit, self.difference.mean > 0
+        return self.headline.phrase.format(
+            size=wording.count(abs(float(self.difference.mean))),
+            more="more" if up else "fewer",
+            moves="rises" if up else "falls",
+            span=f"from {write(self.before)} to {write(self.after)}",
+            label=self.headline.label[0].lower() + self.headline.label[1:],
+        )
+
     def written(self) -> list[str]:
         """The difference and the ends of its interval, with signs. For a share they are percentage points."""
         scale = 100 if self.headline.unit == "%" else 1
@@ -79,6 +92,8 @@ class Change:
         places = min(wording.decimals(np.fmax.reduce(np.abs([*values, 0]))), 2 if self.headline.unit.strip("%") else 1)
         if self.headline.unit.strip("%"):
             places = max(places, wording.decimals(self.before))
+        if self.direction:  # a clear difference must not seem to reach zero
+            places = next((each for each in range(places, places + 3) if all(round(x, each) for x in values)), places)
         return ["+" * (round(value, places) > 0) + wording.number(value, places) for value in values]
 
 
@@ -89,20 +104,30 @@ def headlines(scenarios: Sequence[Scenario]) -> list[Headline]:
     def figure(measure: str, name: str = SYSTEM, of: str = "system") -> Callable[[Scenario], np.ndarray]:
         return partial(Scenario.values, of=of, key=(name,), measure=measure)
 
+    moves = "the {label} {moves} {span}"
     found = [
-        Headline("Mean time in the system", figure("mean_time"), unit, -1),
-        Headline("90th percentile time", figure("p90_time"), unit, -1),
+        Headline("Mean time in the system", figure("mean_time"), unit, -1, moves),
+        Headline("90th percentile time", figure("p90_time"), unit, -1, moves),
     ]
     if queue := findings.main_queue(base):
-        found.append(Headline(f"Mean wait at {queue}", figure("mean_time", queue, "component"), unit, -1))
+        found.append(Headline(f"Mean wait at {queue}", figure("mean_time", queue, "component"), unit, -1, moves))
     if base.within is not None:
-        target = wording.length(base.within, base.clock)
-        share = figure("share_within", queue, "component") if queue else figure("share_within")
-        found.append(Headline(f"Within {target} at {queue}" if queue else f"Through within {target}", share, "%", 1))
-    found.append(Headline("Finished", findings.finished, "", 1))
-    for label, measure in (("Lost", "lost"), ("Unfinished at the end", "remaining")):
-        if any(scenario.summary("system").mean(SYSTEM, measure) for scenario in scenarios):
-            found.append(Headline(label, partial(_or_zero, figure(measure)), "", -1))
+        within, queues = f"Share within {wording.length(base.within, base.clock)}", list(findings.service_levels(base))
+        for name in queues[: 2 if len(queues) == 2 else 1]:
+            found.append(Headline(f"{within} at {name}", figure("share_within", name, "component"), "%", 1, moves))
+        if not queues:
+            found.append(Headline(within, figure("share_within"), "%", 1, moves))
+    found.append(Headline("Finished", findings.finished, "", 1, "{size} {more} finish"))
+    if any(each.summary("system").mean(SYSTEM, "lost") for each in scenarios):
+        found.append(Headline("Lost", partial(_or_zero, figure("lost")), "", -1, "{size} {more} are lost"))
+    left_over = max(
+        each.summary("system").mean(SYSTEM, "remaining") / (findings.population(each) or 1) for each in scenarios
+    )
+    if left_over:
+        better = -1 if left_over >= findings.MANY_UNFINISHED else 0  # a few are just the work in hand
+        found.append(
+            Headline("Unfinished at the end", figure("remaining"), "", better, "{size} {more} are left unfinished")
+        )
     if ranked := findings.loads(base):
         name = next((load for load in ranked if not load.held), ranked[0]).name
         of = "component" if name in base.summary("component").rows else "resource"
@@ -128,8 +153,9 @@ def verdict(found: Sequence[Change]) -> str:
         text = f"The mean time in the system stays at about {write(time.before)}, with no clear difference."
     elif time.direction:
         size = f" by {wording.percent(abs(time.after / time.before - 1))}," if time.before else ""
+        small = abs(time.after - time.before) < 0.03 * time.before
         moves = "rises" if time.direction > 0 else "falls"
-        text = f"The mean time in the system {moves}{size} {span}: a clear difference."
+        text = f"The mean time in the system {moves}{size} {span}: a {'small but ' * small}clear difference."
     else:
         text = {
             "Not comparable": "The mean time in the system cannot be compared.",
@@ -137,16 +163,11 @@ def verdict(found: Sequence[Change]) -> str:
             "No difference": f"The mean time in the system is the same, {write(time.before)}.",
             "Not clear": f"The mean time in the system goes {span}, which is not a clear difference: it may be chance.",
         }[time.verdict]
-    notable = [
-        f"{each.headline.label[0].lower()}{each.headline.label[1:]} "
-        f"({each.headline.with_unit(each.before)} to {each.headline.with_unit(each.after)})"
-        if each.direction and each.headline.better and (each.headline.unit in ("", "%") or not time.direction)
-        else ""
-        for each in others
-    ]
+    # The other times mostly repeat the first, unless they go another way.
+    news = [each for each in others if each.headline.unit != time.headline.unit or each.direction != time.direction]
     for tone, lead in (("good", "Clearly better"), ("bad", "Clearly worse")):
-        if named := [label for label, each in zip(notable, others, strict=True) if label and each.tone == tone]:
-            text += f" {lead}: {wording.listing(named)}."
+        if told := [each.told() for each in news if each.tone == tone]:
+            text += f" {lead}: {'; '.join(told)}."
     return text
 
 

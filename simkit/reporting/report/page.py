@@ -84,11 +84,12 @@ def _tile(figure: headline.Headline, scenario: Scenario) -> dict[str, str]:
     mean, low, high, _ = map(float, figure.of(scenario))
     if figure.unit != " ":
         low, high = max(low, 0), min(high, 1 if figure.unit == "%" else np.inf)
+    interval = f"{figure.write(low, mean)} to {figure.write(high, mean)}" if low < high else "in every run"
     return {
         "label": figure.label,
         "value": figure.write(mean),
         "unit": figure.unit.strip("% ") if np.isfinite(mean) else "",
-        "interval": f"{figure.write(low, mean)} to {figure.write(high, mean)}" if np.isfinite(high) else "",
+        "interval": interval if np.isfinite(high) else "",
     }
 
 
