@@ -58,6 +58,7 @@ class RunningBatch(Running):
         super().__init__(run, node)
         *self._keys, self._max_wait = (self.bind(name, *pair) for name, pair in batch.values().items())
         self._size, self._snap = batch.size, run.snap_for(batch.max_wait)
+        run.entities_carry_things = True
         self._filling: dict[Any, Entity] = {}
         self._key_of: dict[Entity, Any] = {}
         self.partial: dict[Entity, None] = {}

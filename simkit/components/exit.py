@@ -8,6 +8,7 @@ from simkit.components.base import Component, description, one_of
 from simkit.components.running import Running
 from simkit.engine.entity import Entity
 from simkit.engine.node import Node
+from simkit.engine.rules import Route
 from simkit.engine.run import Run
 
 
@@ -35,8 +36,10 @@ class RunningExit(Running):
     def __init__(self, run: Run, node: Node) -> None:
         super().__init__(run, node)
         node.final = True
-        if any(part.kind in ("Seize", "Batch") for part in run.blueprint.parts):
-            node.enter = self._leave_model
+
+    def connect(self, route: Route | None) -> None:
+        if self.run.entities_carry_things:
+            self.node.enter = self._leave_model
 
     @property
     def count(self) -> int:

@@ -160,7 +160,7 @@ class Gate:
 
     def __init__(self, door: Node, claims: Claims = ()) -> None:
         self.door, self.claims = door, claims
-        self.wants = (door, *[pool for pool, _ in claims])
+        self.wants: tuple[Node | Pool, ...] = (door, *[pool for pool, _ in claims])
         self.fallback: Node | None = None
         self.waiting: list[Ticket] = [] if claims else door.waiting
         door.ways.append(self)

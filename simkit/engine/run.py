@@ -37,6 +37,8 @@ class Run:
         self.running: list[Any] = []
         """The running component of each node."""
         self.created = 0
+        self.entities_carry_things = False
+        """Whether any may hold resources or members, which an Exit must then see to."""
         self.draining = False
         self.end: float | None = None
         """When the run ended. Until it is `over`, the user's code may yet put back an entity and undo that."""

@@ -16,7 +16,7 @@ from simkit.errors import ModelError
 Sampler = Callable[[np.random.Generator, int], np.ndarray]
 """Draws so many values. Two draws of n give what one of 2n does."""
 
-FIRST_BLOCK, LARGEST_BLOCK = 32, 2048
+FIRST_BLOCK, LARGEST_BLOCK = 256, 2048
 
 
 class Streams:
