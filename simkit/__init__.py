@@ -46,6 +46,8 @@ from simkit.limits import limits as limits
 from simkit.model import Model as Model
 from simkit.publish import report as report
 from simkit.reporting import plot as plot
+from simkit.reporting.player import Animation as Animation
+from simkit.reporting.player import animate as animate
 from simkit.simulation import Simulation as Simulation
 from simkit.simulation import run as run
 from simkit.values import Attribute as Attribute

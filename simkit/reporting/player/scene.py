@@ -1,0 +1,79 @@
+"""What the player needs to know of the model: its parts, their layouts and its clock."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from simkit.blueprint import Blueprint, Part
+from simkit.clock import Clock
+from simkit.reporting.layout import Box, Layout, lay_out
+from simkit.reporting.layout.columns import columns
+from simkit.reporting.player.window import Window
+
+_NARROWER = (1060, 500)
+"""Widths of the layouts for a notebook's column and for a phone."""
+_MOST_PARTS_TO_REFLOW = 200
+
+
+def scene(blueprint: Blueprint, window: Window) -> dict[str, Any]:
+    layouts = [lay_out(blueprint)]
+    for width in _NARROWER if len(blueprint.parts) <= _MOST_PARTS_TO_REFLOW else ():
+        if layouts[-1].width > width and (narrower := lay_out(blueprint, width)).width < layouts[-1].width:
+            layouts.append(narrower)
+    return {
+        "start": window.start,
+        "end": window.end,
+        "note": window.note,
+        "warmup": blueprint.warmup,
+        "clock": _clock(blueprint.clock, window),
+        "parts": [_part(part) for part in blueprint.parts],
+        "cards": [vars(card) for card in layouts[0].cards],
+        "order": sorted(range(len(blueprint.parts)), key=columns(blueprint).__getitem__),
+        "links": [vars(link) for link in blueprint.links],
+        "resources": blueprint.resources,
+        "layouts": [_layout(layout) for layout in layouts],
+    }
+
+
+def _part(part: Part) -> dict[str, Any]:
+    return {
+        **{name: getattr(part, name) for name in ("name", "kind", "role", "timed", "door", "lost")},
+        "needs": [] if part.kind == "Release" else list(Counter(part.resources).items()),
+    }
+
+
+def _layout(layout: Layout) -> dict[str, Any]:
+    def data(box: Box) -> dict[str, float]:
+        return {"x": box.left, "y": box.top, "width": box.width, "height": box.height}
+
+    return {
+        "width": layout.width,
+        "height": layout.height,
+        "boxes": [data(box) for box in layout.boxes],
+        "outlines": [
+            {"box": data(outline.box), "text": outline.label.text, "label": data(outline.label.box)}
+            for outline in layout.outlines
+        ],
+        "routes": layout.routes,
+        "labels": [{"text": label.text, "box": data(label.box)} for label in layout.labels],
+    }
+
+
+def _clock(clock: Clock, window: Window) -> dict[str, Any]:
+    """`day` and `timeOfDay` are what the wall clock shows at time 0. `shifts` are its changes, in seconds."""
+    data: dict[str, Any] = {"unit": clock.unit, "seconds": clock.seconds, "timeOfDay": None, "shifts": []}
+    if clock.has_start:
+        data["day"], _, time = clock.label(0).rpartition(" ")
+        data["timeOfDay"] = sum(int(field) * size for field, size in zip(time.split(":"), (3600, 60, 1), strict=False))
+    if clock.changes:
+        # Clocks change on a quarter of an hour.
+        first, last = ((edge * clock.seconds + data["timeOfDay"]) // 900 for edge in (window.start, window.end))
+        quarters = np.arange(first, last + 1, 1 + (last - first) // 1_000_000)
+        times = (quarters * 900 - data["timeOfDay"]) / clock.seconds
+        shifts = np.rint((clock.wall(times) - times) * clock.seconds)
+        changes = np.flatnonzero(np.diff(shifts, prepend=0))
+        data["shifts"] = list(zip(times[changes].tolist(), shifts[changes].tolist(), strict=True))
+    return data

@@ -1,0 +1,65 @@
+// Draws what never changes: the groups, the links and the key to the marks.
+
+function drawScenery(scene, layout) {
+  const outlines = layout.outlines.flatMap(({ box, label, text }) => [
+    svg("rect", { class: "outline", rx: 10, ...box }),
+    svg("text", { class: "outline-name", x: label.x, y: label.y + 12 }, text),
+  ]);
+  const paths = (wanted) => layout.routes.filter((_, at) => wanted(scene.links[at])).map(roundedPath).join("");
+  const heads = layout.routes.map((route) => `M${route.at(-1)}l-8,-4v8z`).join("");
+  const labels = layout.labels.flatMap(({ box, text }) => [
+    svg("rect", { class: "link-label", rx: 4, ...box }),
+    svg("text", { class: "link-text", x: box.x + box.width / 2, y: box.y + 10.5 }, text),
+  ]);
+  return svg(
+    "g",
+    {},
+    outlines,
+    svg("path", { class: "link aside", d: paths((link) => link.kind !== "route") }),
+    svg("path", { class: "link", d: paths((link) => link.kind === "route") }),
+    svg("path", { class: "arrowhead", d: heads }),
+    labels,
+  );
+}
+
+function roundedPath(route) {
+  const towards = ([x, y], [toX, toY]) => {
+    const share = Math.min(0.5, 8 / (Math.hypot(toX - x, toY - y) || 1));
+    return [x + (toX - x) * share, y + (toY - y) * share];
+  };
+  const corners = route.slice(1, -1).map((corner, at) => `L${towards(corner, route[at])}Q${corner} ${towards(corner, route[at + 2])}`);
+  const [x, y] = route.at(-1);
+  return `M${route[0]}${corners.join("")}L${x - 4},${y}`;
+}
+
+// A tick or a cross, so that open and closed differ by more than colour.
+const gateBadge = (x, y) =>
+  svg(
+    "g",
+    { class: "badge", transform: `translate(${x},${y})` },
+    svg("circle", { r: 7.5 }),
+    svg("path", { class: "tick", d: "M-3.4,0.2l2.4,2.6l4.4,-5.2" }),
+    svg("path", { class: "cross", d: "M-2.8,-2.8l5.6,5.6M2.8,-2.8l-5.6,5.6" }),
+  );
+
+// Lists only the marks that this animation uses.
+function drawKey(replay) {
+  const uses = (test) => replay.events.some(test);
+  const dot = (state, more) => dressDot(makeDot(), { state, size: 1, copy: 0, ...more }, UNSET_COLOR);
+  const gate = (state) => svg("g", { "data-gate": state }, gateBadge(0, 0));
+  const gated = replay.parts.some((part) => replay.gate(part)) || uses(({ kind }) => kind === "CAPACITY");
+  const marks = [
+    [true, dot(WORKING), "working"],
+    [true, dot(READY), "ready to leave"],
+    [uses(({ kind }) => kind === "PAUSE"), dot(PAUSED), "paused"],
+    [uses(({ kind }) => kind === "DISPLACE"), dot(DISPLACED), "displaced"],
+    [uses(({ kind }) => kind === "FAIL" || kind === "BREAK"), dot(FAILED), "broken down"],
+    [uses(({ riding }) => riding), dot(WORKING, { size: 3 }), "batch"],
+    [uses(({ stay }) => stay?.copy), dot(WORKING, { copy: 1 }), "copy"],
+    [gated, gate("open"), "open"],
+    [gated, gate("closed"), "closed"],
+  ];
+  for (const [used, mark, text] of marks) {
+    if (used) byId("marks").append(html("li", {}, svg("svg", { viewBox: "-10 -10 20 20" }, mark), text));
+  }
+}
