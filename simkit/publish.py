@@ -15,8 +15,8 @@ from simkit.model import Model
 from simkit.reporting import defaults
 from simkit.reporting.report.folder import replacing
 from simkit.reporting.report.index import write_index
-from simkit.reporting.scenario import scenarios_of
-from simkit.simulation import run
+from simkit.reporting.scenario import scenarios_of, split_names
+from simkit.simulation import Simulation, run
 
 __all__ = ["report", "write_index"]
 
@@ -48,6 +48,7 @@ def report(
 
     running: dict[str, Any] = {"replications": replications, "seed": seed, "jobs": jobs, "client": client}
     _check(source, running, parameters)
+    by = None if by is None else split_names(by)
     directory = Path(directory).expanduser()
     with replacing(directory) as draft:
         if replications == 1 and isinstance(source, Mapping) and len(source) == 1:
@@ -57,7 +58,7 @@ def report(
             by = source.by if by is None else by
         elif sample is not None:
             every = defaults.interval(sample.blueprint, sample.end) if every is None else every
-            by = defaults.split(sample) if by is None else by
+            by = _in_every_model(defaults.split(sample), source) if by is None else by
         measured: Any = source
         if isinstance(source, Model) and replications == 1:
             measured = sample
@@ -84,6 +85,14 @@ def _one_run(source: Any, seed: int, progress: bool | None) -> Result | None:
         first = int(source.samples[base].replications[0])
         return run(source.models[base], seed=source.seed, replication=first, progress=progress)
     return run(source if isinstance(source, Model) else next(iter(source.values())), seed=seed, progress=progress)
+
+
+def _in_every_model(attributes: tuple[str, ...], source: Any) -> tuple[str, ...]:
+    """Those of the base's attributes that the other scenarios have too."""
+    for model in list(source.values())[1:] if attributes and isinstance(source, Mapping) else ():
+        declared = Simulation(model).result().attributes
+        attributes = tuple(name for name in attributes if name in declared)
+    return attributes
 
 
 def _by_label(parameters: Mapping[Any, Mapping[str, Any]], labels: list[str]) -> dict[str, dict[str, Any]]:

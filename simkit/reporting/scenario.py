@@ -149,11 +149,11 @@ def scenarios_of(
         )
     clock = source.blueprint.clock
     every, within = (None if each is None else clock.length(each) for each in (every, within))
-    names = None if by is None else (by,) if isinstance(by, str) else tuple(by)
+    names = split_names(by)
     if isinstance(source, Result):
         if only is not None:
             raise ModelError("scenario= is for an experiment: a result has only one.")
-        return [_of_result(source, every, names or (), within)]
+        return [_of_result(source, every, names, within)]
     for option, asked, kept in (("every", every, source.every), ("within", within, source.within)):
         if asked is not None and (kept is None or not math.isclose(asked, kept)):
             raise _not_kept(option, asked, kept)
@@ -164,6 +164,14 @@ def scenarios_of(
         raise ModelError(f"The experiment has no scenario {only!r}. It has {labels}.")
     found = [_of_sample(source, label) for label in source.samples if only is None or label == only]
     return found if names else [scenario.unsplit() for scenario in found]
+
+
+def split_names(by: Any) -> tuple[str, ...]:
+    """What `by=` names."""
+    names = () if by is None else tuple(by) if isinstance(by, list | tuple) else (by,)
+    if not all(isinstance(name, str) for name in names):
+        raise ModelError(f'by={by!r} is not an attribute or a list of them. Write by="kind", or by=[] for no split.')
+    return names
 
 
 def _not_kept(option: str, asked: Any, kept: Any) -> ModelError:

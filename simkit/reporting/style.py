@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ FONT_SIZE = 9
 SIZE = (7.5, 3.6)
 """Of a new figure, in inches."""
 
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f]")  # fonts have no shape for these
 _DASHES = ("-", "--", ":", "-.")
 
 
@@ -42,7 +44,7 @@ def dashes(position: int) -> str:
 
 def literal(text: object, longest: int | None = None) -> str:
     """Text that matplotlib draws as it stands, `$` included. Past `longest` characters, its middle is left out."""
-    shown = str(text)
+    shown = _CONTROL.sub(" ", str(text))
     if longest is not None and len(shown) > longest:
         tail = longest // 3  # names often differ only in a number at the end
         shown = f"{shown[: longest - tail - 1]}…{shown[len(shown) - tail :]}"

@@ -110,7 +110,8 @@ def periods(edges: np.ndarray, blueprint: Blueprint) -> list[str]:
     clock = blueprint.clock
     if not clock.has_start:
         edges = edges / elapsed_unit(blueprint)[0]
-        ends = [f"{edge:,.10g}" if round(edge, 3) == round(edge, 9) else f"{edge:,.2f}" for edge in edges.tolist()]
+        places = decimals(edges[1] - edges[0]) + 1
+        ends = [f"{round(edge, places):,.12g}" for edge in edges.tolist()]
         return [f"{start}\N{EN DASH}{end}" for start, end in pairwise(ends)]
     # A drained run ends at an odd second, which would put seconds in every label.
     if (np.diff(edges[:-1]) * clock.seconds >= 60).all() and (edges[-1] - edges[0]) * clock.seconds >= 600:

@@ -95,6 +95,12 @@ def test_an_experiment_without_intervals_shows_those_of_one_run(tmp_path):
     assert "3 simulated runs" in text and "tables by period show one run" in text
 
 
+def test_scenarios_may_have_other_components_and_attributes(tmp_path):
+    kiosk = line(sk.Process("Kiosk", time=1), arrivals=sk.Arrivals("In", gap=3), duration="2h")
+    text = words(sk.report({"Bank": bank(), "Kiosk": kiosk}, tmp_path, replications=3, jobs=1))
+    assert "to 1.00 min" in text and "Not comparable" in text
+
+
 def test_one_run_gives_its_own_table(tmp_path):
     page = sk.report(three_jobs(duration=12), tmp_path, replications=1, every=6, by=[])
     table = pd.read_csv(tmp_path / "tables/group_intervals.csv", index_col="name")
@@ -141,6 +147,7 @@ def test_the_index_links_to_each_report_and_keeps_the_users_own_index(folder):
         ({}, {}, "takes a Model"),
         (None, {"replications": 5}, "replications= is for a model"),
         (None, {"parameters": {"tellers": 2}}, "a dict for each scenario"),
+        (None, {"by": 5}, "not an attribute"),
         (None, {"by": "colour"}, "colour"),
     ],
 )

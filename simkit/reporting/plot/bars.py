@@ -103,7 +103,7 @@ def draw_utilization(shown: Sequence[Station], ax: Axes | None) -> Axes:
         filled = filled + shares
     legend.append((ax.barh(rows, (1 - filled).clip(0), 0.68, left=filled, color=style.FAINT, label="Idle"), "Idle"))
     working = _joined([scenario.summary(of).overall(name, "utilization") for scenario, of, name in shown])
-    _whiskers(ax, working)
+    _whiskers(ax, _clipped(working))
     several = len({scenario.label for scenario, _, _ in shown}) > 1
     for row in frame.row_axis(ax, [f"{name}: {scenario.label}" if several else name for scenario, _, name in shown]):
         ax.text(1.015, row, wording.percent(working.mean[row]), color=style.BLUE, **_BESIDE)
@@ -133,24 +133,32 @@ def draw_measure(
     title = label if measure in first.custom else f"{wording.heading(measure)} in {subject.title}"
     if base is not None:
         label = f"{label}: difference from {base.label}"
-    return draw_bars(ax, known, title, label, shares=measure in wording.PERCENTAGES)
+    return draw_bars(ax, known, title, label, shares=measure in wording.PERCENTAGES, signed=base is not None)
 
 
 def draw_bars(
-    ax: Axes | None, bars: Sequence[tuple[str, Estimate]], title: str, label: str, *, shares: bool = False
+    ax: Axes | None,
+    bars: Sequence[tuple[str, Estimate]],
+    title: str,
+    label: str,
+    *,
+    shares: bool = False,
+    signed: bool = False,
 ) -> Axes:
-    """A bar for each (label, estimate), with its interval and its value."""
+    """A bar for each (label, estimate), with its interval and its value. `signed` is for differences."""
     ax = style.axes(ax, frame.rows_size(len(bars)))
     named = frame.row_axis(ax, [name for name, _ in bars])
     frame.value_axis(ax.xaxis, label, shares=shares)
     legend = []
     if bars:
         values = _joined([each for _, each in bars])
+        if shares and not signed:
+            values = _clipped(values)
         ax.barh(np.arange(len(bars)), values.mean, 0.62, color=style.SKY)
         if whiskers := _whiskers(ax, values):
             legend.append((whiskers, "95% interval"))
         ends = np.fmax(values.mean, values.high).clip(0)
-        low = min(np.fmin(values.mean, values.low).min(), 0) if values.mean.min() < 0 else 0
+        low = min(np.fmin(values.mean, values.low).min(), 0) if signed or values.mean.min() < 0 else 0
         span = ends.max() - low or 1
         write = wording.percent if shares else wording.number
         for row in named:
@@ -168,7 +176,11 @@ def _joined(estimates: Sequence[Estimate]) -> Estimate:
     return Estimate(*(np.array(column) for column in zip(*estimates, strict=True)))
 
 
+def _clipped(shares: Estimate) -> Estimate:
+    return shares._replace(low=shares.low.clip(0), high=shares.high.clip(max=1))
+
+
 def _whiskers(ax: Axes, values: Estimate) -> Any:
     rows = np.flatnonzero(np.isfinite(values.high))
-    mean, _, high, _ = at(values, rows)
-    return ax.errorbar(mean, rows, xerr=high - mean, **_WHISKERS) if len(rows) else None
+    mean, low, high, _ = at(values, rows)
+    return ax.errorbar(mean, rows, xerr=np.abs([mean - low, high - mean]), **_WHISKERS) if len(rows) else None

@@ -50,7 +50,7 @@ def value_axis(axis: Axis, label: str, *, shares: bool = False, grid: bool = Tru
     from matplotlib import ticker
 
     axis.set_label_text(style.literal(label))
-    axis.set_major_locator(ticker.MaxNLocator(8 if axis is axis.axes.xaxis else 6, steps=[1, 2, 5, 10]))
+    axis.set_major_locator(ticker.MaxNLocator("auto" if axis is axis.axes.xaxis else 6, steps=[1, 2, 5, 10]))
     scale, sign = (100, "%") if shares else (1, "")
     axis.set_major_formatter(lambda value, _: f"{round(value * scale, 10):z,.10g}{sign}".replace("-", wording.MINUS))
     if grid:
@@ -64,7 +64,9 @@ def row_axis(ax: Axes, labels: Sequence[Any]) -> range:
     ax.set_ylim(max(len(labels), 1) - 0.4, -0.6)
     step = math.ceil(len(labels) / max(ax.bbox.height / ax.figure.dpi / 0.15, 1)) or 1
     ax.yaxis.set_major_locator(ticker.FixedLocator(range(0, len(labels), step)))
-    ax.yaxis.set_major_formatter(ticker.FixedFormatter([style.literal(each, LONGEST_LABEL) for each in labels[::step]]))
+    ax.yaxis.set_major_formatter(
+        ticker.FixedFormatter([style.literal(" ".join(str(each).split()), LONGEST_LABEL) for each in labels[::step]])
+    )
     ax.tick_params(axis="y", length=0, labelcolor=style.INK)
     return range(0, len(labels), step)
 

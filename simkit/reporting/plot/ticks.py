@@ -36,7 +36,9 @@ class ClockLocator(ticker.Locator):
         inches = axis.axes.bbox.width / axis.axes.figure.dpi
         days = (high - low) * clock.seconds / 86400
         gap = _INCHES_APART["date" if days > 2 and len(clock.label(high)) > len("Day 99 00:00") else "time"]
-        step = round_step((high - low) / max(inches / gap, 2), clock.seconds)
+        step = round_step(max((high - low) / max(inches / gap, 2), 1 / clock.seconds), clock.seconds)
+        if len(clock.label(high)) > len("Day 99 00:00"):
+            high -= 0.2 / inches * (high - low)  # a date at the very end would run off the figure
         midnight = float(clock.wall(clock.snap_all([clock.moment("00:00")]))[0])
         steps = range(math.floor((low - midnight) / step) - 1, math.ceil((high - midnight) / step) + 2)
         return [tick for each in steps if low <= (tick := clock.elapsed(midnight + each * step)) <= high]

@@ -19,6 +19,7 @@ _BUSY = 0.6
 """The share of its time below which even the busiest station is no bottleneck."""
 _STRETCHED = 0.85
 _TIE = 0.02
+_ENOUGH_RUNS = 5
 _BUSY_STATES = {"working": "utilization", "reserved": "reserved", "down": "down"}
 
 
@@ -164,7 +165,7 @@ def worst_period(scenario: Scenario) -> Finding | None:
         )
         # The worst of many periods is high by chance alone, so the test is stricter the more there are.
         excess = estimate(each_run[:, worst] - each_run.mean(axis=1), 1 - 0.1 / len(queued))
-        if queued[worst] < 1.25 * usual or excess.low <= 0:
+        if queued[worst] < 1.25 * usual or (excess.n >= _ENOUGH_RUNS and excess.low <= 0):
             text = f"No period stands out clearly. {text}"
     elif losses.any():
         worst = int(np.argmax(losses))

@@ -59,14 +59,14 @@ def _rise(inside: np.ndarray, moves: np.ndarray, replications: int) -> int:
     peak = int(np.argmax(inside))
     if inside[peak] - inside[-1] > min(chance(peak), 0.1 * inside[peak]):
         return -1
-    for width in (last // 2, last // 4, last // 8):
+    for width in (last // 2, last // 4, last // 8, last):
         first, middle = last - width, last - max(width // 3, 1)
         rise, late_rise = inside[-1] - inside[first], inside[-1] - inside[middle]
         if width < 2 or rise < _LEAST_RISE or late_rise <= 0:
             continue
         keeps_pace = late_rise / (last - middle) >= 0.25 * rise / width
         # Fixed times make a slow rise certain, where chance could have given as much.
-        steady = width >= 12 and (np.diff(inside[first:]) >= 0).all()
+        steady = 12 <= width < last and (np.diff(inside[first:]) >= 0).all()
         if keeps_pace and (steady or rise > _STANDARD_ERRORS * chance(first)):
             return first
     return -1

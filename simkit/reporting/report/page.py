@@ -49,7 +49,9 @@ def write(
     others = [_against(each, base, figures, parameters) for each in scenarios[1:]]
     facts = _facts(source, scenarios, parameters)
     timed = base if base.every is not None else None if sample is None else scenarios_of(sample, by=base.by)[0]
-    with matplotlib.style.context("default"):
+    # The user's fonts may have letters that the default lacks; their other settings would spoil the page.
+    fonts = {name: matplotlib.rcParams[name] for name in ("font.family", "font.sans-serif")}
+    with matplotlib.style.context(["default", fonts]):
         pictures = {
             "diagram": gallery.fill("diagram", partial(diagram, blueprint), diagram_size(blueprint)),
             "comparison": sections.comparison_charts(scenarios, figures, gallery) if others else [],
