@@ -42,7 +42,9 @@ def headlines(experiment: Experiment) -> pd.DataFrame:
         for row in shown[shown["n"] > 0].itertuples():
             # The user's own measures are about the whole run.
             key, column = ((of, row.name), row.measure) if of != "custom" else (("system", "System"), f"{row.name} ")
-            cells.setdefault(key, {}).setdefault(row.scenario, {})[column] = plus_minus(row.mean, row.high - row.mean)
+            fewer = f" (n={row.n})" if row.n < len(experiment.samples[row.scenario].replications) else ""
+            text = plus_minus(row.mean, row.high - row.mean) + fewer
+            cells.setdefault(key, {}).setdefault(row.scenario, {})[column] = text
     index = [(name, scenario) for (_, name), each in cells.items() for scenario in each]
     rows = [row for each in cells.values() for row in each.values()]
     table = pd.DataFrame(rows, index=pd.MultiIndex.from_tuples(index, names=["name", "scenario"]))

@@ -20,6 +20,8 @@ Overdue = dict[tuple[tuple[Any, ...], int], float]
 For `share_within`, what to multiply it by instead.
 """
 
+TOO_CLOSE = "too close to call: more replications may settle it"
+
 _PERCENTILES = {"min_time": 0, "p50_time": 50, "p90_time": 90, "p95_time": 95, "max_time": 100}
 _UNSERVED_ALLOWED = {"p90_time": 0.10, "p95_time": 0.05}
 """Past this share who give up or are turned away, a percentile says nothing of service. Other times allow half."""
@@ -50,11 +52,13 @@ class Goal:
     by: tuple[str, ...]
     within: float | None
     when: str
+    unit: str
 
     def __str__(self) -> str:
         subject = self.measure if self.of == "custom" else f"{self.measure} of {self.name}"
         scope = (" in every interval" if self.every else "") + (" for every class" if self._by_class else "")
-        return f"{subject} at {'most' if self.at_most else 'least'} {self.bound:g}{scope}"
+        unit = f" {self.unit}" if self.of != "custom" and self.measure in (*TIMES, "oldest") else ""
+        return f"{subject} at {'most' if self.at_most else 'least'} {self.bound:g}{unit}{scope}"
 
     @property
     def _late_after(self) -> float | None:
@@ -114,7 +118,7 @@ class Goal:
         mean, low, high, n = (each[worst].item() for each in figures)
         if shortfall[worst] > 0:
             missed = mean > self.bound if self.at_most else mean < self.bound
-            reason = "misses the goal" if missed else "too close to call: more replications may settle it"
+            reason = "misses the goal" if missed else TOO_CLOSE
             reason += self._where(sample, classes, worst)
         else:
             reason = self._flattery(sample, classes, values, overdue)

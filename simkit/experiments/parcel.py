@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import marshal
 import pickle
 import random
 import site
@@ -10,7 +11,7 @@ import sys
 import sysconfig
 import uuid
 from dataclasses import dataclass, field
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,8 @@ def pack(content: Any) -> Parcel:
 
     class Packer(cloudpickle.Pickler):
         def reducer_override(self, obj: Any) -> Any:
+            if isinstance(obj, CodeType):  # cloudpickle would drop the file name, which an error should show
+                return marshal.loads, (marshal.dumps(obj),)
             if isinstance(obj, _GENERATORS) and obj is not shared:
                 generators.append(obj)
             return super().reducer_override(obj)

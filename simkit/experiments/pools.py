@@ -17,7 +17,9 @@ from simkit.experiments.parcel import Parcel, own_modules
 IDLE_SECONDS = 60
 """How long local workers stay, ready for the next experiment."""
 PATIENCE_SECONDS = 60
-"""How long a cluster may have no workers."""
+"""How long a cluster may have no workers, or give no answer."""
+LARGE_BYTES = 200_000
+"""A smaller job goes with each task, so that no worker waits to fetch it from one that has died."""
 
 
 class Pool(Protocol):
@@ -128,32 +130,28 @@ class ClusterPool:
         self._client = client
         self._last_staffed = time.monotonic()
         self.watch()
-        # As a task's result it travels once to each worker and, unlike scattered data, outlives any of them.
-        self._parcel = client.submit(_hold, parcel, pure=False)
+        with _as_run_error():
+            # As a task's result, a large one travels once to each worker and, unlike scattered data, outlives them.
+            self._parcel = client.submit(_hold, parcel, pure=False) if len(parcel.content) > LARGE_BYTES else parcel
 
     def submit(self, units: list[Unit]) -> Any:
-        return self._client.submit(run_parcel, self._parcel, units, pure=False)
+        with _as_run_error():
+            return self._client.submit(run_parcel, self._parcel, units, pure=False)
 
     def collect(self, future: Any) -> Batch | None:
         from distributed import KilledWorker
 
-        try:
-            return future.result(timeout=PATIENCE_SECONDS)  # it waits only if its worker has since gone
-        except KilledWorker:
-            return None
-        except Exception as error:
-            raise RunError(
-                f"The cluster could not run a task ({type(error).__name__}: {error}). Check that its scheduler is "
-                "up, and that its workers have the same versions of Python and simkit as this machine."
-            ) from error
+        with _as_run_error():
+            try:
+                return future.result(timeout=PATIENCE_SECONDS)  # it waits only if its worker has since gone
+            except KilledWorker:
+                return None
 
     def watch(self) -> None:
         if self._client.status != "running":
             raise RunError("The Dask client is closed, or has lost its scheduler. Connect a new one.")
-        try:
-            threads = sum(self._client.nthreads().values())
-        except OSError as error:
-            raise RunError(f"The Dask scheduler does not answer ({error}). Connect a new client.") from error
+        with _as_run_error():
+            threads = sum(self._client.nthreads(callback_timeout=PATIENCE_SECONDS).values())
         if threads:
             self.size, self._last_staffed = threads, time.monotonic()
         elif time.monotonic() - self._last_staffed > PATIENCE_SECONDS:
@@ -165,6 +163,17 @@ class ClusterPool:
     def abandon(self, futures: list[Any]) -> None:
         for future in futures:
             future.release()
+
+
+@contextmanager
+def _as_run_error() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise RunError(
+            f"The cluster failed ({type(error).__name__}: {error}). Check that its scheduler is up, and that its "
+            "workers have the same versions of Python and simkit as this machine."
+        ) from error
 
 
 def _hold(parcel: Parcel) -> Parcel:

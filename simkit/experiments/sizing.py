@@ -16,7 +16,7 @@ from simkit.clock.notation import is_number
 from simkit.errors import ModelError, SimkitError
 from simkit.experiments import display
 from simkit.experiments.confidence import LEVEL, check_level
-from simkit.experiments.goal import Goal, Verdict
+from simkit.experiments.goal import TOO_CLOSE, Goal, Verdict
 from simkit.experiments.outcome import Experiment
 from simkit.experiments.running import Runner, carrying
 from simkit.experiments.scenarios import checked, grid, same_unit
@@ -104,6 +104,7 @@ def smallest(
                 by=(by,) if isinstance(by, str) else tuple(by or ()),
                 within=None if within is None else clock.length(within),
                 when=when,
+                unit=clock.unit,
             )
             runner = Runner(
                 scenario, seed, every=every, by=by, within=within, when=when, measures=measures,
@@ -128,6 +129,8 @@ def smallest(
         answer = f"{label} is the least that gives {goal}, with {level * 100:g}% confidence."
         if len(verdicts) == 1:
             answer += " Nothing smaller was tried."
+        elif verdicts[-2].reason.startswith(TOO_CLOSE):
+            answer += f" {tried.scenarios[-2]} is {TOO_CLOSE}."
         if unserved := goal.unserved(tried.samples[label]):
             answer += f" But {unserved:.1%} give up or are turned away: share_within counts those as misses."
     table = pd.DataFrame(verdicts, index=pd.Index(candidates[: len(verdicts)], name=parameter, tupleize_cols=False))
