@@ -148,6 +148,12 @@ def test_growth_over_replications(load, grows, every):
     assert ("Still growing" in said(sk.experiment(model, 20, every=every, jobs=1))) == grows
 
 
+def test_a_queue_that_has_just_turned_is_not_growing():
+    arrivals = {"counts": sk.Schedule.blocks([64] * 9 + [58], every=60), "spread": "even"}
+    model = single_server(arrivals, 1, duration=600)  # gains 4 an hour, then loses 2
+    assert "Still growing" not in said(sk.experiment(model, 30, every=60, jobs=1))
+
+
 def against_base(models, replications):
     base, other = scenarios = scenarios_of(sk.experiment(models, replications, jobs=1))
     changes = headline.changes(other, base, headline.headlines(scenarios))

@@ -59,7 +59,8 @@ def _rise(inside: np.ndarray, moves: np.ndarray, replications: int) -> int:
     peak = int(np.argmax(inside))
     if inside[peak] - inside[-1] > min(chance(peak), 0.1 * inside[peak]):
         return -1
-    for width in (last // 2, last // 4, last // 8, last):
+    # The whole run says little about its end, unless that is the very peak.
+    for width in (last // 2, last // 4, last // 8, last if inside[-1] == inside[peak] else 0):
         first, middle = last - width, last - max(width // 3, 1)
         rise, late_rise = inside[-1] - inside[first], inside[-1] - inside[middle]
         if width < 2 or rise < _LEAST_RISE or late_rise <= 0:

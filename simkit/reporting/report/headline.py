@@ -11,7 +11,7 @@ import numpy as np
 
 from simkit.experiments.confidence import Estimate
 from simkit.reporting import wording
-from simkit.reporting.report import findings
+from simkit.reporting.report import bottlenecks, findings
 from simkit.reporting.scenario import SYSTEM, Scenario, mean_of
 
 
@@ -128,7 +128,7 @@ def headlines(scenarios: Sequence[Scenario]) -> list[Headline]:
         found.append(
             Headline("Unfinished at the end", figure("remaining"), "", better, "{size} {more} are left unfinished")
         )
-    if ranked := findings.loads(base):
+    if ranked := bottlenecks.loads(base):
         name = next((load for load in ranked if not load.held), ranked[0]).name
         of = "component" if name in base.summary("component").rows else "resource"
         found.append(Headline(f"Utilization of {name}", figure("utilization", name, of), "%"))
