@@ -28,11 +28,12 @@ class Places:
         self._timers: list[Timer] = []
         self._idle: list[Timer] = []
 
-    def start(self, item: Any, due: float) -> Timer:
-        """Time an item. Setting the timer's `item` to None calls it off."""
+    def start(self, item: Any, due: float, serial: float) -> Timer:
+        """Time an item, ordered among work due with it by `serial`. Setting `timer.item` to None calls it off."""
         timer = self._idle.pop() if self._idle else self._open()
-        timer.item = item
-        return self._agenda.add(timer, due, WORK)
+        timer.item, timer.due = item, due
+        heappush(self._agenda.queue, (due, WORK, serial, timer))
+        return timer
 
     def starter(self, draw: Callable[[Entity], float], snap: Snap) -> Callable[[Entity, float], None]:
         """`start` for an entity's drawn time, to use as a node's `enter`. It is hot, so it makes no calls of ours."""

@@ -29,6 +29,7 @@ class Job:
     begun: int
     drawn: float
     left: float
+    starts: int = 0
     changeover: float = 0.0
     machine: Machine | None = None
     timer: Timer | None = None
@@ -91,7 +92,7 @@ class Station:
 
     def begin(self, entity: Entity, now: float) -> None:
         time = self._draw(entity)
-        job = self.jobs[entity] = Job(self, entity, next(self._run.handoff.order), time, time)
+        job = self.jobs[entity] = Job(self, entity, next(self._run.agenda.serial), time, time)
         self._take_place(job, now, resumed=False)
 
     def _come_back(self, entity: Entity, now: float) -> None:
@@ -114,7 +115,9 @@ class Station:
         if resumed:
             self._note(job, Kind.RESUME, now)
         due = after(now, job.changeover + job.left, self._snap)
-        job.timer = self.places.start(job, due)
+        job.starts += 1
+        # It ends in the order begun. The fraction tells its event from those that were called off.
+        job.timer = self.places.start(job, due, job.begun + job.starts / 2**20)
         if job.machine:
             job.machine.work(now, due)
 

@@ -24,6 +24,8 @@ class Watch:
         """A time, and the events and entities there had been when it was first seen."""
         self._progress = (-1, 0.0, 0)
         """How many rows were about entities, and the time and events when that was first seen."""
+        self._last_exit = (-1, 0)
+        """How many entities had left, and the rows about entities when that was first seen."""
 
     def look(self, events: int) -> None:
         """Raise if the run should not go on. `events` have been handled since the last look."""
@@ -34,8 +36,10 @@ class Watch:
             self._next_deadlock_check = 2 * self._events
             if not self._run.agenda.has_user_events():
                 self.check_deadlock()
-        if self._run.draining and self._has_stalled():
-            self.give_up()
+        if self._run.draining:
+            self._check_anyone_leaves()
+            if self._has_stalled():
+                self.give_up()
 
     def check_limits(self) -> None:
         run = self._run
@@ -55,7 +59,7 @@ class Watch:
 
     def check_deadlock(self) -> None:
         run = self._run
-        if self._can_deadlock and (knot := Blockage(run, batches_leave=run.draining).knot()):
+        if self._can_deadlock and (knot := Blockage(run, batches_leave=run.blueprint.drain).knot()):
             time, names = knot
             message = (
                 f"Deadlock since {run.clock.describe(time)}: entities in {_listed(names)} wait on each other for good. "
@@ -68,7 +72,7 @@ class Watch:
         self.check_deadlock()
         run = self._run
         stuck = [_describe(running) for running in run.running if running.count]
-        moves = list(run.recorder.entries(max(0, len(run.recorder) - run.recorder.idle_rows - 1000)))
+        moves = list(run.recorder.entries(max(0, self._entity_rows() - 1000)))
         since = run.clock.describe(moves[-1][1] if moves else 0.0)
         raise RunError(
             f"The model cannot empty: nobody has moved since {since}, and {run.present:,} are stuck: "
@@ -83,17 +87,33 @@ class Watch:
             return
         arrived = run.created - created
         if self._events - events > _ENDLESS + 20 * (run.present + arrived) or arrived > limits.present:
-            parts = {part: None for *_, part in run.recorder.entries(max(0, len(run.recorder) - 100))}
-            names = [run.nodes[part].name for part in parts if part < len(run.nodes)]
             raise RunError(
-                f"At {self._when()}, a loop goes on while no time passes, in {_listed(names) or 'your own code'}. "
+                f"At {self._when()}, a loop goes on while no time passes, in {self._lately_entered()}. "
                 "Give a step in that loop a time above 0."
             )
+
+    def _check_anyone_leaves(self) -> None:
+        run, rows = self._run, self._entity_rows()
+        if run.handoff.gone != self._last_exit[0]:
+            self._last_exit = run.handoff.gone, rows
+        elif rows - self._last_exit[1] > _ENDLESS + run.present * (1000 + 20 * len(run.nodes)):
+            raise RunError(
+                f"The model cannot empty: at {self._when()}, {run.present:,} are still going round "
+                f"{self._lately_entered()}, and none has left for a very long time. Give them a way to an Exit."
+            )
+
+    def _lately_entered(self) -> str:
+        run = self._run
+        parts = {part: None for *_, part in run.recorder.entries(max(0, len(run.recorder) - 100))}
+        return _listed([run.nodes[part].name for part in parts if part < len(run.nodes)]) or "your own code"
+
+    def _entity_rows(self) -> int:
+        return len(self._run.recorder) - self._run.recorder.idle_rows
 
     def _has_stalled(self) -> bool:
         run, now = self._run, self._run.env.now
         rows, time, events = self._progress
-        if rows != (progress := len(run.recorder) - run.recorder.idle_rows):
+        if rows != (progress := self._entity_rows()):
             self._progress = progress, now, self._events
             return False
         if self._events - events < _QUIET or any(running.is_busy() for running in run.running):
