@@ -106,7 +106,7 @@ def test_the_unfinished_are_named_with_where_they_are():
 
 
 def test_a_drained_run_says_how_long_it_ran_over():
-    assert "leaves 7 min after arrivals stop" in said(three_jobs(duration=5, drain=True))["Unfinished"]
+    assert "takes 7 min after arrivals stop" in said(three_jobs(duration=5, drain=True))["Unfinished"]
 
 
 def test_nobody_arrives():

@@ -175,7 +175,7 @@ def unfinished(scenario: Scenario) -> Finding:
         text, over = "Nobody is left inside at the end.", scenario.ends.mean() - blueprint.duration
         if blueprint.drain and over > 0:
             usually = " on average" * (scenario.replications > 1)
-            text += f" The last one leaves {wording.time(over, clock)} after arrivals stop{usually}."
+            text += f" Emptying takes {wording.time(over, clock)}{usually} after arrivals stop."
         return Finding("Unfinished", text)
     places = _ranked(scenario, [part.name for part in blueprint.parts if part.role != "exit"], "remaining")
     where = f", in {_counted(scenario, places, 'remaining')}" if places else ""
