@@ -4,39 +4,48 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from heapq import heapify, heappop, heappush
-from typing import Any
 
 from simkit.engine.entity import Entity
 
 
-class RankedLine(dict[Entity, Any]):
-    """By priority, if asked, and then the earliest or the latest first. A dict of its entries, for a quick `len`."""
+class RankedLine(list[Entity]):
+    """By priority, if asked, and then the earliest or the latest first.
 
-    __slots__ = ("_by_priority", "_direction", "_heap")
+    As a list it holds only its first entity, so that the hand-off can test it and read `[0]` without a call.
+    """
+
+    __slots__ = ("_by_priority", "_direction", "_entries", "_heap")
 
     def __init__(self, by_priority: bool, latest_first: bool) -> None:
         self._by_priority, self._direction = by_priority, -1 if latest_first else 1
+        self._entries: dict[Entity, tuple[float, int, Entity]] = {}
         self._heap: list[tuple[float, int, Entity]] = []
 
     def append(self, entity: Entity) -> None:
-        self[entity] = entry = (entity.priority if self._by_priority else 0, entity.order * self._direction, entity)
-        heappush(self._heap, entry)
+        entry = (entity.priority if self._by_priority else 0, entity.order * self._direction, entity)
+        self._entries[entity] = entry
+        heap = self._heap
+        heappush(heap, entry)
+        if heap[0] is entry:
+            self[:] = (entity,)
 
     def remove(self, entity: Entity) -> None:
-        heap = self._heap
-        if self.pop(entity) is heap[0]:
+        heap, entries = self._heap, self._entries
+        if entries.pop(entity) is heap[0]:
             heappop(heap)
-            while heap and self.get(heap[0][2]) is not heap[0]:
+            while heap:
+                entry = heap[0]
+                if entries.get(entry[2]) is entry:
+                    self[0] = entry[2]
+                    return
                 heappop(heap)
-        elif len(heap) > 2 * len(self) + 16:
-            heap[:] = self.values()
+            self.clear()
+        elif len(heap) > 2 * len(entries) + 16:
+            heap[:] = entries.values()
             heapify(heap)
 
-    def __getitem__(self, position: Any) -> Entity:
-        return self._heap[0][2]
-
     def __iter__(self) -> Iterator[Entity]:
-        return (entity for _, _, entity in sorted(self.values()))
+        return (entity for _, _, entity in sorted(self._entries.values()))
 
 
 class ShuffledLine:

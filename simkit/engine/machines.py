@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _NEW, _HALF_DONE = object(), object()
 """Set-ups: that of a machine never used, which suits anyone; and of one whose changeover was cut short."""
+_WORST = 8
 
 
 class Machine:
@@ -39,7 +40,8 @@ class Machine:
 
     def work(self, now: float, until: float) -> None:
         if self.life is not None:
-            cancel(self._alarm)
+            if self._alarm:
+                self._disarm()
             self._fails_at = after(now, self.life, self.owner.snap)
             if self._fails_at <= until:
                 self._alarm = self.owner.run.agenda.alarm(self._fails_at, INTERRUPTION, self._fail)
@@ -47,8 +49,12 @@ class Machine:
     def rest(self, now: float) -> None:
         if self.life is not None:
             self.life = self._fails_at - now
-            if self.life > 0:
-                cancel(self._alarm)
+            if self._alarm and self.life > 0:
+                self._disarm()
+
+    def _disarm(self) -> None:
+        cancel(self._alarm)
+        self._alarm = None
 
     def _renew(self, now: float) -> None:
         life = self._after(None)
@@ -87,7 +93,7 @@ class Machines:
         self._all: list[Machine] = []
         self._out_of_use = 0
         self._nobody = run.recorder.nobody() if failures else 0
-        self._kind_of: Callable[[Entity], Any] = lambda entity: _NEW
+        self._kind_of: Callable[[Entity], Any] | None = None
         if changeover:
             self._kind_of = run.bind(Attribute(changeover.attribute), node.name, "changeover", "any")
             self._changeover = run.bind(changeover.time, node.name, "changeover", "time")
@@ -100,15 +106,18 @@ class Machines:
 
     def assign(self, job: Job, now: float) -> None:
         """Give a job a working machine that is set up for it, else the lowest free one."""
-        kind = self._kind_of(job.entity)
-        free = [each for each in self._all if each.job is None]
-        capacity = self.node.capacity
-        if len(self._all) < capacity and all(each.broken for each in free):
-            free.append(self._add())
-        machine = min(
-            free or [self._add()],
-            key=lambda each: (each.number >= capacity, each.broken, each.set_up_for != kind),
-        )
+        kind = _NEW if self._kind_of is None else self._kind_of(job.entity)
+        machine, capacity, best = None, self.node.capacity, _WORST
+        for each in self._all:
+            if each.job is None:
+                # A closed machine is worse than a broken one, and that worse than one set up for something else.
+                unfit = 4 * (each.number >= capacity) + 2 * each.broken + (each.set_up_for != kind)
+                if unfit < best:
+                    machine, best = each, unfit
+                    if not unfit:
+                        break
+        if machine is None or (best > 1 and len(self._all) < capacity):
+            machine = self._add()
         if kind is not _NEW:
             time = self._changeover(job.entity)
             job.changeover = 0.0 if machine.set_up_for is _NEW or machine.set_up_for == kind else time

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from operator import attrgetter, itemgetter
 from typing import TYPE_CHECKING, Any
 
+from simkit.engine.entity import Entity
 from simkit.engine.events import INTERRUPTION, Timer
 from simkit.engine.handoff import best_ticket
 from simkit.engine.node import Gate, Node, Pool, Way
@@ -23,24 +25,25 @@ def can_displace(way: Way) -> bool:
     return any(_stations(supply) for gate in way.gates() for supply, _ in gate.supplies())
 
 
-def _badness(job: Job) -> tuple[float, int]:
-    return job.entity.priority, job.begun
+_BADNESS = attrgetter("entity.priority", "begun")
 
 
 class Preemption:
-    """A last resort for the hand-off."""
+    """`resolve` is a last resort for the hand-off."""
 
     def __init__(self, run: Run) -> None:
         self._run = run
-        self._stations = {supply: _stations(supply) for supply in run.capacities.limits}
-        ways = {way: None for supply, stations in self._stations.items() if stations for way in supply.ways}
+        ways = {way: None for supply in run.capacities.limits if _stations(supply) for way in supply.ways}
+        self._wants = {gate: _wants(gate) for way in ways for gate in way.gates()}
         self._ways = [(way, self._rivals(way)) for way in ways]
         self._put_off: Timer | None = None
 
-    def _rivals(self, way: Way) -> list[Station]:
-        return list({each: None for gate in way.gates() for s, _ in gate.supplies() for each in _stations(s)})
+    def _rivals(self, way: Way) -> list[dict[Job, None]]:
+        """The jobs in each station where those who wait for a way might displace one."""
+        stations = {each: None for gate in way.gates() for _, _, frees in self._wants[gate] for each in frees}
+        return [station.active for station in stations]
 
-    def __call__(self, now: float) -> bool:
+    def resolve(self, now: float) -> bool:
         hopeful = []
         for way, rivals in self._ways:
             if way.waiting and (ticket := best_ticket(way)) and (way.fallback or _any_worse(rivals, ticket[0])):
@@ -50,48 +53,69 @@ class Preemption:
         if self._run.agenda.work_is_due(now):
             # Work that ends now is never displaced, and may leave room enough.
             if self._put_off is None or self._put_off.processed:
-                self._put_off = self._run.agenda.alarm(now, INTERRUPTION, lambda _: self._run.handoff.settle(now))
+                self._put_off = self._run.agenda.alarm(now, INTERRUPTION, self._settle)
             return False
-        return any(self._serve(way, ticket[2], now) for ticket, way in sorted(hopeful, key=lambda pair: pair[0]))
+        hopeful.sort(key=itemgetter(0))
+        for ticket, way in hopeful:  # noqa: SIM110 (a generator takes three times as long)
+            if self._serve(way, ticket[2], now):
+                return True
+        return False
 
-    def _serve(self, way: Any, entity: Any, now: float) -> bool:
-        targets = [entity.target] if isinstance(way, Gate) else way.nodes()
-        options = [(jobs, node) for node in targets if (jobs := self._victims(node.way, entity.priority))]
-        if not options and way.fallback is None:
+    def _settle(self, alarm: Timer) -> None:
+        self._run.handoff.settle(alarm.due)
+
+    def _serve(self, way: Any, entity: Entity, now: float) -> bool:
+        victims: list[Job] = []
+        target = way.fallback
+        for node in [entity.target] if isinstance(way, Gate) else way.nodes():
+            jobs = _victims(self._wants[node.way], entity.priority)
+            if jobs and (not victims or min(map(_BADNESS, jobs)) > min(map(_BADNESS, victims))):
+                victims, target = jobs, node
+        if target is None:
             return False
-        jobs, node = max(options, key=lambda each: min(map(_badness, each[0])), default=([], way.fallback))
-        for job in jobs:
+        for job in victims:
             job.station.displace(job, now)
-        self._run.handoff.send(entity, node, now)
+        self._run.handoff.send(entity, target, now)
         return True
 
-    def _victims(self, gate: Gate, priority: float) -> list[Job]:
-        """The worst jobs whose going would open the gate; none if no such jobs would."""
-        victims: list[Job] = []
-        for supply, units in gate.supplies():
-            short = units - supply.room - sum(_frees(job, supply) for job in victims)
-            jobs = [job for each in self._stations.get(supply, ()) for job in each.active if job.timer is not None]
-            jobs = sorted((job for job in jobs if job.entity.priority > priority and job not in victims), key=_badness)
-            while short > 0:
-                if not jobs:
-                    return []
-                victims.append(jobs.pop())
-                short -= _frees(victims[-1], supply)
-        # One displaced for a later supply may have made an earlier victim needless.
-        for job in sorted(victims, key=_badness):
-            others = [other for other in victims if other is not job]
-            if all(each.room + sum(_frees(o, each) for o in others) >= units for each, units in gate.supplies()):
-                victims = others
-        return victims
+
+Wants = list[tuple[Node | Pool, int, dict["Station", int]]]
+"""For each supply of a gate: how much the gate takes, and how much a job displaced from each station frees."""
 
 
-def _any_worse(stations: list[Station], priority: float) -> bool:
-    for station in stations:
-        for job in station.active:
+def _wants(gate: Gate) -> Wants:
+    return [
+        (supply, units, {each: dict[Any, int](each.needs).get(supply, 1) for each in _stations(supply)})
+        for supply, units in gate.supplies()
+    ]
+
+
+def _any_worse(rivals: list[dict[Job, None]], priority: float) -> bool:
+    for jobs in rivals:
+        for job in jobs:
             if job.entity.priority > priority:
                 return True
     return False
 
 
-def _frees(job: Job, supply: Node | Pool) -> int:
-    return 1 if supply is job.station.node else dict(job.station.needs).get(supply, 0)  # type: ignore[arg-type]
+def _short(supply: Node | Pool, units: int, frees: dict[Station, int], victims: list[Job]) -> bool:
+    for job in victims:
+        units -= frees.get(job.station, 0)
+    return supply.room < units
+
+
+def _victims(wants: Wants, priority: float) -> list[Job]:
+    """The worst jobs whose going would open a gate; none if no such jobs would."""
+    victims: list[Job] = []
+    for supply, units, frees in wants:
+        while _short(supply, units, frees, victims):
+            jobs = [job for each in frees for job in each.active if job.timer is not None and job not in victims]
+            if not jobs or (worst := max(jobs, key=_BADNESS)).entity.priority <= priority:
+                return []
+            victims.append(worst)
+    # One displaced for a later supply may have made an earlier victim needless.
+    for job in sorted(victims, key=_BADNESS) if len(victims) > 1 else ():
+        others = [other for other in victims if other is not job]
+        if not any(_short(*want, others) for want in wants):
+            victims = others
+    return victims

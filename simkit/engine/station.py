@@ -59,8 +59,9 @@ class Station:
         self.active: dict[Job, None] = {}
         """Those that have their place and their resources: being worked on, or waiting for a repair."""
         self._paused: list[Job] = []
+        self._serial = run.agenda.serial
         node.leave, node.station = self._leave, self
-        self._back = run.action(self._come_back, node.way)
+        self._back = run.action(self._take_place, node.way)
         for pool, _ in needs:
             pool.stations.append(self)
         if pauses:
@@ -92,13 +93,11 @@ class Station:
 
     def begin(self, entity: Entity, now: float) -> None:
         time = self._draw(entity)
-        job = self.jobs[entity] = Job(self, entity, next(self._run.agenda.serial), time, time)
-        self._take_place(job, now, resumed=False)
+        self.jobs[entity] = Job(self, entity, next(self._serial), time, time)
+        self._take_place(entity, now, False)
 
-    def _come_back(self, entity: Entity, now: float) -> None:
-        self._take_place(self.jobs[entity], now, resumed=True)
-
-    def _take_place(self, job: Job, now: float, resumed: bool) -> None:
+    def _take_place(self, entity: Entity, now: float, resumed: bool = True) -> None:
+        job = self.jobs[entity]
         if self._machines:
             self._machines.assign(job, now)
         self.active[job] = None
@@ -114,7 +113,8 @@ class Station:
             return
         if resumed:
             self._note(job, Kind.RESUME, now)
-        due = after(now, job.changeover + job.left, self._snap)
+        time = job.changeover + job.left
+        due = now + time if self._snap is None else after(now, time, self._snap)
         job.starts += 1
         # It ends in the order begun. The fraction tells its event from those that were called off.
         job.timer = self.places.start(job, due, job.begun + job.starts / 2**20)
