@@ -30,10 +30,10 @@ def lay_out(blueprint: Blueprint, width: float = 1560) -> Layout:
     placed = any(part.position is not None for part in blueprint.parts)
     column, root = columns(blueprint), nest(blueprint)
     middle = middles(blueprint, cards, column, root)
-    boxes = boxes_in_rows(blueprint, cards, column, middle, root, float("inf") if placed else width)
+    boxes, row = boxes_in_rows(blueprint, cards, column, middle, root, float("inf") if placed else width)
     if placed:
         boxes = with_places(blueprint, boxes)
-    frames = outlines(root, boxes, placed=placed)
+    frames = outlines(root.by_row(row), boxes, placed=placed)
     ways = routes(blueprint.links, boxes, frames)
     notes = labels(blueprint.links, ways, boxes, frames)
 

@@ -26,7 +26,7 @@ _UNLIMITED_SLOTS = 24
 def card(part: Part, capacity: int | None) -> Card:
     """`capacity` is the greatest that the part ever has."""
     title = title_lines(part.name)
-    width = round_up(max(80, 2 * PAD + max(text_width(line, TITLE_SIZE) for line in title)))
+    width = round_up(max(80, 2 * PAD + 4 + max(text_width(line, TITLE_SIZE) for line in title)))
     head = PAD + LINE * len(title)
     if part.kind == "Bag":
         return _bag(part, capacity, title, width, head)
@@ -40,6 +40,9 @@ def card(part: Part, capacity: int | None) -> Card:
     top = (head + height - FOOT - (rows - 1) * PITCH) / 2
     if part.role == "travel":
         return Card(width, height, title, ((PAD + 7, top), (width - PAD - 7, top)))
+    if part.role == "work" and capacity and count <= columns:
+        left = min((width - (capacity - 1) * PITCH) / 2, width - left - capacity * PITCH)  # centred, but for the spare
+        columns = count
     places = []
     for row in range(rows):
         # A line has its head at the way out, and winds back from there.
@@ -50,7 +53,7 @@ def card(part: Part, capacity: int | None) -> Card:
 
 def _place_count(part: Part, capacity: int | None) -> int:
     if part.role == "work":
-        return 12 if capacity is None else min(capacity + 1, _MOST_PLACES)  # one spare, for work that is set aside
+        return 8 if capacity is None else min(capacity + 1, _MOST_PLACES)  # one spare, for work that is set aside
     if part.role == "wait":
         return 8 if capacity is None else max(1, min(capacity, 12))
     return 1

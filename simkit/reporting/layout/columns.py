@@ -8,10 +8,13 @@ from simkit.blueprint import Blueprint
 
 
 def columns(blueprint: Blueprint) -> list[int]:
-    """Every link leads to a later column, but for those that close a loop."""
+    """Every link leads to a later column, but for those that close a loop or cross to another line."""
     onward: list[list[int]] = [[] for _ in blueprint.parts]
     fed = [0] * len(onward)
+    routed_to = {link.target for link in blueprint.links if link.kind == "route"}
     for link in blueprint.links:
+        if link.kind != "route" and link.target in routed_to and blueprint.parts[link.target].role != "exit":
+            continue  # sending people across to another line does not make that line a later step
         onward[link.source].append(link.target)
         fed[link.target] += 1
     order = _flow_order(onward, sorted(range(len(onward)), key=lambda part: fed[part] > 0))

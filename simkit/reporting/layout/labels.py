@@ -12,6 +12,8 @@ from simkit.reporting.layout.text import NOTE_SIZE, shortened, text_width
 
 _LONGEST = 16
 _MOST_LINKS = 400
+_SHORT = 30
+"""A link of fewer steps has its note by its arrowhead, and a longer one by its start."""
 
 
 def label_size(text: str) -> tuple[float, float]:
@@ -31,10 +33,12 @@ def labels(links: Sequence[Link], routes: list[list[Point]], boxes: list[Box], o
     taken.update(way[-2] for way in steps if len(way) > 1)  # arrowheads
     labelled: set[Cell] = set()
     found = []
-    for link, way in zip(links, steps, strict=True):
+    for link, way in sorted(zip(links, steps, strict=True), key=lambda pair: len(pair[1])):
         if not link.label or not labelled.isdisjoint(way):
             continue
-        for x, y in sorted(way, key=lambda cell: _on_a_frame(cell, link.label, outlines)):
+        for x, y in sorted(
+            way[::-1] if len(way) < _SHORT else way, key=lambda cell: _on_a_frame(cell, link.label, outlines)
+        ):
             box = Box.centred((x * GRID, y * GRID), *label_size(link.label))
             under = list(covered(box.grown(4)))
             if taken.isdisjoint(under) and all(notes.get(cell, set()) <= {link.label} for cell in under):

@@ -25,6 +25,16 @@ class Frame:
         """The members that are in no inner frame."""
         return sorted(self.members.difference(*(frame.members for frame in self.inner)))
 
+    def by_row(self, row: list[int]) -> Frame:
+        """With each inner frame cut into one for every row of the drawing that it runs over."""
+        pieces = []
+        for frame in self.inner:
+            members: dict[int, list[int]] = {}
+            for part in self.members & frame.members:
+                members.setdefault(row[part], []).append(part)
+            pieces += [Frame(frame.name, frozenset(parts), frame.inner).by_row(row) for parts in members.values()]
+        return Frame(self.name, self.members, pieces)
+
     def descendants(self) -> Iterator[Frame]:
         for frame in self.inner:
             yield frame

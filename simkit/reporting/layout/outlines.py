@@ -21,15 +21,19 @@ def _outlines(frame: Frame, boxes: list[Box], others: list[Outline] | None) -> l
         inner += _outlines(each, boxes, None if others is None else others + inner)
     whole = _outline(frame.name, frame.members, boxes, inner)
     if others is not None:
-        strangers = [box for part, box in enumerate(boxes) if part not in frame.members]
+        strangers = [_framed(box) for part, box in enumerate(boxes) if part not in frame.members]
         if any(whole.box.overlaps(box) for box in strangers + [other.box for other in others]):
             return [_outline(frame.name, frozenset([part]), boxes, []) for part in frame.own] + inner
     return [whole, *inner]
 
 
+def _framed(held: Box) -> Box:
+    return Box(held.left - SIDE, held.top - HEAD + 4, held.width + 2 * SIDE, held.height + HEAD - 4 + SIDE)
+
+
 def _outline(name: str, members: frozenset[int], boxes: list[Box], inner: list[Outline]) -> Outline:
     held = Box.around([*(boxes[part] for part in members), *(outline.box for outline in inner)])
-    box = Box(held.left - SIDE, held.top - HEAD + 4, held.width + 2 * SIDE, held.height + HEAD - 4 + SIDE)
+    box = _framed(held)
     longest = 60
     while text_width(shortened(name, longest), NOTE_SIZE + 1) > held.width:
         longest -= 1

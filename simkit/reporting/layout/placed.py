@@ -7,8 +7,8 @@ import numpy as np
 from simkit.blueprint import Blueprint
 from simkit.reporting.layout.shapes import Box, on_grid
 
-_CLEAR = 30
-"""The least gap between boxes that leaves room for a link."""
+_CLEAR = (30, 50)
+"""The least gaps, across and down, that leave room for a link and for the name of a group."""
 _ROOMY = (70, 60)
 _FURTHEST = 8000
 
@@ -32,14 +32,14 @@ def with_places(blueprint: Blueprint, boxes: list[Box]) -> list[Box]:
         box = wanted.get(part, boxes[part])
         left, top, right, bottom = settled
         beside = (left < box.right + 20) & (right > box.left - 20)
-        while (hit := beside & (top < box.bottom + 20) & (bottom > box.top - 20)).any():
-            box = box.moved(0, float(bottom[hit].max()) + _CLEAR - box.top)
+        while (hit := beside & (top < box.bottom + 40) & (bottom > box.top - 40)).any():
+            box = box.moved(0, float(bottom[hit].max()) + 40 - box.top)
         settled[:, part] = box.left, box.top, box.right, box.bottom
         moved[part] = box
     return moved
 
 
-def _least_scale(centres: np.ndarray, sizes: np.ndarray, gap: float | tuple[float, float]) -> float:
+def _least_scale(centres: np.ndarray, sizes: np.ndarray, gap: tuple[int, int]) -> float:
     """By how much the positions must be multiplied to leave this gap between any two that differ."""
     least = 0.0
     with np.errstate(divide="ignore"):

@@ -24,6 +24,8 @@ _ON_ANOTHER = 12
 _ON_A_FRAME = 4
 _IN_A_FRAME = 1.5
 _NEAR_A_BOX = 0.6
+_LATE = 0.35
+"""For each step before a link branches off, so that notes have room after the fork."""
 _SHARED = 0.7
 """In place of 1, for a step along links with the same source or target. So they bundle."""
 
@@ -133,7 +135,10 @@ class _Router:
         ways = [[start, end]] if start[1] == end[1] else [[start, (x, start[1]), (x, end[1]), end] for x in turns]
         if not self.tracked and abs(end[1] - start[1]) > 100:
             return ways[0] if ways else None
-        cost, best = min(((self._cost(link, way), way) for way in ways[: None if self.tracked else 1]), default=_NO_WAY)
+        cost, best = min(
+            ((self._cost(link, way) + _LATE * way[1][0], way) for way in ways[: None if self.tracked else 1]),
+            default=_NO_WAY,
+        )
         return best if cost < math.inf else None
 
     def _join(self, link: Link, start: Cell, end: Cell) -> list[Cell] | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_right
 from collections import Counter
 from itertools import accumulate, pairwise
 
@@ -17,8 +18,8 @@ _ROW_GAP = 40
 
 def boxes_in_rows(
     blueprint: Blueprint, cards: list[Card], column: list[int], middle: list[int], root: Frame, width: float
-) -> list[Box]:
-    """A box for each part. Rows keep to about `width`, unless a group that is wider would be cut."""
+) -> tuple[list[Box], list[int]]:
+    """Each part's box, and the row that it is in. Rows keep to about `width`."""
     count = max(column) + 1
     parts_in: list[list[int]] = [[] for _ in range(count)]
     for part, position in enumerate(column):
@@ -41,7 +42,8 @@ def boxes_in_rows(
     crossing = _crossing(blueprint, column, count)
     boxes: dict[int, Box] = {}
     floor = 0
-    for first, end in pairwise(_breaks(lefts, crossing, framed, width)):
+    breaks = _breaks(lefts, crossing, framed, width)
+    for first, end in pairwise(breaks):
         parts = [part for parts in parts_in[first:end] for part in parts]
         drop = floor - min(middle[part] - cards[part].height // 2 - HEAD * depth[part] for part in parts)
         for part in parts:
@@ -49,7 +51,7 @@ def boxes_in_rows(
             boxes[part] = Box.centred(centre, cards[part].width, cards[part].height)
         floor = on_grid(max(boxes[part].bottom + SIDE * depth[part] for part in parts))
         floor += _ROW_GAP + GRID * min(crossing[end], 8)
-    return [boxes[part] for part in range(len(cards))]
+    return [boxes[part] for part in range(len(cards))], [bisect_right(breaks, position) for position in column]
 
 
 def _gaps(blueprint: Blueprint, column: list[int], middle: list[int], count: int) -> list[int]:
@@ -80,21 +82,20 @@ def _crossing(blueprint: Blueprint, column: list[int], count: int) -> list[int]:
 
 
 def _breaks(lefts: list[int], crossing: list[int], framed: set[int], width: float) -> list[int]:
-    """The first column of each row, and then the number of columns: few rows, of even length, cutting few links."""
+    """The first column of each row, and then the number of columns: few, even rows that cut little."""
     count = len(lefts) - 1
     width = max(width, math.sqrt(lefts[-1] * 150))  # a line of thousands becomes a sheet, not a ribbon
     if lefts[-1] <= width:
         return [0, count]
-    allowed = [position for position in range(count + 1) if position not in framed]
     best: dict[int, tuple[float, int]] = {0: (0, 0)}
-    for turn, end in enumerate(allowed[1:], 1):
+    for end in range(1, count + 1):
         options = []
-        for first in (allowed[earlier] for earlier in range(turn - 1, -1, -1)):
+        for first in range(end - 1, -1, -1):
             fill = (lefts[end] - lefts[first] - _GAP) / width
             if options and fill > 1.5:
                 break
             misfit = 20 * (fill - 1) if fill > 1 else (1 - fill) ** 2
-            options.append((best[first][0] + 1 + misfit + 0.4 * crossing[end], first))
+            options.append((best[first][0] + 1 + misfit + 0.4 * crossing[end] + 3 * (end in framed), first))
         best[end] = min(options)
     breaks = [count]
     while breaks[-1]:

@@ -22,7 +22,7 @@ class Panel {
       { class: "panel", "data-name": part.name },
       html("header", {}, html("h3", { title: `${part.name} (${part.kind})` }, part.name), field("gate")),
       html("p", {}, html("span", {}, field("count", "b"), leaves ? " inside" : " so far"), field("activity")),
-      html("dl", {}, row("Last in", "lastIn"), leaves ? [...row("Last out", "lastOut"), ...row("Its stay", "stay")] : []),
+      html("dl", {}, row("Last in", "lastIn"), leaves ? [...row("Last out", "lastOut"), ...row("Stayed", "stay")] : []),
     );
   }
 

@@ -35,7 +35,8 @@ class Part {
     this.capacity = null;
     this.count = 0;
     this.dots = 0; // a batch is one
-    this.taken = 0; // places, with those promised to entities on their way
+    this.taken = 0; // places
+    this.promised = 0; // to entities on their way
     this.broken = 0;
     this.total = 0;
     this.slots = new Map();
@@ -194,7 +195,10 @@ class Replay {
     if (stay.lead) return;
     part.dots += sign;
     if (!isSetAside(stay)) part.taken += sign;
-    if (part.door !== null) this.parts[part.door].taken += sign;
+    if (part.door !== null) {
+      this.parts[part.door].promised += sign;
+      this.parts[part.door].version++;
+    }
     if (stay.slot < 0 || stay.state === READY) return;
     if (sign > 0) part.slots.set(stay.slot, stay);
     else part.slots.delete(stay.slot);
@@ -210,7 +214,7 @@ class Replay {
   gate(part) {
     const door = part.door === null ? null : this.parts[part.door];
     if (part.capacity === 0 && !door) return { open: false, text: "Closed" };
-    if (part.capacity !== null && !door && part.taken + part.broken >= part.capacity) {
+    if (part.capacity !== null && !door && part.taken + part.promised + part.broken >= part.capacity) {
       return { open: false, text: part.broken ? "Closed: broken" : "Closed: full" };
     }
     for (const [index, units] of part.needs) {

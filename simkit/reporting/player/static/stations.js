@@ -1,6 +1,7 @@
 // The box of each component: its name, count and gate, and where in it each entity stands.
 
 const MOST_SORTED = 2000;
+const PASSED = { source: "arrived", step: "passed", exit: "left" };
 
 class Station {
   constructor(part, card, box) {
@@ -36,7 +37,8 @@ class Station {
   }
 
   caption() {
-    const { count, capacity, dots, door } = this.part;
+    const { count, capacity, dots, door, promised } = this.part;
+    if (promised && !count && promised === capacity) return "reserved";
     if (capacity === null || door !== null) return `${formatCount(count)} inside`;
     return capacity || count ? `${formatCount(dots)} of ${formatCount(capacity)}` : "closed";
   }
@@ -56,7 +58,7 @@ class Station {
   }
 }
 
-// Arrivals and Exits show how many have passed.
+// Arrivals, Exits and the steps that take no time show how many have passed.
 class Counter extends Station {
   furniture() {
     return (this.tally = svg("text", { class: "tally", x: this.card.width / 2, y: this.card.places[0][1] + 6 }));
@@ -69,7 +71,7 @@ class Counter extends Station {
 
   caption() {
     const { count, role, lost } = this.part;
-    return count ? `${formatCount(count)} waiting` : role === "source" ? "arrived" : lost ? "lost" : "left";
+    return count ? `${formatCount(count)} waiting` : lost ? "lost" : PASSED[role];
   }
 }
 
@@ -110,10 +112,10 @@ class Workplace extends Station {
     const aside = [...inside].filter(isSetAside);
     for (let at = places.length - 1; at >= 0; at--) seated[at] ??= aside.shift() ?? null;
 
-    let { broken } = this.part;
-    let free = (this.part.capacity ?? Infinity) - this.seated.filter(Boolean).length;
+    let { broken, promised } = this.part;
+    let free = (this.part.capacity ?? 0) - this.seated.filter(Boolean).length;
     this.seats.forEach((seat, at) => {
-      const use = seated[at] || free-- <= 0 ? "" : broken-- > 0 ? "broken" : "free";
+      const use = seated[at] || free-- <= 0 ? "" : broken-- > 0 ? "broken" : promised-- > 0 ? "promised" : "free";
       setAttribute(seat, "data-use", use);
     });
     return seated.map((stay, at) => [stay, places[at]]).filter(([stay]) => stay);
@@ -193,6 +195,6 @@ class CarPark extends Station {
 }
 
 function makeStation(part, card, box) {
-  const byRole = { source: Counter, exit: Counter, wait: Line, work: Workplace, travel: Road };
-  return new (part.kind === "Bag" ? CarPark : (byRole[part.role] ?? Station))(part, card, box);
+  const byRole = { source: Counter, step: Counter, exit: Counter, wait: Line, work: Workplace, travel: Road };
+  return new (part.kind === "Bag" ? CarPark : byRole[part.role])(part, card, box);
 }

@@ -1,0 +1,1 @@
+"""Tests in a real browser. As a package, they share one Chromium and close it when they end."""
