@@ -44,6 +44,7 @@ from simkit.inputs import read_arrivals as read_arrivals
 from simkit.inputs import read_schedule as read_schedule
 from simkit.limits import limits as limits
 from simkit.model import Model as Model
+from simkit.model.load import offered_load as offered_load
 from simkit.publish import report as report
 from simkit.reporting import plot as plot
 from simkit.reporting.player import Animation as Animation

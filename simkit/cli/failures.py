@@ -1,0 +1,116 @@
+"""Saying what went wrong, and at which line of the user's own code."""
+
+from __future__ import annotations
+
+import linecache
+import os
+import re
+import shlex
+import site
+import sys
+import sysconfig
+import tempfile
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import typer
+
+from simkit.cli.model_file import ModelFile
+from simkit.errors import InputError, RunError, SimkitError
+
+FAILED, INTERRUPTED = 1, 130
+_NOT_THE_USERS = (sysconfig.get_path("stdlib"), *site.getsitepackages(), str(Path(__file__).parents[1]) + os.sep)
+_FOR_PYTHON_USERS = re.compile(r"\n(To repeat it: sk\.run|What had finished).*")
+_REPEAT = re.compile(r"sk\.run\(model, seed=(\d+), replication=(\d+)\)")
+_FRAME = re.compile(r'File "(.+)", line (\d+)')
+_MOST_LINES = 4
+
+Line = tuple[str, int]
+
+
+@contextmanager
+def explained(file: ModelFile | None = None, settings: Sequence[str] = ()) -> Iterator[None]:
+    """Turn any failure in the block into a message and an exit status."""
+    try:
+        yield
+    except (typer.Exit, BrokenPipeError):
+        raise
+    except (Exception, KeyboardInterrupt, SystemExit) as error:
+        if os.environ.get("SIMKIT_TRACEBACK"):
+            traceback.print_exception(error)
+        interrupted = isinstance(error, KeyboardInterrupt)
+        print("Interrupted." if interrupted else _explanation(error, file, settings), file=sys.stderr)
+        _keep_what_finished(error)
+        raise typer.Exit(INTERRUPTED if interrupted else FAILED) from None
+
+
+def _explanation(error: BaseException, file: ModelFile | None, settings: Sequence[str]) -> str:
+    lines = _users_lines(error) or (_definitions(error, file) if file and isinstance(error, RunError) else [])
+    where = f" in {file.path}" if file and (file.scenarios or lines or not _names(error, file)) else ""
+    scenario = f", scenario {file.building!r}" if file and file.building else ""
+    parts = [f"Error{where}{scenario}: {_message(error)}", *map(_quoted, lines[-_MOST_LINES:])]
+    if file and (repeat := _REPEAT.search(str(error))):
+        options = ["--scenario", str(vars(error)["scenario"])] if len(file.scenarios) > 1 else []
+        options += ["--seed", repeat[1], "--replication", repeat[2], *(f"--set={each}" for each in settings)]
+        parts.append(f"To repeat it: simkit run {shlex.join([str(file.path), *options])}")
+    if file and isinstance(error, FileNotFoundError) and (file.path.parent / str(error.filename)).is_file():
+        parts.append(f"That file is beside the model. Name it as Path(__file__).parent / {error.filename!r}.")
+    if not lines and not isinstance(error, SimkitError | OSError | MemoryError | SyntaxError):
+        parts.append("This may be a fault in simkit. Set SIMKIT_TRACEBACK=1 to see where it happened.")
+    return "\n".join(parts)
+
+
+def _names(error: BaseException, file: ModelFile) -> bool:
+    return isinstance(error, SimkitError) and str(file.path) in str(error).partition(":")[0]
+
+
+def _message(error: BaseException) -> str:
+    if isinstance(error, SimkitError):
+        return _FOR_PYTHON_USERS.sub("", str(error))
+    if isinstance(error, SystemExit):
+        return f'its code ends the program ({error!r}). Put that under `if __name__ == "__main__":`.'
+    return f"{type(error).__name__}: {error.msg if isinstance(error, SyntaxError) else error}"
+
+
+def _users_lines(error: BaseException | None) -> list[Line]:
+    """The user's lines on the way to an error and to its causes, outermost first."""
+    lines: list[Line] = []
+    seen: set[int] = set()
+    while error is not None and id(error) not in seen:
+        seen.add(id(error))
+        lines += [(frame.f_code.co_filename, number) for frame, number in traceback.walk_tb(error.__traceback__)]
+        notes = "\n".join(getattr(error, "__notes__", ()))  # a worker's traceback comes as text
+        lines += [(name, int(number)) for name, number in _FRAME.findall(notes)]
+        if isinstance(error, SyntaxError) and error.filename and error.lineno:
+            lines.append((error.filename, error.lineno))
+        error = error.__cause__
+    return [(name, number) for name, number in dict.fromkeys(lines) if _is_the_users(name)]
+
+
+def _is_the_users(name: str) -> bool:
+    return os.path.isfile(name) and not name.startswith(_NOT_THE_USERS) and "site-packages" not in name
+
+
+def _definitions(error: RunError, file: ModelFile) -> list[Line]:
+    """Where the components that an error names were made."""
+    scenarios = [each.model.plan.network for each in file.scenarios.values()]
+    named = [each for network in scenarios for each in network.components if repr(each.name) in str(error)]
+    return list(dict.fromkeys(each.origin for each in named if _is_the_users(each.origin[0])))
+
+
+def _quoted(line: Line) -> str:
+    name, number = line
+    path = Path(name)
+    shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+    return f"  {shown}, line {number}\n    {linecache.getline(name, number).strip()}".rstrip()
+
+
+def _keep_what_finished(error: BaseException) -> None:
+    """Save an experiment that was cut short, away from the reports, which stay as they were."""
+    if (finished := getattr(error, "experiment", None)) is not None:
+        with suppress(OSError, InputError):
+            path = Path(tempfile.mkdtemp(prefix="simkit-")) / "unfinished.parquet"
+            finished.save(path)
+            print(f"The replications that finished are saved: sk.load({str(path)!r})", file=sys.stderr)
