@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from simkit.engine.entity import Entity
+from simkit.engine.handoff import best_ticket
 from simkit.engine.node import UNLIMITED, Gate, Node, Pool, Way
 from simkit.engine.run import Run
 
@@ -48,7 +49,7 @@ class Blockage:
             else:
                 graph.add_edge(entity, wait)
         for wait in [each for each in graph if not isinstance(each, Entity)]:
-            for gate in self._supply_of(wait)[1] if isinstance(wait, Node) else wait.gates():
+            for gate in self._shut_on_somebody(wait) if isinstance(wait, Node) else wait.gates():
                 for supply in self._lacking(gate):
                     graph.add_edges_from((wait, holder) for holder in self._holders[supply])
         circles = [each for each in nx.attracting_components(graph) if len(each) > 1]
@@ -108,6 +109,10 @@ class Blockage:
                 to_come = limit.to_come(self._run.env.now)
                 self._most[supply] = max(supply.capacity or limit.last_positive, *to_come, 0)
         return self._most[supply]
+
+    def _shut_on_somebody(self, batch: Node) -> list[Gate]:
+        """The gates that keep from a batch someone who would fill it."""
+        return [gate for gate in self._supply_of(batch)[1] if any(map(best_ticket, gate.door.ways))]
 
     def _supply_of(self, batch: Node) -> tuple[bool, list[Gate]]:
         """Whether anyone can still reach a node, and the gates that are shut on the ways to it."""

@@ -59,7 +59,7 @@ class Watch:
 
     def check_deadlock(self) -> None:
         run = self._run
-        if self._can_deadlock and (knot := Blockage(run, batches_leave=run.blueprint.drain).knot()):
+        if self._can_deadlock and (knot := Blockage(run, batches_leave=run.draining).knot()):
             time, names = knot
             message = (
                 f"Deadlock since {run.clock.describe(time)}: entities in {_listed(names)} wait on each other for good. "
