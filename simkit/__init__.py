@@ -1,69 +1,10 @@
-"""Model how things flow through queues, booths, parking lots and machines."""
+"""Model how things flow through queues, booths, parking lots and machines.
 
-from simkit.analysis import Result as Result
-from simkit.components import Arrivals as Arrivals
-from simkit.components import Assign as Assign
-from simkit.components import Bag as Bag
-from simkit.components import Batch as Batch
-from simkit.components import Changeover as Changeover
-from simkit.components import Component as Component
-from simkit.components import Entry as Entry
-from simkit.components import Exit as Exit
-from simkit.components import Failures as Failures
-from simkit.components import Fork as Fork
-from simkit.components import Join as Join
-from simkit.components import Path as Path
-from simkit.components import Process as Process
-from simkit.components import Queue as Queue
-from simkit.components import Release as Release
-from simkit.components import Resource as Resource
-from simkit.components import Running as Running
-from simkit.components import Seize as Seize
-from simkit.components import Unbatch as Unbatch
-from simkit.components.base import description as description
-from simkit.engine.rules import FirstOpen as FirstOpen
-from simkit.engine.rules import Itinerary as Itinerary
-from simkit.engine.rules import RoundRobin as RoundRobin
-from simkit.engine.rules import Shortest as Shortest
-from simkit.errors import DeadlockError as DeadlockError
-from simkit.errors import InputError as InputError
-from simkit.errors import ModelError as ModelError
-from simkit.errors import RunError as RunError
-from simkit.errors import SimkitError as SimkitError
-from simkit.experiments import Experiment as Experiment
-from simkit.experiments import Sizing as Sizing
-from simkit.experiments import Warmup as Warmup
-from simkit.experiments import experiment as experiment
-from simkit.experiments import grid as grid
-from simkit.experiments import load as load
-from simkit.experiments import smallest as smallest
-from simkit.experiments import suggest_warmup as suggest_warmup
-from simkit.inputs import Fit as Fit
-from simkit.inputs import fit as fit
-from simkit.inputs import read_arrivals as read_arrivals
-from simkit.inputs import read_schedule as read_schedule
-from simkit.limits import limits as limits
-from simkit.model import Model as Model
-from simkit.model.load import offered_load as offered_load
-from simkit.publish import report as report
-from simkit.reporting import plot as plot
-from simkit.reporting.player import Animation as Animation
-from simkit.reporting.player import animate as animate
-from simkit.simulation import Simulation as Simulation
-from simkit.simulation import run as run
-from simkit.values import Attribute as Attribute
-from simkit.values import By as By
-from simkit.values import Choice as Choice
-from simkit.values import Cycle as Cycle
-from simkit.values import Empirical as Empirical
-from simkit.values import Entity as Entity
-from simkit.values import Exponential as Exponential
-from simkit.values import Gamma as Gamma
-from simkit.values import Lognormal as Lognormal
-from simkit.values import Normal as Normal
-from simkit.values import Schedule as Schedule
-from simkit.values import Sim as Sim
-from simkit.values import Triangular as Triangular
-from simkit.values import Uniform as Uniform
-from simkit.values import Weibull as Weibull
-from simkit.version import __version__ as __version__
+The public names are listed in `__init__.pyi`. Each is imported when it is first used.
+"""
+
+import lazy_loader
+
+from simkit.limits import limits as limits  # at once, or the module of that name would stand in its place
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

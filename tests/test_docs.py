@@ -93,7 +93,7 @@ def test_links_and_images_resolve(page):
 def test_reference_covers_every_public_name():
     text = "\n".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs" / "reference").glob("*.md"))
     code = " ".join([*(source for _, source in FENCE.findall(text)), *CODE_SPAN.findall(FENCE.sub("", text))])
-    public = {name for name, value in vars(sk).items() if not name.startswith("_") and not inspect.ismodule(value)}
+    public = {name for name in sk.__all__ if not name.startswith("_") and name != "plot"}
     public |= {name for name, value in vars(sk.plot).items() if inspect.isfunction(value)}
     assert sorted(public - set(re.findall(r"\w+", code))) == []
 
