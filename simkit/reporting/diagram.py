@@ -74,7 +74,7 @@ def _draw_links(ax: Axes, blueprint: Blueprint, layout: Layout) -> None:
     solid: list[Path] = []
     dashed: list[Path] = []
     for link, route in zip(blueprint.links, layout.routes, strict=True):
-        (solid if link.kind == "route" else dashed).append(_rounded(route))
+        (solid if link.kind == "route" else dashed).append(_rounded(route[::-1]))  # merged dashes then fall in step
     paths = [Path.make_compound_path(*each) for each in (solid, dashed)]  # so that shared stretches get no darker
     lines = PathCollection(paths, facecolors="none", edgecolors=_LINK, linewidths=0.9, linestyles=["-", "--"])
     heads = [[(x, y), (x - 8, y - 4), (x - 8, y + 4)] for x, y in {route[-1] for route in layout.routes}]
@@ -90,11 +90,11 @@ def _rounded(route: list[Point]) -> Path:
         share = min(0.5, 8 / (math.dist(corner, other) or 1))
         return corner[0] + (other[0] - corner[0]) * share, corner[1] + (other[1] - corner[1]) * share
 
-    points, codes = [route[0]], [Path.MOVETO]
+    points, codes = [(route[0][0] - 4, route[0][1])], [Path.MOVETO]
     for before, corner, after in zip(route, route[1:], route[2:], strict=False):
         points += [towards(corner, before), corner, towards(corner, after)]
         codes += [Path.LINETO, Path.CURVE3, Path.CURVE3]
-    return Path([*points, (route[-1][0] - 4, route[-1][1])], [*codes, Path.LINETO])
+    return Path([*points, route[-1]], [*codes, Path.LINETO])
 
 
 def _write_names(ax: Axes, blueprint: Blueprint, layout: Layout) -> None:

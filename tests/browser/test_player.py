@@ -136,6 +136,13 @@ def test_a_path_shares_the_gate_of_its_far_end_and_is_travelled_evenly(watch):
     assert player.page.locator("#stage .cross:visible").count() == 2
 
 
+def test_a_path_is_closed_while_a_seize_beyond_it_has_nothing_free(watch):
+    take = sk.Seize("Take", resource=sk.Resource("Bed", capacity=1))
+    model = chain(sk.Path("Walk", time=1), take, sk.Process("Ward", time=5, capacity=3), times=[0])
+    gates = watch(model, start=2).field("gate")
+    assert [gates[name] for name in ("Walk", "Take", "Ward")] == ["Closed", "Closed", "Open"]
+
+
 def test_shifts_and_resources_close_a_station(watch):
     nurses = sk.Resource("Nurses", capacity=sk.Schedule({0: 3, 10: 0, 20: 2}))
     player = watch(chain(sk.Queue("Line"), sk.Process("Care", time=5, capacity=None, needs={nurses: 2}), times=[1]))
@@ -173,6 +180,11 @@ def test_a_batch_is_one_dot_and_a_fork_makes_several(watch):
     player = watch(oven, start=4)
     assert player.counts["Oven"] == 3
     assert player.each("#stage .dot", "it.textContent") == ["3"]
+
+    slow = chain(sk.Batch("Tray", size=3), sk.Unbatch("Unload"), sk.Process("Pack", time=5), times=[0, 1, 2])
+    player = watch(slow, start=4)
+    assert player.dots() == {0: "working", 1: "ready", 2: "ready"}
+    assert player.field("gate")["Unload"] == "Closed"
 
     branches = [sk.Process("Blood", time=2), sk.Process("Scan", time=6)]
     player = watch(chain(sk.Fork("Order"), branches, sk.Join("Results"), times=[0]), start=1)

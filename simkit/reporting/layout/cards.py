@@ -48,7 +48,7 @@ def card(part: Part, capacity: int | None) -> Card:
         # A line has its head at the way out, and winds back from there.
         backwards = part.role != "work" and row % 2 == 0
         places += [(left + PITCH * column, top + PITCH * row) for column in range(columns)[:: -1 if backwards else 1]]
-    return Card(width, height, title, tuple(places))
+    return Card(width, height, title, tuple(places[: (capacity or None) if part.role == "wait" else None]))
 
 
 def _place_count(part: Part, capacity: int | None) -> int:

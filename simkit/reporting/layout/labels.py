@@ -26,9 +26,11 @@ def labels(links: Sequence[Link], routes: list[list[Point]], boxes: list[Box], o
         return []
     steps = [[cell for cell, _ in cells([(round(x / GRID), round(y / GRID)) for x, y in way])] for way in routes]
     notes: dict[Cell, set[str]] = defaultdict(set)
+    targets: dict[Cell, set[int]] = defaultdict(set)
     for link, way in zip(links, steps, strict=True):
         for cell in way:
             notes[cell].add(link.label)
+            targets[cell].add(link.target)
     taken = {cell for box in boxes + [outline.label.box for outline in outlines] for cell in covered(box)}
     taken.update(way[-2] for way in steps if len(way) > 1)  # arrowheads
     labelled: set[Cell] = set()
@@ -37,7 +39,8 @@ def labels(links: Sequence[Link], routes: list[list[Point]], boxes: list[Box], o
         if not link.label or not labelled.isdisjoint(way):
             continue
         for x, y in sorted(
-            way[::-1] if len(way) < _SHORT else way, key=lambda cell: _on_a_frame(cell, link.label, outlines)
+            way[::-1] if len(way) < _SHORT else way,
+            key=lambda cell: (len(targets[cell]) > 1, _on_a_frame(cell, link.label, outlines)),
         ):
             box = Box.centred((x * GRID, y * GRID), *label_size(link.label))
             under = list(covered(box.grown(4)))

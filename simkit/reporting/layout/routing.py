@@ -27,7 +27,7 @@ _NEAR_A_BOX = 0.6
 _LATE = 0.35
 """For each step before a link branches off, so that notes have room after the fork."""
 _SHARED = 0.7
-"""In place of 1, for a step along links with the same source or target. So they bundle."""
+"""In place of 1, for a step along links that it may share a line with. So they bundle."""
 
 _EFFORT = 600_000
 """Steps of search for a whole drawing. Past it, links take a plain way round, which may cross boxes."""
@@ -37,7 +37,7 @@ _MOST_TRACKED = 1000
 
 def routes(links: Sequence[Link], boxes: list[Box], outlines: list[Outline]) -> list[list[Point]]:
     """The corners of each link's route."""
-    router = _Router(boxes, outlines, tracked=len(links) <= _MOST_TRACKED)
+    router = _Router(links, boxes, outlines)
 
     def difficulty(link: Link) -> tuple[bool, bool, float]:
         source, target = boxes[link.source], boxes[link.target]
@@ -63,17 +63,22 @@ def covered(box: Box) -> Iterator[Cell]:
 
 
 class _Router:
-    def __init__(self, boxes: list[Box], outlines: list[Outline], *, tracked: bool) -> None:
-        self.boxes, self.tracked, self.effort = boxes, tracked, _EFFORT
+    def __init__(self, links: Sequence[Link], boxes: list[Box], outlines: list[Outline]) -> None:
+        self.boxes, self.tracked, self.effort = boxes, len(links) <= _MOST_TRACKED, _EFFORT
+        self.sources: dict[int, set[int]] = defaultdict(set)
+        self.targets: dict[int, set[int]] = defaultdict(set)
+        for link in links:
+            self.sources[link.target].add(link.source)
+            self.targets[link.source].add(link.target)
         self.blocked = {cell for box in boxes + [outline.label.box for outline in outlines] for cell in covered(box)}
         self.near: set[Cell] = set()
         self.frame_edges: set[tuple[Cell, bool]] = set()
         self.frame_of: dict[Cell, frozenset[int]] = {}
-        self.used: dict[tuple[Cell, bool], tuple[Heading, int, int]] = {}
-        """For a cell and whether level: the heading there, and the source and target that all links there share."""
+        self.used: dict[tuple[Cell, bool], tuple[Heading, set[int], set[int]]] = {}
+        """For a cell and whether level: the heading there, and the sources and targets of the links there."""
         self.leading: dict[tuple[int, str], dict[Cell, tuple[Heading, list[Cell]]]] = defaultdict(dict)
         """For a target and a kind of link: each cell of the routes so far, its way on, and the corners still ahead."""
-        if not tracked:
+        if not self.tracked:
             return
         self.near = {cell for box in boxes for cell in covered(box.grown(GRID))}
         for outline in outlines:
@@ -101,22 +106,23 @@ class _Router:
                     leaving = x - heading[0], y - heading[1]
                     self.leading[link.target, link.kind].setdefault(leaving, (heading, corners[turn:]))
             for cell, heading in cells(corners):
-                _, shared_source, shared_target = self.used.get((cell, not heading[1]), (0, link.source, link.target))
-                self.used[cell, not heading[1]] = (
-                    heading,
-                    link.source if shared_source == link.source else -1,
-                    link.target if shared_target == link.target else -1,
-                )
+                _, sources, targets = self.used.setdefault((cell, not heading[1]), (heading, set(), set()))
+                sources.add(link.source)
+                targets.add(link.target)
         return [(x * GRID, y * GRID) for x, y in corners]
+
+    def _may_share(self, link: Link, sources: set[int], targets: set[int]) -> bool:
+        """Whether one line for them all suggests no link that is not there."""
+        return sources <= self.sources[link.target] and targets <= self.targets[link.source]
 
     def _toll(self, link: Link, cell: Cell, heading: Heading) -> float:
         level = not heading[1]
         toll: float = 1
         if there := self.used.get((cell, level)):
-            if there[0] == heading and (there[1] == link.source or there[2] == link.target):
+            if (there[0] == heading or not level) and self._may_share(link, there[1], there[2]):
                 return _SHARED
             toll += _ON_ANOTHER
-        elif (there := self.used.get((cell, not level))) and there[1] != link.source and there[2] != link.target:
+        elif (there := self.used.get((cell, not level))) and not self._may_share(link, there[1], there[2]):
             toll += _CROSSING
         if cell in self.near:
             toll += _NEAR_A_BOX

@@ -30,7 +30,8 @@ class Coloring {
     const offered = this.attributes.filter(({ name, texts }) => texts.length > 1 || name === scene.colorBy);
     const select = byId("color-by");
     select.append(...offered.map(({ name }) => html("option", {}, name)), html("option", {}, "(nothing)"));
-    select.selectedIndex = scene.colorBy === null ? offered.length : offered.findIndex(({ name }) => name === scene.colorBy);
+    select.selectedIndex =
+      scene.colorBy === null ? offered.length : offered.findIndex(({ name }) => name === scene.colorBy);
     select.closest(".colors").hidden = !offered.length;
     select.addEventListener("change", () => {
       this.choose(offered[select.selectedIndex]);
@@ -45,7 +46,9 @@ class Coloring {
     const lacksOne = ({ kind, entity, row, target }) =>
       kind === "ENTER" && target.part.role !== "source" && attribute.valueOf(entity, row + 1) < 0;
     if (attribute && this.replay.events.some(lacksOne)) entries.push(["not set", UNSET_COLOR]);
-    byId("legend").replaceChildren(...entries.map(([text, color]) => html("li", { title: text }, swatch(color), html("span", {}, text))));
+    byId("legend").replaceChildren(
+      ...entries.map(([text, color]) => html("li", { title: text }, swatch(color), html("span", {}, text))),
+    );
   }
 
   colorOf(entity) {

@@ -38,7 +38,9 @@ class Controls {
     const slider = Object.assign(byId("time"), { min: scene.start, max: scene.end });
     // A slider keeps fewer digits than a time has, so its far end can fall just short.
     const nearEnd = scene.end - 1e-9 * (scene.end - scene.start);
-    slider.addEventListener("input", () => playback.seek(slider.valueAsNumber > nearEnd ? scene.end : slider.valueAsNumber));
+    slider.addEventListener("input", () =>
+      playback.seek(slider.valueAsNumber > nearEnd ? scene.end : slider.valueAsNumber),
+    );
     setText(byId("from"), clock.edge(scene.start));
     setText(byId("to"), clock.edge(scene.end));
     this.drawCrowd();

@@ -9,7 +9,14 @@ const SHAPES = {
 const SIGNS = { paused: "M-1.8,-3v6M1.8,-3v6", displaced: "M-3,-1.5l3,3.5l3,-3.5", failed: "M0,-3.6v4M0,3v0.4" };
 
 const makeDot = () =>
-  svg("g", { class: "dot" }, svg("rect", { class: "ring", x: -8, y: -8, width: 16, height: 16, pathLength: 16 }), svg("path", { class: "body" }), svg("path", { class: "sign" }), svg("text", { y: 3.2 }));
+  svg(
+    "g",
+    { class: "dot" },
+    svg("rect", { class: "ring", x: -8, y: -8, width: 16, height: 16, pathLength: 16 }),
+    svg("path", { class: "body" }),
+    svg("path", { class: "sign" }),
+    svg("text", { y: 3.2 }),
+  );
 
 function dressDot(element, { state, size, copy }, color) {
   const look = `${state} ${size} ${copy} ${color}`;

@@ -9,7 +9,8 @@ class Inspector {
     this.entity = this.panel = null;
     // On the way down, as a moving dot may be gone by the time the button is let go.
     byId("stage").addEventListener("pointerdown", (event) => this.pick(event) || this.close());
-    for (const id of ["panels", "messages", "inspected"]) byId(id).addEventListener("click", (event) => this.pick(event));
+    for (const id of ["panels", "messages", "inspected"])
+      byId(id).addEventListener("click", (event) => this.pick(event));
     byId("close").addEventListener("click", () => this.close());
   }
 
@@ -21,7 +22,8 @@ class Inspector {
     this.entity = entity === undefined ? null : Number(entity);
     this.panel = part === undefined ? null : new Panel(this.replay.parts[part], this.replay, this.clock);
     if (this.panel) byId("inspected").replaceChildren(this.panel.element, html("p", { class: "why" }));
-    else this.story = this.replay.events.flatMap((each, at) => (each.entity === this.entity && each.message ? [at] : []));
+    else
+      this.story = this.replay.events.flatMap((each, at) => (each.entity === this.entity && each.message ? [at] : []));
     this.onChange();
     return true;
   }
@@ -53,11 +55,19 @@ class Inspector {
     const past = this.story.filter((at) => at < replay.cursor).slice(-MOST_HISTORY);
     const lines = past.map((at) => messageLine(replay.events[at], this.clock, now));
     const earliest = replay.events[past[0]];
-    const isWhole = earliest && !earliest.stay && (earliest.row >= replay.reel.first || earliest.target?.part.role === "source");
-    if (!isWhole) lines.unshift(html("li", { class: "empty" }, earliest ? "Earlier steps are not shown." : "No steps so far in this window."));
+    const isWhole =
+      earliest && !earliest.stay && (earliest.row >= replay.reel.first || earliest.target?.part.role === "source");
+    if (!isWhole)
+      lines.unshift(
+        html("li", { class: "empty" }, earliest ? "Earlier steps are not shown." : "No steps so far in this window."),
+      );
     byId("inspected").replaceChildren(
       html("h3", {}, swatch(coloring.colorOf(entity)), `Entity ${entity}`),
-      html("dl", {}, coloring.describe(entity).flatMap(([name, text]) => [html("dt", {}, name), html("dd", {}, text)])),
+      html(
+        "dl",
+        {},
+        coloring.describe(entity).flatMap(([name, text]) => [html("dt", {}, name), html("dd", {}, text)]),
+      ),
       html("ol", { class: "lines" }, lines),
     );
     byId("inspected").lastChild.scrollTop = 1e6;

@@ -57,7 +57,8 @@ function fitFrame() {
   const frame = window.frameElement;
   if (!frame) return;
   document.documentElement.classList.add("framed");
-  const fit = () => (frame.style.height = `${Math.ceil(document.body.offsetHeight) + frame.offsetHeight - frame.clientHeight}px`);
+  const fit = () =>
+    (frame.style.height = `${Math.ceil(document.body.offsetHeight) + frame.offsetHeight - frame.clientHeight}px`);
   new ResizeObserver(() => requestAnimationFrame(fit)).observe(document.body);
 }
 

@@ -41,7 +41,11 @@ class Panel {
     const none = (any) => (any ? "long ago" : "–");
     this.write(this.lastIn, came, came ? `#${came.entity} at ${clock.moment(came.entered, now)}` : none(part.total));
     if (part.role !== "exit") {
-      this.write(this.lastOut, went, went ? `#${went.entity} at ${clock.moment(went.left, now)}` : none(part.total > part.count));
+      this.write(
+        this.lastOut,
+        went,
+        went ? `#${went.entity} at ${clock.moment(went.left, now)}` : none(part.total > part.count),
+      );
       setText(this.stay, went ? clock.length(went.left - went.entered) : "–");
     }
     if (this.happening !== part.happenings.at(-1)) this.announce(part.happenings.at(-1));
@@ -74,12 +78,21 @@ class ResourceMeter {
     this.resource = resource;
     this.bar = html("i");
     this.text = html("span", { "data-field": "held" });
-    this.element = html("li", { "data-name": resource.name }, html("b", {}, resource.name), html("span", { class: "meter" }, this.bar), this.text);
+    this.element = html(
+      "li",
+      { "data-name": resource.name },
+      html("b", {}, resource.name),
+      html("span", { class: "meter" }, this.bar),
+      this.text,
+    );
   }
 
   update() {
     const { held, capacity } = this.resource;
-    setText(this.text, capacity === null ? `${held} in use` : capacity || held ? `${held} of ${capacity} in use` : "off duty");
+    setText(
+      this.text,
+      capacity === null ? `${held} in use` : capacity || held ? `${held} of ${capacity} in use` : "off duty",
+    );
     this.bar.style.width = `${capacity === null || !held ? 0 : Math.min(100, (100 * held) / capacity)}%`;
   }
 }

@@ -26,7 +26,10 @@ class Playback {
       counts.map((count) => ({ text: `${count} ${unit} / s`, rate: (count * seconds) / scene.clock.seconds })),
     );
     const comfortable = span / Math.max(SHORTEST_SHOW, this.stops.length / STEPS_A_SECOND);
-    const usual = Math.max(0, all.findLastIndex(({ rate }) => rate <= comfortable * 1.3));
+    const usual = Math.max(
+      0,
+      all.findLastIndex(({ rate }) => rate <= comfortable * 1.3),
+    );
     this.speeds = all.filter(({ rate }, at) => at >= usual - 6 && (at <= usual + 2 || rate <= span / 2));
     this.speed = this.speeds.indexOf(all[usual]);
   }
@@ -94,7 +97,14 @@ class Playback {
     const { events, first } = this.replay;
     time = clamp(time, this.start, this.end);
     if (time === this.end) this.playing = false;
-    this.go(Math.max(first, firstWhere(events.length, (at) => events[at].time > time)), time, smooth);
+    this.go(
+      Math.max(
+        first,
+        firstWhere(events.length, (at) => events[at].time > time),
+      ),
+      time,
+      smooth,
+    );
   }
 
   advance(seconds) {

@@ -56,6 +56,10 @@ class Replay {
   constructor(scene, reel) {
     this.reel = reel;
     this.parts = scene.parts.map((part, index) => new Part(part, index));
+    for (const { source, target, kind } of scene.links) {
+      const part = this.parts[source];
+      if (kind === "route") part.next = part.next === undefined ? this.parts[target] : null;
+    }
     this.outside = new Part({ role: "exit", door: null }, this.parts.length);
     this.resources = scene.resources.map((name) => ({ name, capacity: null, held: 0 }));
     this.present = 0;
@@ -103,7 +107,7 @@ class Replay {
         const begun = (event.target = new Stay(entity, copy, this.parts[index] ?? this.outside, time));
         begun.ready = reel.journeyEnds[row] ?? null;
         if (begun.part.role !== "exit") current.set(token, begun);
-        if (!riding) lead = begun;
+        if (!riding || begun.part.kind === "Unbatch") lead = begun;
         else if (lead?.part === begun.part && lead.entered === time) (begun.lead = lead).size++;
       } else if (kind === "TAKE" || kind === "GIVE") event.target = this.resources[index];
       else if (kind === "BREAK" || kind === "MEND") event.target = this.parts[index];
@@ -221,7 +225,7 @@ class Replay {
       const { name, capacity, held } = this.resources[index];
       if (capacity !== null && held + units > capacity) return { open: false, text: `Closed: needs ${name}` };
     }
-    const ahead = door && this.gate(door);
+    const ahead = door && this.gate(part.next ?? door); // a Seize on the way may be what is closed
     if (ahead && !ahead.open) return { open: false, text: "Closed ahead" };
     return ahead || part.needs.length || (part.capacity !== null && !door) ? { open: true, text: "Open" } : null;
   }

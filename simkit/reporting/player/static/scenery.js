@@ -5,7 +5,12 @@ function drawScenery(scene, layout) {
     svg("rect", { class: "outline", rx: 10, ...box }),
     svg("text", { class: "outline-name", x: label.x, y: label.y + 12 }, text),
   ]);
-  const paths = (wanted) => layout.routes.filter((_, at) => wanted(scene.links[at])).map(roundedPath).join("");
+  // Drawn from their far ends, so that the dashes of links that merge fall in step.
+  const paths = (wanted) =>
+    layout.routes
+      .filter((_, at) => wanted(scene.links[at]))
+      .map((route) => roundedPath(route.toReversed()))
+      .join("");
   const heads = layout.routes.map((route) => `M${route.at(-1)}l-8,-4v8z`).join("");
   const labels = layout.labels.flatMap(({ box, text }) => [
     svg("rect", { class: "link-label", rx: 4, ...box }),
@@ -27,9 +32,11 @@ function roundedPath(route) {
     const share = Math.min(0.5, 8 / (Math.hypot(toX - x, toY - y) || 1));
     return [x + (toX - x) * share, y + (toY - y) * share];
   };
-  const corners = route.slice(1, -1).map((corner, at) => `L${towards(corner, route[at])}Q${corner} ${towards(corner, route[at + 2])}`);
-  const [x, y] = route.at(-1);
-  return `M${route[0]}${corners.join("")}L${x - 4},${y}`;
+  const corners = route
+    .slice(1, -1)
+    .map((corner, at) => `L${towards(corner, route[at])}Q${corner} ${towards(corner, route[at + 2])}`);
+  const [x, y] = route[0];
+  return `M${x - 4},${y}${corners.join("")}L${route.at(-1)}`;
 }
 
 // A tick or a cross, so that open and closed differ by more than colour.

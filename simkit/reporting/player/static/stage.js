@@ -23,7 +23,11 @@ class Stage {
     const { layouts } = this.scene;
     const layout = layouts.find(({ width }) => room / width >= READABLE_SCALE) ?? layouts.at(-1);
     if (layout !== this.layout) this.build(layout);
-    const scale = clamp(Math.min(room / layout.width, Math.max(0.85, 520 / layout.height)), LEAST_FITTED_SCALE, MOST_FITTED_SCALE);
+    const scale = clamp(
+      Math.min(room / layout.width, Math.max(0.85, 520 / layout.height)),
+      LEAST_FITTED_SCALE,
+      MOST_FITTED_SCALE,
+    );
     this.drawing.setAttribute("width", Math.floor(layout.width * scale * this.zoom));
     this.drawing.setAttribute("height", Math.floor(layout.height * scale * this.zoom));
   }
@@ -33,7 +37,8 @@ class Stage {
     const { scrollLeft, scrollWidth, clientWidth } = this.element;
     this.zoom = clamp(zoom, 0.05, 5);
     this.fit();
-    this.element.scrollLeft = ((scrollLeft + clientWidth / 2) / scrollWidth) * this.element.scrollWidth - clientWidth / 2;
+    this.element.scrollLeft =
+      ((scrollLeft + clientWidth / 2) / scrollWidth) * this.element.scrollWidth - clientWidth / 2;
   }
 
   build(layout) {

@@ -13,7 +13,12 @@ class Station {
 
     const { width, height } = card;
     this.foot = svg("text", { class: "foot", x: width / 2, y: height - 7 });
-    this.more = svg("g", { class: "more", transform: `translate(6,${height - 4})` }, svg("rect", { height: 15, rx: 7.5 }), svg("text", { y: 11.5 }));
+    this.more = svg(
+      "g",
+      { class: "more", transform: `translate(6,${height - 3})` },
+      svg("rect", { height: 15, rx: 7.5 }),
+      svg("text", { y: 11.5 }),
+    );
     this.element = svg(
       "g",
       { class: `station ${part.role}`, "data-part": part.index, transform: `translate(${box.x},${box.y})` },
@@ -37,10 +42,10 @@ class Station {
   }
 
   caption() {
-    const { count, capacity, dots, door, promised } = this.part;
+    const { count, capacity, taken, door, promised } = this.part;
     if (promised && !count && promised === capacity) return "reserved";
     if (capacity === null || door !== null) return `${formatCount(count)} inside`;
-    return capacity || count ? `${formatCount(dots)} of ${formatCount(capacity)}` : "closed";
+    return capacity || count ? `${formatCount(taken)} of ${formatCount(capacity)}` : "closed";
   }
 
   update(time, gate) {
@@ -70,8 +75,8 @@ class Counter extends Station {
   }
 
   caption() {
-    const { count, role, lost } = this.part;
-    return count ? `${formatCount(count)} waiting` : lost ? "lost" : PASSED[role];
+    const { count, role, lost, kind } = this.part;
+    return count ? `${formatCount(count)} waiting` : lost ? "lost" : kind === "Fork" ? "copies" : PASSED[role];
   }
 }
 
@@ -86,7 +91,9 @@ class Line extends Station {
     const line = [...this.part];
     const served = line.filter(({ turn }) => turn !== null).sort((a, b) => (a.turn > b.turn) - (a.turn < b.turn));
     let next = 0;
-    return this.card.places.slice(0, line.length).map((place, at) => [line[at].turn === null ? line[at] : served[next++], place]);
+    return this.card.places
+      .slice(0, line.length)
+      .map((place, at) => [line[at].turn === null ? line[at] : served[next++], place]);
   }
 
   caption() {
@@ -105,7 +112,9 @@ class Workplace extends Station {
     const { places } = this.card;
     const inside = new Set();
     for (const stay of this.part) if (inside.add(stay).size === MOST_SORTED) break;
-    const seated = places.map((_, at) => this.seated[at]).map((stay) => (inside.has(stay) && !isSetAside(stay) ? stay : null));
+    const seated = places
+      .map((_, at) => this.seated[at])
+      .map((stay) => (inside.has(stay) && !isSetAside(stay) ? stay : null));
     const unseated = [...inside].filter((stay) => !isSetAside(stay) && !seated.includes(stay));
     for (let at = 0; at < places.length; at++) seated[at] ??= unseated.shift() ?? null;
     this.seated = [...seated];
@@ -143,7 +152,8 @@ class Road extends Station {
     const travellers = [];
     for (const stay of this.part) {
       // A journey that the run did not see out is taken to be like the one before.
-      const length = stay.ready === null ? Math.max(this.part.journey ?? 0, (time - stay.entered) * 1.2) : stay.ready - stay.entered;
+      const length =
+        stay.ready === null ? Math.max(this.part.journey ?? 0, (time - stay.entered) * 1.2) : stay.ready - stay.entered;
       const share = stay.state === READY || !length ? 1 : (time - stay.entered) / length;
       if (travellers.push([stay, from + (to - from) * Math.min(1, share)]) > (to - from) / 8) break;
     }
