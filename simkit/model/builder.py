@@ -88,13 +88,13 @@ class Model:
             for sender in senders:
                 self.route(sender, after)
 
-    def route(self, component: Component, rule: Any, to: Sequence[Any] | None = None) -> None:
+    def route(self, component: Component | Sequence[Component], rule: Any, to: Sequence[Any] | None = None) -> None:
         """Give a component its one way out: a component, a routing rule, or a function that returns one of `to`."""
-        if isinstance(component, list | tuple):
+        if isinstance(component, Sequence) and not isinstance(component, str):
             for each in component:
                 self.route(each, rule, to)
             return
-        _require_component(component, "route")
+        component = _require_component(component, "route")
         if component in self._routes:
             raise ModelError(
                 f"{component} already has a way out, to {brief(self._routes[component].rule)}. To branch, give it one "
@@ -167,6 +167,7 @@ def _components_in(step: Any) -> list[Component]:
     return list(dict.fromkeys(end for rule in rules for end in ends(rule) if isinstance(end, Component)))
 
 
-def _require_component(component: Any, call: str) -> None:
+def _require_component(component: Any, call: str) -> Component:
     if not isinstance(component, Component):
         raise ModelError(f"{call} starts with a component, such as sk.Queue(...), not {brief(component)}.")
+    return component
