@@ -146,18 +146,14 @@ class Arrivals(Component):
         return min(groups * size, math.inf if self.limit is None else self.limit)
 
     def problems(self, clock: Clock, duration: float) -> Iterator[str]:
-        try:
-            if not self.period(clock):
-                raise ModelError('per= must be a length of time above 0, such as "1h".')
-            if self.times is not None and len(moments := self.moments(clock)):
-                if (first := moments.min()) < 0:
-                    yield f"an arrival at {clock.describe(first)} is before the start. Move start=, or drop such rows."
-                elif first >= duration:
-                    yield f"its first arrival, at {clock.describe(first)}, is too late. Change start= or duration=."
-            expected = self.expected(clock, duration) or 0
-        except ModelError as error:
-            yield str(error)
-            return
+        if not self.period(clock):
+            raise ModelError('per= must be a length of time above 0, such as "1h".')
+        if self.times is not None and len(moments := self.moments(clock)):
+            if (first := moments.min()) < 0:
+                yield f"an arrival at {clock.describe(first)} is before the start. Move start=, or drop such rows."
+            elif first >= duration:
+                yield f"its first arrival, at {clock.describe(first)}, is too late. Change start= or duration=."
+        expected = self.expected(clock, duration) or 0
         if expected == math.inf:
             yield "with gaps of 0, arrivals never end and no time passes. Give a gap above 0, or limit=."
         elif expected > limits.entities:

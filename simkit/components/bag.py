@@ -34,6 +34,7 @@ class Bag(Component):
     role = "work"
     timed = True
     own_group = True
+    is_store = True
 
     def mistakes(self) -> Iterator[str]:
         yield from super().mistakes()

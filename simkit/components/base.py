@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, fields
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, dataclass_transform
 
 from simkit.blueprint import Role
 from simkit.clock import Clock
 from simkit.clock.notation import is_number
-from simkit.errors import refuse
+from simkit.errors import ModelError, refuse
 from simkit.log import RESERVED_NAMES
 from simkit.values import Kind, Schedule
 from simkit.values.base import brief
@@ -50,6 +50,14 @@ class Named:
     origin: tuple[str, int] = field(init=False)
     """The file and line that made it."""
 
+    def __new__(cls, *positional: Any, **named: Any) -> Any:
+        known = [each.name for each in fields(cls) if each.init]
+        if len(positional) > 1 or not named.keys() <= {*known}:
+            unknown = "".join(f" It has no {name}=." for name in named if name not in known)
+            arguments = ", ".join(f"{name}=" for name in known[1:])
+            raise ModelError(f"sk.{cls.__name__} takes its name, and then by keyword: {arguments}.{unknown}")
+        return super().__new__(cls)
+
     def __post_init__(self) -> None:
         frame: Any = sys._getframe(2)
         while frame.f_back and frame.f_globals.get("__name__", "").startswith(("simkit.", "dataclasses")):
@@ -67,8 +75,8 @@ class Named:
         """Its capacity: a whole number, None or a Schedule."""
         return getattr(self, "capacity", None)
 
-    def _set(self, **fields: Any) -> None:
-        self.__dict__.update(fields)
+    def _set(self, **values: Any) -> None:
+        self.__dict__.update(values)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__} {self.name!r}"
@@ -86,6 +94,8 @@ class Component(Named):
     """Whether entities become ready some time after they enter."""
     own_group: ClassVar[bool] = False
     """Whether it is a group by itself when it is given none."""
+    is_store: ClassVar[bool] = False
+    """Whether it runs as a RunningStore, with `put` and `get`."""
 
     def start(self, run: Run, node: Node) -> Running:
         """The running component, for one run."""

@@ -69,6 +69,7 @@ class Process(Component):
     role = "work"
     timed = True
     own_group = True
+    is_store = True
 
     def mistakes(self) -> Iterator[str]:
         if self.capacity is UNSET:

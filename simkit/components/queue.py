@@ -38,6 +38,7 @@ class Queue(Component):
 
     role = "wait"
     own_group = True
+    is_store = True
 
     def mistakes(self) -> Iterator[str]:
         yield from super().mistakes()

@@ -10,7 +10,7 @@ from typing import Any
 from simkit.blueprint import Blueprint
 from simkit.clock import Clock
 from simkit.clock.notation import is_number
-from simkit.components import Component, Fork
+from simkit.components import Component, Fork, Resource
 from simkit.engine.rules import Branches, RoundRobin, Route, ends
 from simkit.errors import ModelError, refuse
 from simkit.model.checks import problems_in
@@ -44,6 +44,7 @@ class Model:
         self.backgrounds: list[Callable[..., Any]] = []
         self._named: dict[Component, None] = {}
         self._routes: dict[Component, Route] = {}
+        self._resources: dict[Resource, None] = {}
         self._inlets: dict[Component, None] = {}
         self._positions: dict[Component, tuple[float, float]] = {}
         refuse(f"Model {name!r}", self._timing_problems())
@@ -108,6 +109,14 @@ class Model:
         self._routes[component] = Route(rule, tuple(to or ()))
         self._name(component, *(each for link in (rule, *(to or ())) for each in _components_in(link)))
 
+    def add(self, *resources: Resource) -> None:
+        """Name Resources that no component uses, so that the user's own code can request them."""
+        for resource in resources:
+            if not isinstance(resource, Resource):
+                raise ModelError(f"add takes Resources, not {brief(resource)}. Components join a model by connect.")
+            self._resources[resource] = None
+        self._changed()
+
     def background(self, function: Callable[..., Any]) -> Callable[..., Any]:
         """Start the SimPy generator `function(sim)` at time 0 of every run. It works as a decorator too."""
         if not callable(function):
@@ -131,7 +140,7 @@ class Model:
     def plan(self) -> Plan:
         """The checked model, as a run needs it. It is kept until the model changes."""
         if "_plan" not in self.__dict__:
-            network = Network(list(self._named), self._routes, list(self._inlets))
+            network = Network(list(self._named), self._routes, list(self._inlets), list(self._resources))
             refuse(f"Model {self.name!r}", [*self._timing_problems(), *problems_in(network, self.clock, self.duration)])
             self.__dict__["_plan"] = Plan(self, network, self._positions)
         return self.__dict__["_plan"]

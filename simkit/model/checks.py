@@ -12,6 +12,7 @@ from simkit.clock import Clock
 from simkit.components import Arrivals, Component, Entry, Fork, Path, Release, Seize
 from simkit.components.base import Named, capacities_in
 from simkit.engine.rules import Branches, Itinerary, OpenChoice, Shortest
+from simkit.errors import ModelError
 from simkit.model.attribute_checks import attribute_problems
 from simkit.model.fork_checks import fork_problems
 from simkit.model.network import Network, reach
@@ -62,8 +63,11 @@ def _value_problems(network: Network, clock: Clock, duration: float) -> Problems
             if named in network.routes:
                 values["route"] = (network.routes[named].rule, "any")
         wrong = [f"in {name}, {text}" for name, pair in values.items() for text in _faults(*pair, clock, duration)]
-        for text in wrong or (named.problems(clock, duration) if isinstance(named, Component) else ()):
-            yield named, text
+        try:
+            for text in wrong or (named.problems(clock, duration) if isinstance(named, Component) else ()):
+                yield named, text
+        except ModelError as error:
+            yield named, str(error)
 
 
 def _faults(value: Any, kind: Kind, clock: Clock, duration: float) -> list[str]:
@@ -89,10 +93,10 @@ def _rule_problems(network: Network) -> Problems:
             yield component, "its way out must be a list of branches: model.connect(fork, [a, b], join)."
         if isinstance(component, Path) and not isinstance(route.rule, Component):
             yield component, "a Path leads to exactly one component. Branch before it, with a Path for each branch."
-        elif network.is_outlet(component) and (not component.own_group or component.holds_nobody()):
+        elif network.is_outlet(component) and (not component.is_store or component.holds_nobody()):
             yield component, "only a Queue, Process or Bag can keep entities for get(). Route it to one of those."
     for component in network.inlets:
-        if not component.own_group:
+        if not component.is_store:
             yield component, "only a Queue, Process or Bag takes put(). Connect None to one of those."
     for itinerary, key, last in network.unfinished:
         yield last, f"the Itinerary for {itinerary.attribute} {brief(key)} ends here. End its list with an Exit."

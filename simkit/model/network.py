@@ -12,7 +12,9 @@ from simkit.engine.rules import Itinerary, Route, ends
 
 
 class Network:
-    def __init__(self, named: list[Component], routes: dict[Component, Route], inlets: list[Component]) -> None:
+    def __init__(
+        self, named: list[Component], routes: dict[Component, Route], inlets: list[Component], resources: list[Resource]
+    ) -> None:
         self.routes, self.inlets = dict(routes), inlets
         self.itineraries: dict[Itinerary, list[Component]] = defaultdict(list)
         """The components that each is the route of."""
@@ -25,7 +27,9 @@ class Network:
                     self._direct[component].append(end)
         listed = [each for itinerary in self.itineraries for each in _stops(itinerary)]
         self.components = list(reach([*named, *listed], lambda each: each.side_links().values()))
-        self.resources: list[Resource] = list({each: None for c in self.components for each in c.resources()})
+        self.resources: list[Resource] = list(
+            dict.fromkeys([*(each for c in self.components for each in c.resources()), *resources])
+        )
         self.sources = [*(each for each in self.components if each.role == "source"), *inlets]
 
         self.steps: dict[Component, dict[Itinerary, list[tuple[Any, int]]]] = defaultdict(dict)

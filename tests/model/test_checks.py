@@ -144,6 +144,8 @@ BAD_ARGUMENTS = {
     "both length= and speed=": lambda: sk.Path("Road", length=3),
     "speed=0": lambda: sk.Path("Road", length=3, speed=0),
     "can never fill": lambda: sk.Batch("Tray", size=4, capacity=3),
+    "by keyword: group=, time=": lambda: sk.Process("Desk", 3),
+    "It has no tme=": lambda: sk.Process("Desk", tme=3),
     "first argument is its name": lambda: sk.Queue(3),
     "must be shorter": lambda: sk.Model("M", duration=5, warmup=5),
 }

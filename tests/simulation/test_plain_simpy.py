@@ -122,6 +122,17 @@ def test_a_request_waits_in_the_same_order_as_entities():
     assert result.summary("resource").loc["Staff", "utilization"] == pytest.approx(17 / 20)
 
 
+def test_a_resource_that_only_work_requests_is_in_the_tables():
+    def work(entity, sim):
+        with sim["Printer"].request() as turn:
+            yield turn
+            yield sim.env.timeout(3)
+
+    model = model_of(sk.Arrivals("In", times=[0, 0]), sk.Process("Desk", work=work, capacity=2), sk.Exit("Out"))
+    model.add(sk.Resource("Printer"))
+    assert sk.run(model).summary("resource").loc["Printer", "utilization"] == pytest.approx(6 / 100)
+
+
 def test_work_may_use_any_simpy():
     def work(entity, sim):
         with sim.state.printer.request() as turn:
