@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import simkit as sk
+from tests.analysis.random_models import random_model
 from tests.browser.player import SHIPPED, Player, shipped
 
 
@@ -278,3 +279,15 @@ def test_nothing_is_cut_off(watch, name, width):
     assert set(player.each("html, #stage, .panel, .panel h3, .panel dd", "it.scrollWidth <= it.clientWidth")) == {True}
     fits = "it.getBBox().width <= it.parentNode.querySelector('.card').getBBox().width"
     assert set(player.each(".name, .foot", fits)) == {True}
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_random_models_show_what_the_tables_hold(watch, seed):
+    try:
+        result = sk.run(random_model(seed))
+    except sk.DeadlockError as error:
+        result = error.result
+    player = watch(result, start=result.end * 0.3137)
+    for time in np.random.default_rng(seed).uniform(0.32, 1, 4) * result.end:
+        player.scrub(time)
+        assert_matches_tables(player, result, time)
