@@ -7,8 +7,6 @@ import signal
 import sys
 import warnings
 
-from simkit.cli.commands import app
-
 
 def main() -> None:
     """Run the command in `sys.argv`, and exit."""
@@ -16,4 +14,8 @@ def main() -> None:
     warnings.formatwarning = lambda message, category, filename, lineno, line=None: f"Warning: {message}\n"
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
+    try:
+        from simkit.cli.commands import app  # slow enough for a Ctrl-C to land in
+    except KeyboardInterrupt:
+        sys.exit(130)
     app(prog_name="simkit")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -42,8 +43,9 @@ class ModelFile:
         self.description = ""
         self.building: str | None = None
         """The scenario that is being built, unless that is the base."""
+        self._folder = os.path.dirname(os.path.realpath(path))
         # Last, so that a neighbour such as packaging.py cannot take the place of a library that simkit needs.
-        self._search_path = [*sys.path, str(path.resolve().parent)]
+        self._search_path = [*sys.path, self._folder]
         self._modules: dict[str, ModuleType] = {}
         self._limits = asdict(limits)
 
@@ -58,7 +60,12 @@ class ModelFile:
             yield
         finally:
             # A folder with no __init__.py has no file, and is known by the modules in it.
-            packages = {name.partition(".")[0] for name in own_modules()} | {_MODULE}
+            added = [os.path.abspath(each) for each in sys.path if each not in search_path] + [self._folder]
+            packages = {_MODULE} | {
+                name.partition(".")[0]
+                for name, module in own_modules().items()
+                if any(Path(os.path.abspath(str(module.__file__))).is_relative_to(each) for each in added)
+            }
             own = [name for name in sys.modules.keys() - modules if name.partition(".")[0] in packages]
             self._modules = {name: sys.modules.pop(name) for name in own}
             self._search_path, self._limits = sys.path[:], asdict(limits)

@@ -152,9 +152,11 @@ class Loads:
             offered, remarks = total.sure(), []
             if pool and (not pool.open_to_all or (visits.of(rows).unshared > 0).any()):
                 remarks.append("Not every entity can use all of these, so one may be overloaded when the rest are not.")
-            elif pool and np.isnan(offered).any():
-                offered = np.where(np.isnan(offered), _at_full_stretch(visits, work, rows, capacity), offered)
-                remarks += ["Their speeds differ, so this is the load with all at work."] * np.isfinite(offered).all()
+            elif pool:
+                stretched = _at_full_stretch(visits, work, rows, capacity)
+                if (settled := np.isnan(offered) & np.isfinite(stretched)).any():
+                    offered = np.where(settled, stretched, offered)
+                    remarks.append("Their speeds differ, so this is the load with all at work.")
             if np.isnan(offered).any():
                 shared = not agree(total.first, total.reshared).all()
                 remarks.insert(0, f"Cannot tell: {self._reasons(members, shared)}.")

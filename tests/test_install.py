@@ -1,0 +1,64 @@
+"""Installed outside the checkout, simkit takes a new model to a report.
+
+Only simkit itself is installed: its libraries and its build back end are those of this environment, so nothing is
+downloaded. These take about 10 s each; `pytest -m "not install"` leaves them out.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
+OFFLINE = ["--no-deps", "--no-build-isolation", "--no-index", "--no-cache-dir"]
+
+pytestmark = pytest.mark.install
+
+
+def call(*command, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture
+def source(tmp_path):
+    """A copy of what a build reads."""
+    folder = tmp_path / "source"
+    shutil.copytree(ROOT / "simkit", folder / "simkit", ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", ".gitignore"):
+        shutil.copy(ROOT / name, folder)
+    return folder
+
+
+def wheel(source):
+    call(*PIP, "wheel", *OFFLINE, "--wheel-dir", source.parent, source)
+    return next(source.parent.glob("simkit_des-*.whl"))
+
+
+def git_url(source):
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
+    outside = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    for arguments in (["init"], ["add", "."], ["commit", "-m", "All"]):
+        call(*git, *arguments, cwd=source, env=outside)
+    return f"git+{source.as_uri()}"
+
+
+@pytest.mark.parametrize("requirement", [wheel, git_url])
+def test_new_then_report(requirement, source, tmp_path):
+    installed, work = tmp_path / "installed", tmp_path / "work"
+    call(*PIP, "install", *OFFLINE, "--no-compile", "--target", installed, requirement(source))
+    shutil.rmtree(source)
+    work.mkdir()
+    there = {"cwd": work, "env": os.environ | {"PYTHONPATH": str(installed)}}
+    assert call(sys.executable, "-c", "import simkit; print(simkit.__file__)", **there).startswith(str(installed))
+
+    call(installed / "bin" / "simkit", "new", "m.py", **there)
+    call(installed / "bin" / "simkit", "report", "m.py", **there)
+    page = (work / "reports" / "m" / "report.html").read_text(encoding="utf-8")
+    assert "Three desks" in page and "<iframe" in page
+    assert (work / "reports" / "index.html").is_file()
