@@ -140,3 +140,9 @@ def test_a_loop_that_takes_no_time_but_ends_is_fine():
 def test_on_demand_that_never_runs_out_of_room_is_an_error(step):
     with pytest.raises((sk.RunError, sk.ModelError), match="Stock"):
         run_line(sk.Arrivals("Stock", on_demand=True), step)
+
+
+def test_when_closed_ends_no_deadlock_if_the_server_never_closes():
+    bed, line = sk.Resource("Bed", capacity=1), sk.Queue("Wait", when_closed=sk.Exit("Sent away"))
+    treat = sk.Process("Treat", time=1, needs=bed, capacity=sk.Schedule({0: 1, 5: 2}, repeat=10))
+    assert deadlock_in(model_of([arrive(2), sk.Seize("Take", resource=bed), line, treat, OUT])).time == 2

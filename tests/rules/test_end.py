@@ -45,7 +45,7 @@ def test_what_has_closed_for_good_works_overtime_at_its_last_capacity():
     desk = sk.Process("Desk", time=6, capacity=sk.Schedule({0: 1, 6: 2, 10: 0}))
     result = run_line(arrive(*[0] * 5), LINE, desk, duration=10, drain=True)
     assert exited(result) == [6, 12, 12, 18, 18]
-    assert_measures(result, "Desk", utilization=1, overtime=16 / 30)
+    assert_measures(result, "Desk", utilization=1, overtime=2 * 8)
 
 
 def test_overtime_begins_at_the_duration_not_at_an_earlier_closing():

@@ -120,3 +120,9 @@ def test_displaced_work_may_itself_displace_worse_work():
     urgent = [arrive(4, name="Urgent"), sk.Queue("Urgent line", priority=0), process]
     # The urgent entity takes A's place and one of the team, so B works on, and A's first waits for its place.
     assert exited(run([source, line, process, OUT], ward("B", [1], 2, 30, needs=team), urgent)) == [20, 31, 14]
+
+
+def test_preemption_cannot_go_with_leaving_in_order():
+    # The urgent entity would keep its place until the one it displaced had left, who needs that place to finish.
+    with pytest.raises(sk.ModelError, match="in_order"):
+        ranked((0, 1, 10), (4, 0, 3), in_order=True)
