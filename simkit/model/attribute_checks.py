@@ -17,7 +17,7 @@ ANY: Any = object()
 """A value that cannot be known before the run."""
 Kind = frozenset[tuple[str, Any]]
 """The attributes of a kind of entity. Only kinds that surely occur are followed, so no sound model is refused."""
-MOST_STATES, MOST_VALUES = 20_000, 200
+MOST_STATES, MOST_VALUES = 5000, 200
 _WITHOUT_ENTITY = ("gap", "at_once", "failures after", "failures repair")
 
 
@@ -34,10 +34,13 @@ class _Follower:
     def __init__(self, network: Network) -> None:
         self._network = network
         self.found: dict[tuple[Component, str], None] = {}
-        self.wanted = {itinerary.attribute for itinerary in network.itineraries}
+        self._keys = {itinerary.attribute for itinerary in network.itineraries}
+        """The attributes whose values matter. Of the rest that are wanted, it is enough to know who has them."""
+        self.wanted = set(self._keys)
         for component in network.components:
             for value in self._values_of(component):
                 self.wanted.update(_looks_at(value))
+                self._keys.update(name for each in walk(value) if isinstance(each, By) for name in each.attributes)
             for name, (value, _) in component.values().items():
                 if name in _WITHOUT_ENTITY and _looks_at(value):
                     self.found[component, f"{name} is drawn for no entity, so it cannot use By or Attribute."] = None
@@ -72,15 +75,17 @@ class _Follower:
         kinds = [attributes]
         if isinstance(component, Arrivals) and (columns := [c for c in component.columns() if c in self.wanted]):
             try:
-                rows = component.times[columns].drop_duplicates()
+                rows = component.times[[name for name in columns if name in self._keys]].drop_duplicates()
             except TypeError:
                 rows = ()
             few = 0 < len(rows) <= MOST_VALUES
-            kinds = rows.to_dict("records") if few else [dict.fromkeys(columns, ANY)]
+            kinds = [dict.fromkeys(columns, ANY) | row for row in (few and rows.to_dict("records")) or [{}]]
         for name, value in component.assigns().items():
             given = [(kind, self._results(value, kind, f"attribute {name}")) for kind in kinds]
-            if name in self.wanted:
-                kinds = [{**kind, name: result} for kind, results in given for result in results][:MOST_STATES]
+            if name in self._keys:
+                kinds = [{**kind, name: result} for kind, results in given for result in results][:MOST_VALUES]
+            elif name in self.wanted:
+                kinds = [{**kind, name: ANY} for kind in kinds]
         return kinds
 
     def _results(self, value: Any, attributes: dict[str, Any], use: str) -> list[Any]:
