@@ -86,3 +86,15 @@ def test_a_changeover_wears_the_machine_and_can_be_stopped_by_a_failure():
 def test_displaced_work_changes_over_again_if_the_place_was_set_up_for_another(types, expected):
     press = sk.Process("Press", time=WORK, preempt="resume", changeover=CHANGEOVER)
     assert exited(run_line(arrive(0, 4, rank=[1, 0], work=[10, 2], type=list(types)), BY_RANK, press)) == expected
+
+
+@pytest.mark.parametrize("unit", ["s", "min", "h", "d"])
+@pytest.mark.parametrize("work", [1, 2, 3, 4])
+def test_a_changeover_that_ends_as_its_work_is_displaced_is_done(unit, work):
+    press = sk.Process("Press", time=f"{work}s", preempt="resume", changeover=sk.Changeover("type", time="1s"))
+    source = sk.Arrivals(
+        "In", times=["0s", "10s", "11s"], attributes={"type": sk.Cycle(list("abb")), "rank": sk.Cycle([1, 1, 0])}
+    )
+    seconds = {"s": 1, "min": 60, "h": 3600, "d": 86400}[unit]
+    result = run_line(source, BY_RANK, press, time_unit=unit)
+    assert [time * seconds for time in exited(result)] == pytest.approx([work, 11 + 2 * work, 11 + work])
