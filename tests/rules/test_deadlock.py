@@ -146,3 +146,20 @@ def test_when_closed_ends_no_deadlock_if_the_server_never_closes():
     bed, line = sk.Resource("Bed", capacity=1), sk.Queue("Wait", when_closed=sk.Exit("Sent away"))
     treat = sk.Process("Treat", time=1, needs=bed, capacity=sk.Schedule({0: 1, 5: 2}, repeat=10))
     assert deadlock_in(model_of([arrive(2), sk.Seize("Take", resource=bed), line, treat, OUT])).time == 2
+
+
+def test_whether_a_jammed_batch_is_a_deadlock_does_not_depend_on_when_one_looks():
+    line = sk.Queue("Wait", patience=5, renege_to=sk.Exit("Gave up"))
+    steps = line, sk.Seize("Take", resource=sk.Resource("Card", capacity=1)), sk.Batch("Box", size=2)
+    model = model_of([arrive(0, 1, 2, 3, 4), *steps, OUT], duration=30, drain=True)
+
+    def outcome(stepwise):
+        sim = sk.Simulation(model)
+        try:
+            while not sim.finished:
+                sim.step() if stepwise else sim.run()
+        except sk.DeadlockError as error:
+            return error.time
+        return exited(sim.result())
+
+    assert outcome(stepwise=True) == outcome(stepwise=False)
