@@ -23,11 +23,11 @@ class RandomModel:
     fully staffed together once a period. So given time the model empties or deadlocks, unless `closes_for_good`.
     """
 
-    def __init__(self, seed, *, duration=DURATION, drain=None, scale=1, features=()):
+    def __init__(self, seed, *, duration=DURATION, drain=None, scale=1, features=(), without=()):
         self.rng = rng = random.Random(seed)
         self.seed, self.scale, self.whole_times = seed, scale, seed % 4 != 0
         share = rng.choice([0.2, 0.4, 0.7])
-        self.features = {each for each in FEATURES if rng.random() < share} | set(features)
+        self.features = {each for each in FEATURES if rng.random() < share} - set(without) | set(features)
         self.drain = rng.random() < 0.6
         self.drain = self.drain if drain is None else drain
         self.model = sk.Model(f"Seed {seed}", duration=self.time(duration), drain=self.drain)

@@ -52,7 +52,7 @@ class Replay:
             kind = Kind(kind)
             self.seen[kind.name] += 1
             if kind in (Kind.TAKE, Kind.GIVE):
-                self.count_resource(blueprint.resources[index], 1 if kind is Kind.TAKE else -1, now)
+                self.count_resource((entity, copy), blueprint.resources[index], 1 if kind is Kind.TAKE else -1, now)
             elif kind in (Kind.BREAK, Kind.MEND):
                 self.broken[blueprint.parts[index].name] += 1 if kind is Kind.BREAK else -1
             elif kind is Kind.ENTER:
@@ -86,7 +86,7 @@ class Replay:
         door, claims = self.doors[name]
         return self.taken(door) + self.broken[door] < self.case.capacity_at(door, now) and self.are_free(claims, now)
 
-    def count_resource(self, name, change, now):
+    def count_resource(self, key, name, change, now):
         self.in_use[name] += change
         assert self.in_use[name] >= 0, f"{name} is given back twice at {now}"
         assert change < 0 or self.in_use[name] <= self.case.capacity_at(name, now), f"{name} is overrun at {now}"

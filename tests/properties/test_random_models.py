@@ -10,6 +10,7 @@ import pytest
 
 import simkit as sk
 from simkit.log import Kind
+from tests.properties.precedence import PrecedenceReplay
 from tests.properties.random_models import RandomModel
 from tests.properties.replay import Replay
 
@@ -36,6 +37,11 @@ def replayed(seed):
         assert not replay.where
         assert not any(replay.in_use.values())
     return replay.seen + Counter(deadlock=bool(deadlock))
+
+
+def check_precedence(seed):
+    case = RandomModel(seed, features=("priority", "needs"), without=("batch", "fork"))
+    return PrecedenceReplay(case, case.run()[0]).check().seen
 
 
 def check_tables(seed):
@@ -120,6 +126,12 @@ def test_the_models_reach_every_feature():
     components = ["Queue", "Process", "Bag", "Path", "Assign", "Seize", "Release", "Batch", "Unbatch", "Fork", "Join"]
     wanted = [*(kind.name for kind in Kind), *components, "batch", "blocked", "changeover", "overtime", "deadlock"]
     assert {name: models[name] for name in wanted if models[name] < 5} == {}
+
+
+def test_the_best_priority_and_the_longest_ready_go_first_and_the_worst_is_displaced():
+    seen = Counter()
+    holds_for(SEEDS, lambda seed: seen.update(check_precedence(seed)))
+    assert min(seen["contest"], seen["DISPLACE"]) > 100
 
 
 def test_the_tables_account_for_every_entity_and_shares_add_to_at_most_one():

@@ -128,3 +128,9 @@ def test_a_choice_of_desks_passes_over_one_without_staff():
     desks = [sk.Process("Staffed", time=WORK, capacity=1, needs=STAFF), sk.Process("Kiosk", time=WORK)]
     result = run(booth("A", [0], 10), [arrive(1, 2, work=[20, 1]), LINE, desks, OUT])
     assert exited(result) == [10, 21, 11]
+
+
+def test_one_who_frees_a_place_cannot_take_the_idle_staff_ahead_of_one_waiting_for_that_place():
+    gate = sk.Queue("Gate", capacity=sk.Schedule({0: 0, 5: 9}))
+    result = run(booth("A", [0, 0], 1, then=[gate, sk.Process("Next", time=10, capacity=1, needs=STAFF)]))
+    assert visits(result, "A") == [0, 5]
