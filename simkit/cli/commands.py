@@ -110,9 +110,7 @@ def run(
 
 @app.command()
 def report(
-    paths: Annotated[
-        list[Path], Argument(metavar="FILE...", help="Model files. Each gets OUT/<its name>/report.html.")
-    ],
+    paths: Annotated[list[Path], Argument(metavar="FILE", help="Model files. Each gets OUT/<its name>/report.html.")],
     out: Annotated[Path, Option(metavar="FOLDER", help="Where the reports and their index go.")] = Path("reports"),
     replications: Annotated[
         int | None, Option(min=1, metavar="N", help="Runs of each scenario, by default 30.")

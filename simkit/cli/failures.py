@@ -51,12 +51,14 @@ def _explanation(error: BaseException, file: ModelFile | None, settings: Sequenc
     where = f" in {file.path}" if file and (file.scenarios or lines or not _names(error, file)) else ""
     scenario = f", scenario {file.building!r}" if file and file.building else ""
     parts = [f"Error{where}{scenario}: {_message(error)}", *map(_quoted, lines[-_MOST_LINES:])]
-    if file and (repeat := _REPEAT.search(str(error))):
+    if file and isinstance(error, RunError) and (repeat := _REPEAT.search(str(error))):
         options = ["--scenario", str(vars(error)["scenario"])] if len(file.scenarios) > 1 else []
         options += ["--seed", repeat[1], "--replication", repeat[2], *(f"--set={each}" for each in settings)]
         parts.append(f"To repeat it: simkit run {shlex.join([str(file.path), *options])}")
     if file and isinstance(error, FileNotFoundError) and (file.path.parent / str(error.filename)).is_file():
         parts.append(f"That file is beside the model. Name it as Path(__file__).parent / {error.filename!r}.")
+    if isinstance(error, SyntaxError) and re.search("null bytes|can't decode", str(error)):
+        parts.append("Save the file as UTF-8 text.")
     if not lines and not isinstance(error, SimkitError | OSError | MemoryError | SyntaxError):
         parts.append("This may be a fault in simkit. Set SIMKIT_TRACEBACK=1 to see where it happened.")
     return "\n".join(parts)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from simkit.cli.terminal import paragraph, table
+from simkit.cli.terminal import paragraph, period_heading, table
 from simkit.components import Arrivals
 from simkit.model import Model
 from simkit.model.load import Loads
@@ -53,7 +53,8 @@ def _overall(model: Model, records: list[dict[str, Any]]) -> str:
 
 
 def _by_period(model: Model, loads: Loads, whole: bool) -> Iterator[str]:
-    rows = [row for row in loads.rows if len(loads.firsts(row)) > 1 and np.isfinite(row.capacity).any()]
+    rows = [row for row in loads.rows if np.isfinite(row.capacity).any() and row.least.any()]
+    rows = [row for row in rows if len(loads.firsts(row)) > 1]
     if not rows:
         return
     firsts = loads.firsts(*rows)
@@ -68,8 +69,7 @@ def _by_period(model: Model, loads: Loads, whole: bool) -> Iterator[str]:
         name: [_load(each["load"][at], each["at_least"][at], each["offered"][at]) for at in shown]
         for name, each in figures.items()
     }
-    corner = "" if model.clock.has_start else f"Time ({model.time_unit})"
-    yield f"{paragraph(title)}\n{table(corner, [periods[at] for at in shown], columns)}"
+    yield f"{paragraph(title)}\n{table(period_heading(model.blueprint), [periods[at] for at in shown], columns)}"
 
 
 def _overloads(model: Model, records: list[dict[str, Any]]) -> Iterator[str]:
@@ -121,7 +121,7 @@ def _has_peak(model: Model, record: dict[str, Any]) -> bool:
 
 def _peak_period(model: Model, record: dict[str, Any]) -> str:
     (period,) = wording.periods(np.array([record["peak_start"], record["peak_end"]]), model.blueprint)
-    return period if model.clock.has_start else f"{period} {model.time_unit}"
+    return period if model.clock.has_start else f"{period} {wording.elapsed_unit(model.blueprint)[1]}"
 
 
 def _load(load: float, at_least: float, offered: float) -> str:

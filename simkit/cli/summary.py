@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from simkit.analysis import Result
-from simkit.cli.terminal import paragraph, table
+from simkit.cli.terminal import paragraph, period_heading, table
 from simkit.reporting import wording
 
 _ALWAYS = ("entered", "remaining", "mean_count", "mean_time", "p90_time", "share_within", "utilization")
@@ -35,14 +35,14 @@ def summary_of(result: Result, every: Any, by: list[str] | None, within: Any) ->
 
     notes = [f"Times are in {clock.unit}, for the stays that ended."]
     if within is not None:
-        notes.append(f"The target is {wording.length(clock.length(within), clock)}.")
+        notes.append(f"On target is the share of them no longer than {wording.length(clock.length(within), clock)}.")
     if blueprint.warmup:
         notes.append(f"The first {wording.length(blueprint.warmup, clock)} are left out, as warm-up.")
     yield paragraph(" ".join([*notes, "This is one run: `simkit report` gives error bars."]))
 
 
 def _by_interval(result: Result, every: Any, by: list[str] | None, within: Any) -> Iterator[str]:
-    clock = result.blueprint.clock
+    corner = period_heading(result.blueprint)
     for of in ("system", "group"):
         rows = result.intervals(every, of, by=by, within=within)
         starts = rows.index.get_level_values(-1)
@@ -50,7 +50,6 @@ def _by_interval(result: Result, every: Any, by: list[str] | None, within: Any) 
         periods = wording.periods(edges, result.blueprint)
         for first in range(0, len(rows), len(periods)):
             name = _label(rows.index[first][:-1])
-            corner = "" if clock.has_start else f"Time ({clock.unit})"
             yield paragraph(name) + "\n" + _table(corner, periods, rows.iloc[first : first + len(periods)])
 
 

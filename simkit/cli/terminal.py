@@ -5,6 +5,9 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 
+from simkit.blueprint import Blueprint
+from simkit.reporting import wording
+
 WIDTH = 80
 _LONGEST_NAME = 26
 _GAP = "  "
@@ -14,6 +17,11 @@ def paragraph(text: str, bullet: str = "") -> str:
     return textwrap.fill(
         text, WIDTH, initial_indent=bullet, subsequent_indent=" " * len(bullet), break_on_hyphens=False
     )
+
+
+def period_heading(blueprint: Blueprint) -> str:
+    """What stands above a column of `wording.periods`."""
+    return "" if blueprint.clock.has_start else f"Time ({wording.elapsed_unit(blueprint)[1]})"
 
 
 def table(corner: str, names: Sequence[str], columns: Mapping[str, Sequence[str]]) -> str:

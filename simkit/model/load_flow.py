@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from simkit.model.load_routes import Routes, Steps
 from simkit.model.network import Network, reach
 from simkit.values import Attribute, By, Cycle, walk
 
-MOST_STATES = 200_000
+MOST_STATES = 100_000
 _LEAK = 1e-14
 """Lost at each move, so that a loop with no way out still has a solution."""
 _ENDLESS = 1e9
@@ -169,7 +170,8 @@ class Flow:
         kinds = [(1.0, kind)]
         for name, value in component.assigns().items():
             if name in self.used:
-                kinds = [(share * part, new) for share, old in kinds for part, new in _given(old, name, value, reader)]
+                more = ((share * part, new) for share, old in kinds for part, new in _given(old, name, value, reader))
+                kinds = list(islice(more, MOST_STATES + 1))
                 if len(kinds) > MOST_STATES:
                     raise TooManyKinds
         if kind.batches and self.routes.sorts_by(component) - set(kind.batches[-1].batch.by):

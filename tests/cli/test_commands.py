@@ -52,7 +52,7 @@ def test_run_by_interval_and_type(simkit, shop):
     printed = simkit("run", "m.py", "--every", "30", "--by", "kind", "--within", "3min")
     assert (row(printed, "Desk: a")[0], row(printed, "Desk: b")[0]) == ("3", "2")
     assert row(printed, "30.60")[0] == "2"
-    assert "The target is 3 min" in words(printed)
+    assert "no longer than 3 min" in words(printed)
 
 
 def test_run_repeats_the_same_replication_as_python(simkit):
@@ -93,6 +93,14 @@ def test_check_by_period(simkit, shop):
     printed = simkit("check", "m.py")
     assert [row(printed, period) for period in ("0.20", "20.30", "30.60")] == [["40%"], ["closed"], ["20%"]]
     assert row(simkit("check", "m.py", "--every", "30"), "0.30") == ["60%"]
+
+
+def test_periods_of_a_long_run_carry_their_unit(simkit, shop, write):
+    shop("short.py", capacity="sk.Schedule({0: 1, '6h': 2})")
+    write("m.py", "import short\ndef build():\n    model = short.build()\n    model.duration = '2d'\n    return model")
+    printed = simkit("check", "m.py")
+    assert row(printed, "Desk")[-2:] == ["0\N{EN DASH}6", "h"] and "Time (h)" in printed
+    assert row(simkit("run", "m.py", "--every", "1d"), "24.48")[0] == "144"
 
 
 def test_check_says_where_it_cannot_tell(simkit, shop):

@@ -16,7 +16,7 @@ import simkit as sk
         ({"top": "raise SystemExit(0)"}, ["ends the program", "m.py, line 3"]),
         ({"top": "sk.read_schedule('absent.csv')"}, ["absent.csv", "m.py, line 3"]),
         ({"time": "minutes"}, ["NameError", "m.py, line 6", "time=minutes"]),
-        ({"time": "4, tim=3"}, ["'tim'", "m.py, line 6"]),
+        ({"time": "4, colour=3"}, ["colour", "m.py, line 6"]),
         ({"capacity": "-1"}, ["capacity of -1", "m.py, line 6"]),
         ({"time": "sk.By('kind', {'a': 1})"}, ["no case for kind 'b'", "m.py, line 6"]),
         ({"top": "SCENARIOS = {'More': {'desk': 2}}"}, ["'More' gives desk", "parameters are desks"]),

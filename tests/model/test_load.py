@@ -309,6 +309,11 @@ def test_a_loop_that_some_never_leave():
     assert_cannot_tell(model, "P", "for ever")
 
 
+def test_too_many_combinations_cannot_be_told(monkeypatch):
+    monkeypatch.setattr("simkit.model.load_flow.MOST_STATES", 3)
+    assert_cannot_tell(line_of(sk.Process("P", time=sk.By("kind", {"a": 1, "b": 2}))), "P", "too many combinations")
+
+
 def test_a_line_of_5000_stations():
     table = sk.offered_load(line_of(*(sk.Process(f"P{n}", time=10) for n in range(5000))))
     assert len(table) == 5000 and np.allclose(table["load"], 1, rtol=1e-9, atol=0)
