@@ -119,6 +119,10 @@ class Replay:
             if not riding:
                 self.check_turn(stay, now)
         del self.inside[name][key], self.where[key]
+        if now > stay.entered:
+            rule, options = self.case.routes[name][0], self.case.options[name]
+            self.seen.update([rule and rule.__name__, *(each for each in options.values() if isinstance(each, str))])
+            self.seen.update(option for option in ("in_order", "priority", "needs") if option in options)
 
     def check_turn(self, stay, now):
         """One who leaves a single file is first in it."""

@@ -125,6 +125,8 @@ def test_the_models_reach_every_feature():
     models = Counter(name for seed in SEEDS for name in replayed(seed))
     components = ["Queue", "Process", "Bag", "Path", "Assign", "Seize", "Release", "Batch", "Unbatch", "Fork", "Join"]
     wanted = [*(kind.name for kind in Kind), *components, "batch", "blocked", "changeover", "overtime", "deadlock"]
+    wanted += ["Choice", "Cycle", "By", "RoundRobin", "FirstOpen", "Shortest"]
+    wanted += ["lifo", "random", "priority", "in_order", "needs", "resume", "restart", "pause"]
     assert {name: models[name] for name in wanted if models[name] < 5} == {}
 
 
