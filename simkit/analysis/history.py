@@ -122,8 +122,7 @@ class History:
     @cached_property
     def ending(self) -> np.ndarray | None:
         """How each visit ended. None where nobody was turned away."""
-        gave_up = (self.note_kind == int(Kind.RENEGE)) | (self.note_kind == int(Kind.DIVERT))
-        if not self.dead_ends and not gave_up.any():
+        if not self.dead_ends and not (len(self.note_kind) and self._gave_up.any()):
             return None
         ending = np.zeros(len(self.part), dtype=np.uint8)
         if self.dead_ends:
@@ -168,11 +167,27 @@ class History:
         outcome = np.where(lost, OUTCOMES.index("lost"), OUTCOMES.index("served"))
         reneges, _ = self.noted(Kind.RENEGE)
         if len(reneges):
-            serves = np.array([*map(is_process, self.blueprint.parts), False])
-            reneged, served = self._latest(reneges), self._latest(serves.take(self.part).nonzero()[0])
-            outcome[(reneged >= 0) & (lost | (served < reneged))] = OUTCOMES.index("reneged")
+            reneged = self._latest(reneges)
+            outcome[(reneged >= 0) & (lost | (self._last_served < reneged))] = OUTCOMES.index("reneged")
         outcome[self.departure == self.never] = -1
         return outcome
+
+    def left_unserved(self) -> np.ndarray:
+        """Whether each entity reneged or was sent on at closing, and then reached an Exit without being served."""
+        gave_up = self._latest(self.note_visit[self._gave_up])
+        suspect = (gave_up >= 0) & self.is_exit.take(self.part.take(self.last))
+        return suspect & (self._last_served < gave_up) if suspect.any() else suspect
+
+    @cached_property
+    def _gave_up(self) -> np.ndarray:
+        """For each note, whether it is of reneging or of being sent on at closing."""
+        return (self.note_kind == int(Kind.RENEGE)) | (self.note_kind == int(Kind.DIVERT))
+
+    @cached_property
+    def _last_served(self) -> np.ndarray:
+        """Each entity's latest visit to a Process, or -1."""
+        serves = np.array([*map(is_process, self.blueprint.parts), False])
+        return self._latest(serves.take(self.part).nonzero()[0])
 
     def _latest(self, visits: np.ndarray) -> np.ndarray:
         latest = np.full(len(self.first), -1)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -47,6 +48,11 @@ class Rows:
         """Some of the keys, under other names."""
         return Rows(names, [self.labels[key] for key in keys], self.values.take(keys, axis=1))
 
+    def within(self, names: range) -> Rows:
+        """The keys of these names, which are numbered afresh from 0."""
+        keys = slice(bisect_left(self.names, names.start), bisect_left(self.names, names.stop))
+        return Rows([name - names.start for name in self.names[keys]], self.labels[keys], self.values[:, keys])
+
     @staticmethod
     def join(pieces: Sequence[Rows]) -> Rows:
         """All the keys, in order of name."""
@@ -59,16 +65,20 @@ class Rows:
         return joined if names == ordered else joined.take(sorted(range(len(names)), key=names.__getitem__), ordered)
 
 
-def measure_names(history: History, scope: Scope, names: Sequence[int], question: Question, keys: int) -> list[Rows]:
-    """The rows of these names, for a table that already has so many `keys`."""
-    pieces = []
+def measure_names(history: History, scope: Scope, names: Sequence[int], question: Question) -> Rows:
+    """The rows of these names."""
+    pieces, keys = [], 0
     for chosen in batches(names, scope.sizes):
         batch = _Batch(history, scope, chosen, question)
         keys += len(batch.labels)
-        refuse_if_too_many(keys * len(question.window), "This split", "Use fewer classes or longer intervals")
+        refuse_large_split(keys, question)
         pieces.append(batch.measure())
         del batch
-    return pieces
+    return Rows.join(pieces) if pieces else Rows([], [], np.empty((len(question.measures), 0, len(question.window))))
+
+
+def refuse_large_split(keys: int, question: Question) -> None:
+    refuse_if_too_many(keys * len(question.window), "This split", "Use fewer classes or longer intervals")
 
 
 class _Batch:

@@ -6,12 +6,10 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from simkit.analysis.classes import BUILT_IN, Classes, attribute_names, classify
 from simkit.analysis.history import History
-from simkit.analysis.measuring import Question, Rows, measure_names
-from simkit.analysis.scopes import Components, Groups, Resources, Scope, System, names_of
+from simkit.analysis.measuring import Question, Rows, measure_names, refuse_large_split
+from simkit.analysis.scopes import Components, Groups, Joint, Resources, Scope, System, names_of
 from simkit.analysis.table import MEASURES, Table, free_name
 from simkit.analysis.window import Window
 from simkit.blueprint import Blueprint
@@ -19,6 +17,7 @@ from simkit.errors import ModelError
 from simkit.log import Log
 
 SCOPES = ("component", "group", "resource", "system")
+_SHARING_STATIONS = (("component", "group", "system"), ("resource",))
 _TABLE_COLUMNS = ("name", "start", "end", "clock", *MEASURES)
 _MOST_VALUES_KEPT = 1_000_000
 
@@ -36,7 +35,6 @@ def column_names(by: Sequence[str], taken: Sequence[str]) -> tuple[str, ...]:
 class Analysis:
     def __init__(self, blueprint: Blueprint, log: Log) -> None:
         self.blueprint, self.log = blueprint, log
-        self._scopes: dict[str, Scope] = {}
         self._classes: dict[str, Classes] = {}
         self._component_rows: dict[tuple[Any, ...], Rows] = {}
 
@@ -48,15 +46,20 @@ class Analysis:
     def _components(self) -> Components:
         return Components(self.history)
 
+    @cached_property
+    def _groups(self) -> Groups:
+        return Groups(self._components)
+
+    @cached_property
+    def _resources(self) -> Resources:
+        return Resources(self.history)
+
     def scope(self, of: str) -> Scope:
         if of == "component":
             return self._components
-        if of not in self._scopes:
-            if of == "group":
-                self._scopes[of] = Groups(self._components)
-            else:
-                self._scopes[of] = Resources(self.history) if of == "resource" else System(self.history)
-        return self._scopes[of]
+        if of == "group":
+            return self._groups
+        return self._resources if of == "resource" else System(self.history)
 
     def splits(self, by: Any) -> tuple[str, ...]:
         """`by` as a tuple of names, each checked."""
@@ -74,38 +77,50 @@ class Analysis:
             self._classes[by] = classify(self.history, by)
         return self._classes[by]
 
-    def table(self, of: str, every: Any, by: Any, within: Any, when: str) -> Table:
-        choose("of", of, SCOPES)
+    def tables(self, scopes: Sequence[str], every: Any, by: Any, within: Any, when: str) -> dict[str, Table]:
+        for of in scopes:
+            choose("of", of, SCOPES)
         choose("when", when, ("left", "entered"))
-        by, names, clock = self.splits(by), names_of(self.blueprint, of), self.blueprint.clock
+        by, clock = self.splits(by), self.blueprint.clock
+        names = {of: names_of(self.blueprint, of) for of in scopes}
         if within is not None:
             # Fixed times end on the clock's grid, so a stay of exactly `within` may measure a hair longer.
             within = clock.length(within) + clock.resolution(self.log.end)
-        window = Window.of(self.blueprint, self.log, every, len(names))
+        window = Window.of(self.blueprint, self.log, every, max(map(len, names.values()), default=0))
         question = Question(window, [self.classes(name) for name in by], within, when)
-        if names:
-            rows = self._rows(of, question, (window.edges.tobytes(), by, within, when))
-        else:
-            rows = Rows([], [], np.empty((len(question.measures), 0, len(window))))
-        rows.values.flags.writeable = False
-        keys = tuple((names[name], *labels) for name, labels in zip(rows.names, rows.labels, strict=True))
-        values = rows.values.transpose(1, 2, 0)
-        return Table(column_names(by, _TABLE_COLUMNS), keys, window.edges, question.measures, values)
+        asked = (window.edges.tobytes(), by, within, when)
+        found = {}
+        for sharing in _SHARING_STATIONS:
+            if together := [of for of in sharing if of in names]:
+                found |= self._rows(together, question, asked)
+        tables, labelled = {}, column_names(by, _TABLE_COLUMNS)
+        for of, own in names.items():
+            rows = found[of]
+            rows.values.flags.writeable = False
+            keys = tuple([(own[name], *labels) for name, labels in zip(rows.names, rows.labels, strict=True)])
+            tables[of] = Table(labelled, keys, window.edges, question.measures, rows.values.transpose(1, 2, 0))
+        return tables
 
-    def _rows(self, of: str, question: Question, asked: tuple[Any, ...]) -> Rows:
-        """A group of one component takes that component's rows, if the same was lately asked of the components."""
-        scope, known = self.scope(of), self._component_rows.get(asked)
-        names: Sequence[int] = range(len(scope.sizes))
-        pieces = []
-        if known is not None and isinstance(scope, Groups) and (twins := scope.twins()):
+    def _rows(self, together: list[str], question: Question, asked: tuple[Any, ...]) -> dict[str, Rows]:
+        """A group of one component takes that component's rows, if the same is or was lately asked of those."""
+        joint, known = Joint([self.scope(of) for of in together]), self._component_rows.get(asked)
+        ranges = dict(zip(together, joint.ranges, strict=True))
+        names: Sequence[int] = range(len(joint.sizes))
+        twins = {}
+        if "group" in ranges and (known is not None or "component" in ranges):
+            twins, first = self._groups.twins(), ranges["group"].start
+            names = [name for name in names if name - first not in twins]
+        rows = measure_names(self.history, joint, names, question)
+        found = {of: rows.within(own) for of, own in ranges.items()}
+        known = found.get("component", known)
+        if known is not None and twins:
             keys_of: dict[int, list[int]] = {}
             for key, part in enumerate(known.names):
                 keys_of.setdefault(part, []).append(key)
             keys = [key for part in twins.values() for key in keys_of[part]]
-            pieces.append(known.take(keys, [group for group, part in twins.items() for _ in keys_of[part]]))
-            names = [group for group in names if group not in twins]
-        pieces += measure_names(self.history, scope, names, question, sum(len(piece.names) for piece in pieces))
-        rows = Rows.join(pieces)
-        if of == "component" and rows.values.size <= _MOST_VALUES_KEPT:
-            self._component_rows = dict(list(self._component_rows.items())[-3:]) | {asked: rows}
-        return rows
+            alike = known.take(keys, [group for group, part in twins.items() for _ in keys_of[part]])
+            found["group"] = Rows.join([alike, found["group"]])
+            refuse_large_split(len(found["group"].names), question)
+        if "component" in found and rows.values.size <= _MOST_VALUES_KEPT:
+            self._component_rows = dict(list(self._component_rows.items())[-3:]) | {asked: found["component"]}
+        return found

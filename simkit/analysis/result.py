@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
 from html import escape
 from typing import Any
@@ -80,7 +81,13 @@ class Result:
         self, of: str = "component", every: Any = None, by: By = None, within: Any = None, when: str = "left"
     ) -> Table:
         """The figures of `intervals`, or of `summary` without `every`, as plain NumPy."""
-        return self._analysis.table(of, every, by, within, when)
+        return self._analysis.tables([of], every, by, within, when)[of]
+
+    def measure_each(
+        self, of: Sequence[str] = SCOPES, every: Any = None, by: By = None, within: Any = None, when: str = "left"
+    ) -> dict[str, Table]:
+        """`measure` for each of several `of`. On a short run that takes little longer than one."""
+        return self._analysis.tables([of] if isinstance(of, str) else of, every, by, within, when)
 
     def stays(self, of: str = "component", by: By = None) -> pd.DataFrame:
         """A row for each stay, with its labels. `counted` marks those that the summary's times are made from."""

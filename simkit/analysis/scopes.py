@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import accumulate, pairwise
 
 from simkit.analysis.arrays import Shelves
 from simkit.analysis.history import History, is_process
@@ -131,3 +132,34 @@ class System(Scope):
 
     def stays(self, chosen: Sequence[int]) -> Stays:
         return system_stays(self.history)
+
+
+class Joint(Scope):
+    """The names of several scopes, one scope after another, so that a small log is measured in a single pass.
+
+    Those that have stations must share them, as components and groups do.
+    """
+
+    def __init__(self, scopes: Sequence[Scope]) -> None:
+        self.scopes = scopes
+        self.ranges = [range(*ends) for ends in pairwise(accumulate((len(each.sizes) for each in scopes), initial=0))]
+        """Where each scope's names are."""
+        self.sizes, self.pools, self.has_shares, self.has_reneged, self.has_lost = [], [], [], [], []
+        for scope in scopes:
+            self.sizes += scope.sizes
+            self.pools += scope.pools
+            self.has_shares += scope.has_shares
+            self.has_reneged += scope.has_reneged
+            self.has_lost += scope.has_lost
+
+    def stays(self, chosen: Sequence[int]) -> Stays:
+        pieces, counts = [], []
+        for scope, names in zip(self.scopes, self.ranges, strict=True):
+            if own := [name - names.start for name in chosen if name in names]:
+                pieces.append(scope.stays(own))
+                counts.append(len(own))
+        return Stays.join(pieces, counts)
+
+    @property
+    def usage(self) -> Usage | None:
+        return next((scope.usage for scope in self.scopes if any(scope.pools)), None)

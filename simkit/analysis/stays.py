@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +12,7 @@ from simkit.analysis.history import LOST, RENEGED, History
 from simkit.log import Kind, Log
 
 
-@dataclass(frozen=True)
-class Unserved:
+class Unserved(NamedTuple):
     """Which stays did not end well."""
 
     gave_up: np.ndarray
@@ -28,8 +27,7 @@ class Unserved:
     """Each time that somebody reneged: during which stay, and the row."""
 
 
-@dataclass(frozen=True)
-class Stays:
+class Stays(NamedTuple):
     """In order of `name`, a position among the names asked for. `enter` and `leave` are rows of the log."""
 
     name: np.ndarray
@@ -39,6 +37,22 @@ class Stays:
     last: np.ndarray
     """The first and the last of the visits that make up each stay. For a hold, its own position."""
     unserved: Unserved | None = None
+
+    @staticmethod
+    def join(pieces: Sequence[Stays], names: Sequence[int]) -> Stays:
+        """One piece after another, each of so many `names`. Either all have `unserved` or none has."""
+        if len(pieces) == 1:
+            return pieces[0]
+        columns, unserved, name, stay = [], [], 0, 0
+        for piece, count in zip(pieces, names, strict=True):
+            columns.append((piece.name + name, piece.enter, piece.leave, piece.first, piece.last))
+            if piece.unserved is not None:
+                unserved.append(piece.unserved._replace(renege_stay=piece.unserved.renege_stay + stay))
+            name, stay = name + count, stay + len(piece.name)
+        joined = Stays(*map(np.concatenate, zip(*columns, strict=True)))
+        if unserved:
+            return joined._replace(unserved=Unserved(*map(np.concatenate, zip(*unserved, strict=True))))
+        return joined
 
     def enclosing(self, name: np.ndarray, visit: np.ndarray) -> np.ndarray:
         """The stay under each name that each visit is part of, or -1."""
@@ -123,13 +137,14 @@ def system_stays(history: History) -> Stays:
         lost = history.is_lost.take(history.part.take(history.last))
         visits, rows = history.noted(Kind.RENEGE)
         reneged = history.entity.take(visits)
-        missed = lost.copy()
+        untimed = lost | history.left_unserved()
+        missed = untimed.copy()
         missed[reneged] = True
         # The user's own code may cancel a put, which is reneging that no Exit follows.
         withdrawn = np.zeros_like(lost)
         withdrawn[reneged[history.last.take(reneged) == visits + 1]] = True
         withdrawn &= history.part.take(history.last) == history.blueprint.outside
-        unserved = Unserved(withdrawn, lost, missed, lost | withdrawn, reneged, rows)
+        unserved = Unserved(withdrawn, lost, missed, untimed | withdrawn, reneged, rows)
     name = np.zeros(len(history.first), dtype=np.intp)
     return Stays(name, history.enter.take(history.first), history.departure, history.first, history.last, unserved)
 

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.internals import create_dataframe_from_blocks
 
 from simkit.clock import Clock
 
@@ -41,8 +43,8 @@ class Table:
 
     def summary(self) -> pd.DataFrame:
         """A table of one interval, indexed by `name` and the labels."""
-        index = self._index() if self.by else pd.Index([name for (name,) in self.keys], dtype="str", name="name")
-        return pd.DataFrame(self._columns(), index=index, copy=False)
+        index = self._index() if self.by else _text_index(tuple(name for (name,) in self.keys), "name").copy(deep=True)
+        return self._frame(index, {})
 
     def intervals(self, clock: Clock) -> pd.DataFrame:
         """Indexed by `name`, the labels and `start`."""
@@ -57,10 +59,19 @@ class Table:
         lead = {"end": self.edges[1:][interval]}
         if clock.has_start:
             lead["clock"] = text_column(clock.labels(starts), interval)
-        return pd.DataFrame(lead | self._columns(), index=index, copy=False)
+        return self._frame(index, lead)
 
-    def _columns(self) -> dict[str, np.ndarray]:
-        return {name: self[name].astype(np.int64 if name in _WHOLE else float).ravel() for name in self.measures}
+    def _frame(self, index: pd.Index, lead: dict[str, Any]) -> pd.DataFrame:
+        """The `lead` columns, then the measures. A block for each type is far quicker to make than a column each."""
+        values = self.values.transpose(2, 0, 1)
+        blocks = [
+            (column[None] if isinstance(column, np.ndarray) else column, np.array([position]))
+            for position, column in enumerate(lead.values())
+        ]
+        for dtype, chosen in _by_type(self.measures):
+            block = values.take(chosen, axis=0).astype(dtype, copy=False).reshape(len(chosen), len(index))
+            blocks.append((block, chosen + len(lead)))
+        return create_dataframe_from_blocks(blocks, index, _text_index((*lead, *self.measures), None).copy(deep=True))
 
     def _index(self) -> pd.MultiIndex:
         levels, codes = [], []
@@ -73,6 +84,19 @@ class Table:
             levels.append(pd.Index(labels, tupleize_cols=False, dtype=None if depth else "str"))
             codes.append([code.get(each, -1) for each in column])
         return pd.MultiIndex(levels=levels, codes=codes, names=["name", *self.by], verify_integrity=False)
+
+
+@lru_cache(maxsize=32)
+def _text_index(texts: tuple[str, ...], name: str | None) -> pd.Index:
+    """Shared, so give out only copies."""
+    return pd.Index(texts, dtype="str", name=name)
+
+
+@lru_cache
+def _by_type(measures: tuple[str, ...]) -> list[tuple[type, np.ndarray]]:
+    """The positions of the measures that are whole numbers, and of the rest."""
+    whole = np.array([measure in _WHOLE for measure in measures])
+    return [(np.int64, whole.nonzero()[0]), (np.float64, (~whole).nonzero()[0])]
 
 
 def in_order(labels: Collection[Any]) -> list[Any]:

@@ -87,12 +87,11 @@ class Job:
     def _replicate(self, unit: Unit) -> Record:
         model = self.models[unit.scenario]
         result = run(model, seed=self.seed, replication=unit.replication, progress=False)
+        scopes = [of for of in OF if of != "resource" or result.blueprint.resources]
         tables = {
-            View(timed=every is not None, split=by is not None): {
-                of: result.measure(of, every, by, self.within, self.when)
-                for of in OF
-                if of != "resource" or result.blueprint.resources
-            }
+            View(timed=every is not None, split=by is not None): result.measure_each(
+                scopes, every, by, self.within, self.when
+            )
             for every in dict.fromkeys((None, self.every))
             for by in ([None, list(self.by)] if self.by else [None])
         }
