@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from simkit.clock import Clock
-from simkit.clock.notation import is_number
+from simkit.clock.notation import clock_time, is_number
 from simkit.components.arrival_times import blocks_within
 from simkit.components.base import Component, attribute_mistakes, description, is_whole, one_of
 from simkit.components.running import Running
@@ -116,9 +116,24 @@ class Arrivals(Component):
         """The attributes that come with `times`."""
         return [name for name in self.times.columns if name != "time"] if isinstance(self.times, pd.DataFrame) else []
 
+    def column(self, name: str) -> pd.Series:
+        """One of them, with None for an empty cell."""
+        column = self.times[name]
+        return column.astype(object).where(column.notna(), None) if column.hasnans else column
+
     def moments(self, clock: Clock) -> np.ndarray:
         """`times` on a model's clock, in the order given."""
-        return clock.moments(self.times["time"] if isinstance(self.times, pd.DataFrame) else self.times)
+        return clock.moments(self._written_times())
+
+    def _written_times(self) -> Any:
+        return self.times["time"] if isinstance(self.times, pd.DataFrame) else self.times
+
+    def _wraps_out_of_the_run(self, clock: Clock, duration: float, moments: np.ndarray) -> Any:
+        """A time of day that is earlier than the start's, and so falls on the next day, after the run."""
+        if moments.max() < duration or not 0 < clock.moment("00:00") <= moments.max():
+            return None
+        written = list(self._written_times())[int(moments.argmax())]
+        return written if (time := clock_time(written)) and time.weekday is None and time.day is None else None
 
     def period(self, clock: Clock) -> float:
         """The length of time that a rate is per."""
@@ -151,6 +166,8 @@ class Arrivals(Component):
         if self.times is not None and len(moments := self.moments(clock)):
             if (first := moments.min()) < 0:
                 yield f"an arrival at {clock.describe(first)} is before the start. Move start=, or drop such rows."
+            elif early := self._wraps_out_of_the_run(clock, duration, moments):
+                yield f"an arrival at {early} is before the start. Move start=, or drop such rows."
             elif first >= duration:
                 yield f"its first arrival, at {clock.describe(first)}, is too late. Change start= or duration=."
         expected = self.expected(clock, duration) or 0

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from simkit.clock.notation import is_number
 from simkit.components.base import Component, description
 from simkit.components.running import Running, SingleFile
 from simkit.engine.entity import Entity
@@ -36,7 +37,7 @@ class Path(Component):
             yield "give it either time=, or both length= and speed=."
         elif self.time is None:
             for name, value in (("length", self.length), ("speed", self.speed)):
-                if is_constant(value) and (isinstance(value, str) or not (value > 0 or (name, value) == ("length", 0))):
+                if is_constant(value) and not (is_number(value) and (value > 0 or (name, value) == ("length", 0))):
                     yield f"{name}={value!r} must be a number above 0."
 
     def values(self) -> dict[str, tuple[Any, Kind]]:

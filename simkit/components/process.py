@@ -7,15 +7,18 @@ from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any
 
+import simpy
+
 from simkit.components.base import UNSET, Component, capacities_in, description, one_of
 from simkit.components.resource import Resource, resource_mistakes, units_of
 from simkit.components.running import Running, RunningStore, SingleFile
 from simkit.engine.entity import Entity
 from simkit.engine.machines import Machines
 from simkit.engine.node import Node
-from simkit.engine.outside import supervise
+from simkit.engine.outside import Turn
 from simkit.engine.run import Run
 from simkit.engine.station import Station
+from simkit.engine.supervision import supervise
 from simkit.errors import refuse
 from simkit.values import Attribute, Kind, outcomes, run_error
 from simkit.values.base import brief
@@ -97,6 +100,8 @@ class Process(Component):
             yield "failures= must be an sk.Failures(after=..., repair=...)."
         elif self.failures and self.failures.clock == "calendar" and None in capacities_in(self.capacity):
             yield "calendar failures= stop each of its places, so capacity= must be a number, not None."
+        if self.preempt and self.in_order:
+            yield "preempt= cannot go with in_order=True: the one who displaces another could never leave. Drop one."
         if self.work is not None and (options := self.interruptions()):
             yield f"work= cannot go with {' or '.join(options)}: the time left in a generator is not known. Use time=."
 
@@ -136,7 +141,7 @@ class RunningProcess(RunningStore):
         self._file = SingleFile(run, node) if process.in_order else None
         self._ready = self._file.finish if self._file else run.handoff.flow
         self._finish = self._give_back_and_go if self._needs else self._ready
-        self._in_user_work: dict[Entity, None] = {}
+        self._in_user_work: dict[Entity, simpy.Process] = {}
         self._station: Station | None = None
         enter: Callable[[Entity, float], None]
         if process.interruptions():
@@ -160,6 +165,9 @@ class RunningProcess(RunningStore):
 
     def waits(self) -> dict[Entity, Any]:
         waits = super().waits() | (self._file.waits() if self._file else {})
+        for entity, process in self._in_user_work.items():
+            if isinstance(turn := process.target, Turn) and not turn.triggered:
+                waits[entity], entity.since = turn.asker.target.way, turn.asker.since
         return waits | self._station.waits() if self._station else waits
 
     def _new_station(self, process: Process) -> Station:
@@ -175,8 +183,8 @@ class RunningProcess(RunningStore):
         self._ready(entity, now)
 
     def _start_user_work(self, entity: Entity, now: float) -> None:
-        self._in_user_work[entity] = None
-        self.run.env.process(self._do_user_work(entity))
+        process = self._in_user_work[entity] = self.run.env.process(self._do_user_work(entity))
+        self.run.outside.working.add(process)
 
     def _do_user_work(self, entity: Entity) -> Generator[Any, Any, None]:
         assert self._work is not None
@@ -185,6 +193,6 @@ class RunningProcess(RunningStore):
         def complain(problem: str) -> Any:
             return run_error(run.binding(self.name, "work"), entity, problem)
 
-        yield from supervise(partial(self._work, entity, run.sim), complain, must_end=True)
-        del self._in_user_work[entity]
+        yield from supervise(partial(self._work, entity, run.sim), complain, work_in=run)
+        run.outside.working.remove(self._in_user_work.pop(entity))
         self._finish(entity, run.env.now)

@@ -12,8 +12,9 @@ from simkit.engine.choosers import servers_of
 from simkit.engine.entity import Entity
 from simkit.engine.events import PATIENCE, Timer, cancel
 from simkit.engine.lines import RankedLine, ShuffledLine
-from simkit.engine.node import Link, Node
+from simkit.engine.node import Gate, Link, Node
 from simkit.engine.places import after
+from simkit.engine.routing import take_back_step
 from simkit.engine.rules import Route
 from simkit.engine.run import Run
 from simkit.log import Kind as Row
@@ -48,8 +49,9 @@ class Queue(Component):
         for argument, target in (("renege_to", self.renege_to), ("when_closed", self.when_closed)):
             if not isinstance(target, Component | None):
                 yield f"{argument}={brief(target)} must be one component. To branch, give an Assign and route that."
-        if self.when_closed is not None and self.holds_nobody():
-            yield "with capacity 0 it holds nobody for when_closed= to take. Route to it with sk.FirstOpen instead."
+        for argument in ("patience", "when_closed"):
+            if getattr(self, argument) is not None and self.holds_nobody():
+                yield f"with capacity 0 nobody waits in it, so {argument}= would do nothing. Leave that out."
 
     def values(self) -> dict[str, tuple[Any, Kind]]:
         values: dict[str, tuple[Any, Kind]] = {
@@ -79,6 +81,7 @@ class RunningQueue(RunningStore):
         self._draws = {name: self.bind(name, value, kind) for name, (value, kind) in queue.values().items()}
         self._priority, self._patience = self._draws.get("priority"), self._draws.get("patience")
         self._patience_drawn: float | None = None
+        self._impatient = 0
         self._snap = run.snap_for(queue.patience)
         self._when_closed = run.named[queue.when_closed.name] if queue.when_closed else None
         if self._draws:
@@ -97,7 +100,7 @@ class RunningQueue(RunningStore):
             self.run.capacities.listeners.append(self._reconsider)
 
     def is_busy(self) -> bool:
-        return bool(self._patience and self.node.line) and any(entity.alarm for entity in self.node.line)
+        return self._impatient > 0
 
     def waits(self) -> dict[Entity, Any]:
         if not self.node.line or self._may_change_head() or self._may_close():
@@ -122,20 +125,24 @@ class RunningQueue(RunningStore):
     def _start_patience(self, entity: Entity, now: float) -> None:
         if (patience := self._patience_drawn) is not None:
             entity.alarm = self.run.agenda.alarm(after(now, patience, self._snap), PATIENCE, self._renege, entity)
+            self._impatient += 1
 
     def _renege(self, alarm: Timer) -> None:
         assert self._queue.renege_to is not None
         run, entity, now = self.run, alarm.item, alarm.due
         run.recorder.write(now, entity.key, Row.RENEGE, self.node.index)
+        take_back_step(entity)
         entity.decision = None
         run.handoff.send(entity, run.named[self._queue.renege_to.name], now)
         run.handoff.settle(now)
 
     def _leave(self, entity: Entity, target: Node, now: float) -> None:
-        if self._patience is not None:
+        if self._patience is not None and entity.alarm is not None:
             cancel(entity.alarm)
+            self._impatient -= 1
         if target is self._when_closed and entity.decision is not None and _is_closed(entity.decision):
             self.run.recorder.write(now, entity.key, Row.DIVERT, self.node.index)
+            take_back_step(entity)
 
     def _divert(self, link: Link) -> Link:
         return self._when_closed if self._when_closed and _is_closed(link) and not self._is_sent_round() else link
@@ -160,11 +167,17 @@ class RunningQueue(RunningStore):
         return self._queue.order == "random" and len(self.node.options) > 1
 
     def _may_close(self) -> bool:
-        if self._when_closed is None:
-            return False
+        """Whether a shift is yet to close all that one of its links leads to."""
+        for option in self.node.options if self._when_closed else ():
+            closing = {gate: self._will_close(gate) for gate in option.way.gates()}
+            if any(closing.values()) and all(will or gate.is_closed() for gate, will in closing.items()):
+                return True
+        return False
+
+    def _will_close(self, gate: Gate) -> bool:
         limits, now = self.run.capacities.limits, self.run.env.now
-        supplies = [supply for gate in servers_of(self.node) for supply, _ in gate.supplies() if supply in limits]
-        return any(limits[supply].to_come(now) for supply in supplies)
+        supplies = [(limits[supply], units) for supply, units in gate.supplies() if supply in limits]
+        return any(capacity < units for limit, units in supplies for capacity in limit.to_come(now))
 
 
 def _is_closed(link: Link) -> bool:

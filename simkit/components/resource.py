@@ -69,7 +69,7 @@ class RunningResource(Limited, simpy.Resource):
         run, now = self.run, self.run.env.now
         asker = new_entity(run.recorder.nobody(), now, run.outside.node)
         turn = self._turns[asker] = Turn(self)
-        asker.priority, turn.key, turn.withdraw = priority, asker.key, lambda: self._withdraw(asker)
+        asker.priority, turn.asker, turn.withdraw = priority, asker, lambda: self._withdraw(asker)
         run.handoff.ask(asker, self._grant, next(run.handoff.order), now)
         run.handoff.settle(now)
         return turn
@@ -79,7 +79,7 @@ class RunningResource(Limited, simpy.Resource):
         if request in self.users:
             self.users.remove(request)
             self.run.recorder.idle_rows += 1
-            self.run.handoff.give_back(request.key, self._claim, self.run.env.now)
+            self.run.handoff.give_back(request.asker.key, self._claim, self.run.env.now)
             self.run.handoff.settle(self.run.env.now)
         return self.run.env.event().succeed()
 

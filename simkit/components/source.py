@@ -17,7 +17,7 @@ from simkit.engine.choosers import servers_of
 from simkit.engine.entity import Entity, new_entity
 from simkit.engine.events import ARRIVAL, Timer
 from simkit.engine.node import Node
-from simkit.engine.rules import Route
+from simkit.engine.rules import Route, attributes_read_by
 from simkit.engine.run import Run
 from simkit.limits import limits
 from simkit.log import Kind as Row
@@ -42,7 +42,7 @@ class TimedSource(Running):
             order = np.argsort(moments, kind="stable")
             times = self._replay(moments[order].tolist())
             draws = {
-                name: partial(self._cell, arrivals.times[name].iloc[order].tolist()) for name in arrivals.columns()
+                name: partial(self._cell, arrivals.column(name).iloc[order].tolist()) for name in arrivals.columns()
             }
         draws |= {name: self.bind(f"attribute {name}", value, "any") for name, value in arrivals.attributes.items()}
         self._attributes = [
@@ -130,15 +130,18 @@ class OnDemandSource(Running):
         node.leave = self._create
 
     def connect(self, route: Route | None) -> None:
-        self._takes_resources = any(gate.claims for gate in servers_of(self.node))
+        assert route is not None
+        names, read = list(self._draws), attributes_read_by(route.rule)
+        last_read = max((n for n, name in enumerate(names, 1) if read is None or name in read), default=0)
+        # The route decides before the entity exists, so what it reads is drawn ahead.
+        self._early, self._late = names[:last_read], names[last_read:]
+        # So may resources and attributes be logged, under a key that comes to stand for the entity.
+        self._needs_stand_in = read is None or any(gate.claims for gate in servers_of(self.node))
         self.run.env.process(self._begin())
 
     def drain(self, now: float) -> None:
         if self._next:
             self._next.ticket = None
-
-    def waits(self) -> dict[Entity, Any]:
-        return {}
 
     def _begin(self) -> Generator[Timer, None, None]:
         yield self.run.agenda.add(Timer(self.run.env), 0.0, ARRIVAL + self.node.index)
@@ -146,34 +149,34 @@ class OnDemandSource(Running):
         self.run.handoff.settle(0.0)
 
     def _offer_next(self, now: float) -> None:
-        self._next = None
+        self._next, recorder = None, self.run.recorder
         if self._left:
             entity = self._next = new_entity(self.run.created, now, self.node)
-            if self.node.next is None:
-                self._describe(entity)  # its route may depend on them
+            if self._needs_stand_in:
+                entity.key = recorder.token([(entity.key, 0)])
+            self._describe(entity, self._early)
             self.run.handoff.wait(entity, now)
-            if self._takes_resources:
-                entity.key = self.run.recorder.token([(entity.key, 0)])
+            if self._needs_stand_in:
+                recorder.members(entity.key).clear()
 
-    def _describe(self, entity: Entity) -> None:
-        for name, draw in self._draws.items():
-            entity.attributes[name] = draw(entity)
+    def _describe(self, entity: Entity, names: list[str]) -> None:
+        for name in names:
+            entity.attributes[name] = self._draws[name](entity)
 
     def _create(self, entity: Entity, target: Node, now: float) -> None:
         run = self.run
         self._refuse_endless(now)
-        if entity.key < 0:
-            # Resources were logged under its stand-in key before it existed.
-            run.recorder.members(entity.key)[0] = run.created, 0
+        if self._needs_stand_in:
+            run.recorder.members(entity.key).append((run.created, 0))
         entity.key, entity.created = run.created, now
         run.created += 1
         self._left -= 1
         self.node.room -= 1
         run.recorder.write(now, entity.key, Row.ENTER, self.node.index)
-        if self.node.next is not None:
-            self._describe(entity)
-        for name, value in entity.attributes.items():
-            run.recorder.attribute(entity.key, name, value)
+        if self._draws:
+            self._describe(entity, self._late)
+            for name, value in entity.attributes.items():
+                run.recorder.attribute(entity.key, name, value)
         self._offer_next(now)
 
     def _refuse_endless(self, now: float) -> None:

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from typing import Any
 
 from simkit.engine.entity import Entity
-from simkit.engine.handoff import best_ticket
 from simkit.engine.node import UNLIMITED, Gate, Node, Pool, Way
 from simkit.engine.run import Run
 
@@ -112,7 +111,7 @@ class Blockage:
 
     def _shut_on_somebody(self, batch: Node) -> list[Gate]:
         """The gates that keep from a batch someone who would fill it."""
-        return [gate for gate in self._supply_of(batch)[1] if any(map(best_ticket, gate.door.ways))]
+        return [gate for gate in self._supply_of(batch)[1] if any(way in self._waiters for way in gate.door.ways)]
 
     def _supply_of(self, batch: Node) -> tuple[bool, list[Gate]]:
         """Whether anyone can still reach a node, and the gates that are shut on the ways to it."""

@@ -50,7 +50,7 @@ class Entity:
     @property
     def id(self) -> int:
         """0, 1, ... in order of creation. A batch goes by its first member's, and a copy by its original's."""
-        return self.key if self.key >= 0 else self.node.recorder.members(self.key)[0][0]
+        return self.key if self.key >= 0 else next(iter(self.node.recorder.members(self.key)), (-1, 0))[0]
 
     @property
     def members(self) -> list[Entity]:
@@ -111,13 +111,14 @@ def new_entity(key: int, created: float, node: Node) -> Entity:
 class Extras:
     """What few entities have, kept apart so that the rest are quick to make."""
 
-    __slots__ = ("family", "held", "members", "steps")
+    __slots__ = ("family", "held", "latest_step", "members", "steps")
 
     def __init__(self) -> None:
         self.held: dict[Pool, int] = {}
         self.members: list[Entity] = []
         self.steps: dict[object, int] = {}
         """How far it has come in each Itinerary."""
+        self.latest_step: tuple[object, Node] | None = None
         self.family: Any = None
         """The copies that its next Join waits for."""
 

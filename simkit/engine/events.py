@@ -51,6 +51,15 @@ class Agenda:
         """Whether work may still end in this instant."""
         return bool(self.queue) and self.queue[0][0] == now and self.queue[0][1] <= WORK
 
+    def due_if_latest(self, event: simpy.Event) -> float | None:
+        """When an event is due, if it is the last one scheduled, which a heap keeps between its last leaf and root."""
+        position = len(self.queue)
+        while position:
+            if self.queue[position - 1][3] is event:
+                return self.queue[position - 1][0]
+            position //= 2
+        return None
+
     def next_is_bookkeeping(self) -> bool:
         """Whether the next event only starts or ends a process."""
         return bool(self.queue) and isinstance(self.queue[0][3], Initialize | simpy.Process)

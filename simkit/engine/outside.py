@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
+from weakref import WeakSet
 
 import simpy
 from simpy.resources.resource import Request
 from simpy.resources.store import StoreGet, StorePut
 
 from simkit.engine.entity import Entity, new_entity
-from simkit.engine.events import delay_of
 from simkit.engine.node import Gate, Node
-from simkit.errors import RunError, SimkitError
+from simkit.errors import RunError
 from simkit.log import Kind
 from simkit.values.base import brief
 
@@ -43,7 +43,7 @@ class Get(_Withdrawable, StoreGet):
 
 
 class Turn(_Withdrawable, Request):
-    key: int
+    asker: Entity
 
 
 class Outside:
@@ -55,19 +55,33 @@ class Outside:
         self.node.leave, self.node.decide = self._admit, lambda entity: entity.target
         self._puts: dict[Entity, Put] = {}
         self.outlets: dict[Node, Node] = {}
-        self._new: set[Entity] = set()
-        self.has_taken = False
+        self.is_expected = False
+        """Whether the model names a component as fed by code, so that an entity taken out may come back."""
+        self.working: set[simpy.Process] = set()
+        """The processes of `work=` generators."""
+        self._takers: dict[Entity, simpy.Process | None] = {}
+        """Who has each entity that was taken and may come back."""
+        self._has_taken: WeakSet[simpy.Process] = WeakSet()
+        self._stripped: set[Entity] = set()
 
     def create(self, attributes: dict[str, Any]) -> Entity:
         run = self._run
+        if self._is_too_late():
+            entity = new_entity(run.recorder.token([]), math.inf, self.node)
+            entity.attributes = attributes
+            return entity
         entity = new_entity(run.created, run.env.now, self.node)
         run.created += 1
         run.handoff.gone += 1  # it is not in the model until it is put
         run.recorder.write(entity.created, entity.key, Kind.ENTER, self.node.index)
         for name, value in attributes.items():
             entity[name] = value
-        self._new.add(entity)
         return entity
+
+    def _is_too_late(self) -> bool:
+        """Whether a new entity would be an arrival after arrivals have stopped, rather than come of one inside."""
+        run, process = self._run, self._run.env.active_process
+        return run.draining and not (run.handoff.busy or process in self.working or process in self._has_taken)
 
     def put(self, store: Any, target: Node, entity: Any) -> Put:
         run, now = self._run, self._run.env.now
@@ -75,17 +89,31 @@ class Outside:
             raise self._error(target, f"put was given {brief(entity)}. Give it an entity: sim.entity(kind=...).")
         if entity.node is not self.node or entity in self._puts:
             raise self._error(target, f"entity {entity.id} is not yours to put. Put a new one, or one from get().")
+        if entity in self._stripped:
+            problem = (
+                f"entity {entity.id} gave back its resources at get(). To keep them, add model.connect(None, ...)."
+            )
+            raise self._error(target, problem)
         put = Put(store, entity)
-        if run.over or (run.end is not None and entity in self._new):
+        if run.over or entity.created == math.inf:
             return put
         run.end = None
-        self._new.discard(entity)
+        self._takers.pop(entity, None)
         self._puts[entity], put.withdraw = put, lambda: self._give_up(entity)
         run.handoff.gone -= len(run.recorder.members(entity.key))
         entity.target = target
         run.handoff.wait(entity, now)
         run.handoff.settle(now)
         return put
+
+    def may_come_back(self) -> bool:
+        """Whether the user's code has taken an entity that it might yet put back."""
+        return bool(self._takers) and self._run.agenda.has_user_events()
+
+    def carriers(self) -> set[simpy.Process]:
+        """The processes that have taken an entity that may come back, and are not waiting to take another."""
+        asking = {get.proc for source in self.outlets for get in self._run.running[source.index].get_queue}
+        return {each for each in self._takers.values() if each and each.is_alive and each not in asking}
 
     def outlet(self, source: Node) -> Node:
         """The node that stands for `get()` on a component. It has room for one entity for each that waits."""
@@ -119,38 +147,17 @@ class Outside:
         run.retire(entity, now)
 
     def _hand_over(self, source: Node, entity: Entity, now: float) -> None:
-        entity.node, self.has_taken = self.node, True
-        self._run.running[source.index].get_queue.pop(0).succeed(entity)
-        self._run.release_all(entity, now)
+        get = self._run.running[source.index].get_queue.pop(0)
+        get.succeed(entity)
+        entity.node = self.node
+        if get.proc:
+            self._has_taken.add(get.proc)
+        if self.is_expected:
+            self._takers[entity] = get.proc
+        elif any(entity.held.values()):
+            self._stripped.add(entity)
+            self._run.release_all(entity, now)
         self._run.retire(entity, now)
 
     def _error(self, node: Node, problem: str) -> RunError:
         return RunError(f"In {node.name!r}, at {self._run.clock.describe(self._run.env.now)}: {problem}")
-
-
-def supervise(
-    start: Callable[[], Any], complain: Callable[[str], RunError], *, must_end: bool
-) -> Generator[simpy.Event, Any, None]:
-    """Run a user's SimPy generator, and turn whatever goes wrong in it into the error that `complain` words."""
-    try:
-        generator = start()
-        if not isinstance(generator, Generator):
-            raise complain("the function must be a SimPy generator. Have it yield, as in `yield sim.env.timeout(5)`.")
-        event = next(generator)
-        while True:
-            if not isinstance(event, simpy.Event):
-                raise complain(f"the function yielded {brief(event)}. Yield an event, such as sim.env.timeout(5).")
-            if math.isnan(delay := delay_of(event)) or (must_end and delay == math.inf):
-                raise complain(f"the function waits for a time of {delay}. Give a finite number, 0 or more.")
-            try:
-                value = yield event
-            except Exception as error:
-                event = generator.throw(error)
-            else:
-                event = generator.send(value)
-    except StopIteration:
-        return
-    except SimkitError:
-        raise
-    except Exception as error:
-        raise complain(f"the function raised {type(error).__name__}: {error}") from error

@@ -38,10 +38,9 @@ class Preemption:
         self._ways = [(way, self._rivals(way)) for way in ways]
         self._put_off: Timer | None = None
 
-    def _rivals(self, way: Way) -> list[dict[Job, None]]:
-        """The jobs in each station where those who wait for a way might displace one."""
-        stations = {each: None for gate in way.gates() for _, _, frees in self._wants[gate] for each in frees}
-        return [station.active for station in stations]
+    def _rivals(self, way: Way) -> list[Station]:
+        """Where those who wait for a way might displace a job."""
+        return list({each: None for gate in way.gates() for _, _, frees in self._wants[gate] for each in frees})
 
     def resolve(self, now: float) -> bool:
         hopeful = []
@@ -90,11 +89,13 @@ def _wants(gate: Gate) -> Wants:
     ]
 
 
-def _any_worse(rivals: list[dict[Job, None]], priority: float) -> bool:
-    for jobs in rivals:
-        for job in jobs:
-            if job.entity.priority > priority:
-                return True
+def _any_worse(rivals: list[Station], priority: float) -> bool:
+    for station in rivals:
+        if station.worst > priority:
+            for job in station.active:
+                if job.entity.priority > priority:
+                    return True
+            station.worst = priority
     return False
 
 

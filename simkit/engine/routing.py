@@ -81,7 +81,8 @@ class Router:
         attribute, binding = itinerary.attribute, self._run.binding(self._node.name, "route")
 
         def follow(entity: Entity) -> Link:
-            taken = entity.more().steps
+            extras = entity.more()
+            taken, extras.latest_step = extras.steps, (itinerary, self._node)
             step, key = taken.get(itinerary, 0), entity.attributes.get(attribute)
             taken[itinerary] = step + 1
             if (key, step) not in steps:
@@ -90,6 +91,14 @@ class Router:
             return steps[key, step](entity)
 
         return follow
+
+
+def take_back_step(entity: Entity) -> None:
+    """Undo the Itinerary step that an entity was waiting to take, as it leaves by another way."""
+    if entity.decision is not None and entity.extras and entity.extras.latest_step:
+        (itinerary, node), entity.extras.latest_step = entity.extras.latest_step, None
+        if node is entity.node:
+            entity.extras.steps[itinerary] -= 1
 
 
 def _after_preemption(links: list[Link]) -> int:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from simkit.errors import ModelError
-from simkit.values import Cycle, leaves
+from simkit.values import Attribute, By, Cycle, leaves, walk
 from simkit.values.base import as_dict, as_tuple
 
 
@@ -71,3 +71,18 @@ def ends(rule: Any) -> Iterator[Any]:
                 yield from ends(link)
         else:
             yield leaf
+
+
+def attributes_read_by(value: Any) -> set[str] | None:
+    """The attributes that a rule or a value looks at; None where it has a function, which may look at any."""
+    return None if any(map(callable, walk(value))) else set(attributes_named_in(value))
+
+
+def attributes_named_in(value: Any) -> Iterator[str]:
+    for each in walk(value):
+        if isinstance(each, By):
+            yield from each.attributes
+        elif isinstance(each, Attribute):
+            yield each.name
+        elif isinstance(each, Itinerary):
+            yield each.attribute

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from bisect import insort
 from collections.abc import Callable
 from dataclasses import dataclass
 from operator import attrgetter
@@ -30,6 +32,7 @@ class Job:
     drawn: float
     left: float
     starts: int = 0
+    since: float = 0.0
     changeover: float = 0.0
     machine: Machine | None = None
     timer: Timer | None = None
@@ -58,6 +61,8 @@ class Station:
         """Of everyone inside."""
         self.active: dict[Job, None] = {}
         """Those that have their place and their resources: being worked on, or waiting for a repair."""
+        self.worst = -math.inf
+        """No job being worked on has a greater priority number."""
         self._paused: list[Job] = []
         self._serial = run.agenda.serial
         node.leave, node.station = self._leave, self
@@ -115,7 +120,10 @@ class Station:
             self._note(job, Kind.RESUME, now)
         time = job.changeover + job.left
         due = now + time if self._snap is None else after(now, time, self._snap)
+        if job.entity.priority > self.worst:
+            self.worst = job.entity.priority
         job.starts += 1
+        job.since = now
         # It ends in the order begun. The fraction tells its event from those that were called off.
         job.timer = self.places.start(job, due, job.begun + job.starts / 2**20)
         if job.machine:
@@ -124,9 +132,10 @@ class Station:
     def _stop(self, job: Job, why: Kind, now: float) -> None:
         if (timer := job.timer) is not None:
             timer.item = job.timer = None
-            remaining = timer.due - now
-            job.left = min(job.left, remaining) if job.changeover else remaining
-            job.changeover = remaining - job.left
+            if job.changeover:
+                job.changeover = max(0.0, after(job.since, job.changeover, self._snap) - now)
+            if not job.changeover:
+                job.left = timer.due - now
             if job.machine:
                 job.machine.rest(now)
         self._note(job, why, now)
@@ -164,8 +173,8 @@ class Station:
 
     def _close(self, alarm: Timer) -> None:
         now = alarm.due
-        while len(self.active) > self.node.capacity:
-            self._pause(max(self.active, key=_BEGUN), now)
+        for job in sorted(self.active, key=_BEGUN)[self.node.capacity :][::-1]:
+            self._pause(job, now)
         for pool, _ in self.needs:
             jobs = sorted((job for each in pool.stations if each.pauses for job in each.active), key=_BEGUN)
             while pool.room < 0 and jobs:
@@ -178,8 +187,7 @@ class Station:
         job.entity.target, job.entity.since = self._resume, now
         if self._paused:
             self._paused[0].entity.ticket = None
-        self._paused.append(job)
-        self._paused.sort(key=_BEGUN)
+        insort(self._paused, job, key=_BEGUN)
         self._call_next(now)
 
     def _unpause(self, entity: Entity, now: float) -> None:

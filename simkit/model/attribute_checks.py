@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import dis
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
+import pandas as pd
+
 from simkit.components import Arrivals, Component, Join
-from simkit.engine.rules import Branches, Itinerary, ends
+from simkit.engine.rules import Branches, Itinerary, attributes_named_in, ends
 from simkit.model.network import Network, reach
-from simkit.values import Attribute, By, Choice, Cycle, Schedule, is_constant, outcomes, walk
+from simkit.values import Attribute, By, Choice, Cycle, Distribution, Schedule, is_constant, outcomes, walk
 from simkit.values.base import brief
 from simkit.values.scipy_stats import is_scipy
 
@@ -21,9 +24,9 @@ MOST_STATES, MOST_VALUES = 5000, 200
 _WITHOUT_ENTITY = ("gap", "at_once", "failures after", "failures repair")
 
 
-def attribute_problems(network: Network) -> Iterator[tuple[Component, str]]:
+def attribute_problems(network: Network, backgrounds: list[Any]) -> Iterator[tuple[Component, str]]:
     follower = _Follower(network)
-    if follower.wanted:
+    if follower.wanted and not any(map(may_set_attributes, backgrounds)):
         bare: Kind = frozenset()
         starts = [(each, bare) for each in network.components if isinstance(each, Arrivals)]
         list(islice(reach(starts, follower.onward), MOST_STATES))
@@ -37,12 +40,14 @@ class _Follower:
         self._keys = {itinerary.attribute for itinerary in network.itineraries}
         """The attributes whose values matter. Of the rest that are wanted, it is enough to know who has them."""
         self.wanted = set(self._keys)
+        self._unknowable = set(filter(self._may_set_any, network.components))
+        self._in_step: str | None = None
         for component in network.components:
             for value in self._values_of(component):
-                self.wanted.update(_looks_at(value))
+                self.wanted.update(attributes_named_in(value))
                 self._keys.update(name for each in walk(value) if isinstance(each, By) for name in each.attributes)
             for name, (value, _) in component.values().items():
-                if name in _WITHOUT_ENTITY and _looks_at(value):
+                if name in _WITHOUT_ENTITY and any(attributes_named_in(value)):
                     self.found[component, f"{name} is drawn for no entity, so it cannot use By or Attribute."] = None
 
     def onward(self, state: tuple[Component, Kind]) -> list[tuple[Component, Kind]]:
@@ -54,9 +59,7 @@ class _Follower:
                 if name not in _WITHOUT_ENTITY:
                     self._branches(value, attributes, name)
         states = [(to, frozenset(each.items())) for each in kinds for to in self._targets(component, each)]
-        # A user's function may set any attribute, and a Join merges those of its branches.
-        unknown = isinstance(component, Join) or getattr(component, "work", None) or self._calls_user(component)
-        return [] if unknown else states
+        return [] if component in self._unknowable else states
 
     def _values_of(self, component: Component) -> list[Any]:
         route = self._network.routes.get(component)
@@ -66,27 +69,41 @@ class _Follower:
             route and route.rule,
         ]
 
-    def _calls_user(self, component: Component) -> bool:
-        # An attribute's own function gives that attribute, whose value is then ANY.
-        values = [value for value, _ in component.values().values()]
-        return any(callable(each) and not is_scipy(each) for value in values for each in walk(value))
+    def _may_set_any(self, component: Component) -> bool:
+        """A user's function may set any attribute, and a Join merges those of its branches."""
+        parts = [each for value in self._values_of(component) for each in walk(value)]
+        functions = [each for each in parts if callable(each) and not is_scipy(each)]
+        return (
+            isinstance(component, Join)
+            or bool(getattr(component, "work", None))
+            or any(map(may_set_attributes, functions))
+        )
 
     def _after_assigning(self, component: Component, attributes: dict[str, Any]) -> list[dict[str, Any]]:
         kinds = [attributes]
         if isinstance(component, Arrivals) and (columns := [c for c in component.columns() if c in self.wanted]):
             try:
-                rows = component.times[[name for name in columns if name in self._keys]].drop_duplicates()
+                rows = pd.DataFrame(
+                    {name: component.column(name) for name in columns if name in self._keys}
+                ).drop_duplicates()
             except TypeError:
                 rows = ()
             few = 0 < len(rows) <= MOST_VALUES
             kinds = [dict.fromkeys(columns, ANY) | row for row in (few and rows.to_dict("records")) or [{}]]
         for name, value in component.assigns().items():
             given = [(kind, self._results(value, kind, f"attribute {name}")) for kind in kinds]
-            if name in self._keys:
+            if name in self._keys and not self._may_keep_step(name, value):
                 kinds = [{**kind, name: result} for kind, results in given for result in results][:MOST_VALUES]
             elif name in self.wanted:
                 kinds = [{**kind, name: ANY} for kind in kinds]
         return kinds
+
+    def _may_keep_step(self, name: str, value: Any) -> bool:
+        """Whether it is a second attribute by turns or by the time, whose pairs with the first may not all occur."""
+        if any(isinstance(each, Cycle | Schedule) for each in walk(value)):
+            self._in_step = self._in_step or name
+            return name != self._in_step
+        return False
 
     def _results(self, value: Any, attributes: dict[str, Any], use: str) -> list[Any]:
         results: dict[Any, None] = {}
@@ -106,6 +123,12 @@ class _Follower:
             steps = [step for each, step in self._network.steps[component].get(itinerary, ()) if each == key]
             for step in steps[:1]:
                 rules += self._branches(itinerary.steps[key][step], attributes, "route", surely=True)
+        if "patience" in component.values():
+            patiences = self._branches(component.values()["patience"][0], attributes, "patience", surely=True)
+            if any(each is not None for each in patiences) or isinstance(
+                component.values()["patience"][0], Distribution
+            ):
+                rules.append(component.side_links()["renege"])
         return [end for rule in rules for end in ends(rule) if isinstance(end, Component)]
 
     def _branches(self, value: Any, attributes: dict[str, Any], use: str, surely: bool = False) -> list[Any]:
@@ -145,6 +168,7 @@ class _Follower:
         self.found[self._component, problem] = None
 
 
-def _looks_at(value: Any) -> list[str]:
-    parts = [each for each in walk(value) if isinstance(each, By | Attribute)]
-    return [name for each in parts for name in (each.attributes if isinstance(each, By) else [each.name])]
+def may_set_attributes(function: Any) -> bool:
+    """Whether a user's function assigns to an item, as `entity["x"] = 1` does. What has no code to look at may."""
+    code = getattr(function, "__code__", None)
+    return code is None or any(each.opname == "STORE_SUBSCR" for each in dis.get_instructions(code))

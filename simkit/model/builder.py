@@ -141,7 +141,8 @@ class Model:
         """The checked model, as a run needs it. It is kept until the model changes."""
         if "_plan" not in self.__dict__:
             network = Network(list(self._named), self._routes, list(self._inlets), list(self._resources))
-            refuse(f"Model {self.name!r}", [*self._timing_problems(), *problems_in(network, self.clock, self.duration)])
+            problems = problems_in(network, self.clock, self.duration, self.backgrounds)
+            refuse(f"Model {self.name!r}", [*self._timing_problems(), *problems])
             self.__dict__["_plan"] = Plan(self, network, self._positions)
         return self.__dict__["_plan"]
 

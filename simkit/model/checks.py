@@ -22,7 +22,7 @@ from simkit.values.base import brief
 Problems = Iterator[tuple[Named, str]]
 
 
-def problems_in(network: Network, clock: Clock, duration: float) -> list[str]:
+def problems_in(network: Network, clock: Clock, duration: float, backgrounds: list[Any]) -> list[str]:
     if not network.components:
         return ["it has no components. Link some with model.connect(arrivals, line, booth, out)."]
     found = [
@@ -34,7 +34,7 @@ def problems_in(network: Network, clock: Clock, duration: float) -> list[str]:
         *_room_problems(network),
         *_resource_problems(network),
         *fork_problems(network),
-        *attribute_problems(network),
+        *attribute_problems(network, backgrounds),
     ]
     return list(dict.fromkeys(f"{named}{_where(named)}: {problem}" for named, problem in found))
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from simkit.components import Component, Resource
 from simkit.engine.rules import Itinerary, Route, ends
+from simkit.values import outcomes
 
 
 class Network:
@@ -103,8 +104,12 @@ class Network:
         def onward(component: Component) -> list[Component]:
             return _components([*self._direct.get(component, ()), *component.side_links().values(), *others[component]])
 
+        reassigned = any(itinerary.attribute in each.assigns() and each.role != "source" for each in self.components)
         for key, rules in itinerary.steps.items():
-            starts = self.sources
+            starts = [
+                each for each in self.sources if reassigned or key in (_given(each, itinerary.attribute) or [key])
+            ]
+            starts = starts or self.sources
             for step, rule in enumerate(rules):
                 askers = [each for each in reach(starts, onward) if each in users]
                 starts = _components(ends(rule))
@@ -126,6 +131,11 @@ def reach(starts: Iterable[Any], onward: Callable[[Any], Iterable[Any]]) -> Iter
             if other not in seen:
                 seen[other] = None
                 found.append(other)
+
+
+def _given(source: Component, attribute: str) -> set[Any] | None:
+    """The values that a source gives an attribute, where they are known."""
+    return outcomes(source.assigns()[attribute]) if attribute in source.assigns() else None
 
 
 def _components(found: Iterable[Any]) -> list[Component]:

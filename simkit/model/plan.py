@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from simkit.blueprint import Blueprint, Link, Part
-from simkit.components import Component, Entry, Exit, Join, Seize
+from simkit.components import Batch, Component, Entry, Exit, Join, Seize
 from simkit.components.base import capacities_in
 from simkit.engine.rules import FirstOpen, ends
 from simkit.model.network import Network, reach
@@ -22,7 +22,7 @@ class Plan:
         components = network.components
         self._index = {component: index for index, component in enumerate(components)}
         self._served = set(reach(network.sources, self._served_next))
-        self.can_deadlock = bool(network.in_loops()) or any(isinstance(each, Seize | Join) for each in components)
+        self.can_deadlock = bool(network.in_loops()) or any(map(_waits_while_holding, components))
         self.instant_loops = network.in_loops(lambda each: each.role in ("wait", "step"))
         """Where entities could go round for ever without an event."""
         self.kept_open = {network.gates[each][0]: why for each, why in self._must_stay_open()}
@@ -72,6 +72,8 @@ class Plan:
         """Where entities go from a component other than by giving up or being turned away."""
         network = self.network
         targets = network.targets[component]
+        if (elsewhere := component.side_links().get("closed")) and not self._leads_only_out(elsewhere):
+            return [*targets, elsewhere]
         if component.role != "source" and not isinstance(component, Entry):
             return targets
         route = network.routes[component]
@@ -101,6 +103,12 @@ class Plan:
             yield Link(source, self._index[target], "route", _label(route and route.rule, target))
         for kind, target in component.side_links().items():
             yield Link(source, self._index[target], kind)  # type: ignore[arg-type]
+
+
+def _waits_while_holding(component: Component) -> bool:
+    """Whether it can be part of a deadlock in a model that has no loop."""
+    limited_batch = isinstance(component, Batch) and component.capacity is not None
+    return limited_batch or isinstance(component, Seize | Join) or bool(getattr(component, "work", None))
 
 
 def _label(rule: Any, target: Component) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from simkit.components import Running
 from simkit.components.batch import RunningBatch
 from simkit.engine.deadlock import Blockage
 from simkit.engine.run import Run
@@ -23,7 +24,8 @@ class Drain:
             for batch, running in zip(network.components, run.running, strict=True)
             if isinstance(running, RunningBatch)
         }
-        self._fed_by_code = bool(network.inlets)
+        inlets = {run.running[run.named[each.name].index] for each in network.inlets}
+        self._fed_by_code = {batch for batch, upstream in self._upstream.items() if inlets.intersection(upstream)}
         run.draining = True
         for running in run.running:
             running.drain(now)
@@ -34,6 +36,8 @@ class Drain:
 
     def _send_off_batches(self, now: float) -> bool:
         waiting = [batch for batch in self._upstream if batch.partial]
+        if self._fed_by_code.intersection(waiting) and self._run.outside.carriers():
+            waiting = [batch for batch in waiting if batch not in self._fed_by_code]
         ready = [batch for batch in waiting if not any(_may_send(each, batch) for each in self._upstream[batch])]
         if waiting and not ready and self._nobody_can_move():
             ready = [min(waiting, key=lambda batch: sum(each in waiting for each in self._upstream[batch]))]
@@ -44,7 +48,7 @@ class Drain:
 
     def _nobody_can_move(self) -> bool:
         run = self._run
-        if any(running.is_busy() for running in run.running):
+        if run.outside.working or any(running.is_busy() for running in run.running):
             return False
         stuck = Blockage(run, batches_leave=False).stuck
         inside = sum(running.count for running in run.running)
@@ -56,6 +60,5 @@ class Drain:
         return bool(capacities.closed_by_code) and not self._run.agenda.has_user_events() and capacities.reopen(now)
 
 
-def _may_send(running: object, batch: RunningBatch) -> bool:
-    count: int = running.count  # type: ignore[attr-defined]
-    return count > (sum(len(each.members) for each in batch.partial) if running is batch else 0)
+def _may_send(running: Running, batch: RunningBatch) -> bool:
+    return running.count > (sum(len(each.members) for each in batch.partial) if running is batch else 0)

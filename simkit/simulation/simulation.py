@@ -16,8 +16,8 @@ from simpy.core import EmptySchedule
 from simkit.analysis import Result
 from simkit.engine.entity import Entity
 from simkit.engine.events import STOP, Timer, cancel
-from simkit.engine.outside import supervise
 from simkit.engine.run import Run
+from simkit.engine.supervision import supervise
 from simkit.errors import ModelError, RunError, SimkitError
 from simkit.log import Log
 from simkit.model import Model
@@ -63,17 +63,19 @@ class Simulation:
         self.state = SimpleNamespace()
         """For the user's own objects in this run."""
         self._run = Run(self._plan.blueprint, self.env, Streams(seed, replication), self)
-        self._watch = Watch(self._run, self._plan.can_deadlock, self.result)
+        self._watch = Watch(self._run, self._plan.can_deadlock, self._snapshot)
         self._named = wire(self._plan, self._run)
         self._driving = False
         self._failure: BaseException | None = None
         self._log: Log | None = None
         self._looked_ahead = self._rows_seen = 0
+        self._journeys: list[simpy.Event] = []
+        """What the carriers of taken entities were waiting for when the model emptied."""
         self._whereabouts: dict[tuple[int, int], int] = {}
         self._run.on_empty = lambda now: self._run.agenda.alarm(now, STOP, self._emptied)
         self._run.agenda.alarm(model.duration, STOP, self._time_is_up)
         for function in model.backgrounds:
-            self.env.process(supervise(partial(function, self), partial(self._complain, function), must_end=False))
+            self.env.process(supervise(partial(function, self), partial(self._complain, function)))
 
     @property
     def now(self) -> float:
@@ -130,6 +132,11 @@ class Simulation:
 
     def result(self) -> Result:
         """The run so far. Taking it changes nothing."""
+        if self._run.draining and self._run.present and not self._run.agenda.queue and not self._driving:
+            self._watch.give_up()  # the caller ran their own environment until nothing could move
+        return self._snapshot()
+
+    def _snapshot(self) -> Result:
         log = self._log if self._run.end is not None else None
         log = log or self._run.recorder.snapshot(float(self.now))
         return Result(self._plan.blueprint, log, seed=self.seed, replication=self.replication)
@@ -157,7 +164,7 @@ class Simulation:
         if self._run.end is None:
             self._looked_ahead = 0
             self._watch.look(events)
-        else:
+        elif all(journey.processed for journey in self._journeys):
             self._looked_ahead += events
             if self._looked_ahead >= _LOOK_AHEAD:
                 self._finish()
@@ -214,8 +221,9 @@ class Simulation:
         run = self._run
         if not run.present and run.end is None:
             self._end(alarm.due)
-            if not (run.outside.has_taken and self._plan.network.inlets and run.agenda.has_user_events()):
+            if not run.outside.may_come_back():
                 self._finish()
+            self._journeys = [each.target for each in run.outside.carriers() if isinstance(each.target, simpy.Timeout)]
 
     def _end(self, now: float) -> None:
         self._run.end = now

@@ -21,6 +21,7 @@ def wire(plan: Plan, run: Run) -> dict[str, Any]:
     nodes = dict(zip(network.components, run.nodes, strict=True))
     for resource in network.resources:
         run.capacities.add(run.pools[resource.name], resource.capacity)
+    run.outside.is_expected = bool(network.inlets)
     gates: dict[Any, Gate] = {}
     for component, node in nodes.items():
         run.capacities.add(node, component.places())
@@ -42,6 +43,9 @@ def wire(plan: Plan, run: Run) -> dict[str, Any]:
             run.running[node.door.index].on_the_way.append(node)
         if component in plan.instant_loops:
             _guard_against_endless_loop(run, running)
+    for chooser in run.choosers:
+        if chooser.fallback:
+            run.running[chooser.fallback.door.index].fixed_because = "those who cannot preempt rely on it being open."
     for node in (*run.nodes, *run.outside.outlets.values()):
         node.shortcut = node.door if _needs_only_room(node) else SHUT
     if any(node.station and node.station.preempt for node in run.nodes):
