@@ -58,6 +58,26 @@ def run_ends(starts: np.ndarray, length: int) -> np.ndarray:
     return ends
 
 
+def merge_events(kinds: Sequence[tuple[np.ndarray, np.ndarray]], keys: int, rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """Sort events by key, then row, then kind, and give the kind and the row of each.
+
+    Each of `kinds` is its events' keys, which are below `keys`, and their rows, which are below `rows`.
+    """
+    # Sorting one number that packs all three is many times quicker than finding an order, more so if it is narrow.
+    low, high = (len(kinds) - 1).bit_length(), rows.bit_length()
+    dtype = np.uint32 if keys << (high + low) <= 1 << 32 else np.int64
+    events = np.concatenate([key for key, _ in kinds], dtype=dtype, casting="unsafe")
+    events <<= high
+    events |= np.concatenate([row for _, row in kinds], dtype=dtype, casting="unsafe")
+    events <<= low
+    events |= np.arange(len(kinds), dtype=np.uint8).repeat([len(key) for key, _ in kinds])
+    events.sort()
+    kind = events.astype(np.uint8) & ((1 << low) - 1)
+    events >>= low
+    events &= (1 << high) - 1
+    return kind, events
+
+
 class Shelves:
     """Items filed under codes below `size`, so that those of any codes are fetched without a search."""
 

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 
-from simkit.analysis.arrays import stable_order
+from simkit.analysis.arrays import merge_events, stable_order
 from simkit.analysis.stays import Stays
 from simkit.analysis.window import Window
 
 _QUANTILES = {"min_time": 0.0, "p50_time": 0.5, "p90_time": 0.9, "p95_time": 0.95, "max_time": 1.0}
 _FRACTIONS = np.array(list(_QUANTILES.values()))[:, None]
 
-# An event is one number: its key, its row of the log, and last of all one of these.
-_EDGE, _LEAVE, _ENTER = 0, 1, 2
 _CHANGE = np.array([0, -1, 1], dtype=np.int32)
+"""What an edge, a leaving and an entering do to the count."""
 
 
 def flow_measures(
@@ -67,27 +66,15 @@ def _levels(
     stays: Stays, key: np.ndarray, keys: int, lasting: np.ndarray, time: np.ndarray, window: Window
 ) -> dict[str, np.ndarray]:
     """How many were inside over time: one sweep through every key's comings and goings, with the edges among them."""
-    shift = len(time).bit_length() + 2
-    dtype = np.uint32 if keys << shift <= 1 << 32 else np.int64  # the narrower sorts more than twice as fast
-    base = key.take(lasting) << shift
-    events: np.ndarray = np.concatenate(
-        (
-            ((np.arange(keys) << shift)[:, None] + (window.rows * 4 + _EDGE)).ravel(),
-            (base + _ENTER) + stays.enter.take(lasting) * np.int64(4),
-            (base + _LEAVE) + stays.leave.take(lasting) * np.int64(4),
-        ),
-        dtype=dtype,
-        casting="unsafe",
+    key = key.take(lasting)
+    marks = np.arange(keys).repeat(len(window.rows)), window.rows[None].repeat(keys, axis=0).ravel()
+    kind, row = merge_events(
+        (marks, (key, stays.leave.take(lasting)), (key, stays.enter.take(lasting))), keys, len(time)
     )
-    del base
-    events.sort()
-    change = _CHANGE.take(events & 3)
-    edges = (change == 0).nonzero()[0]
-    level = change.cumsum(dtype=np.int32)
-    events &= (1 << shift) - 1
-    events >>= 2
-    lasts = time.take(events)
-    del events, change
+    edges = (kind == 0).nonzero()[0]
+    level = _CHANGE.take(kind).cumsum(dtype=np.int32)
+    lasts = time.take(row)
+    del key, kind, row
     lasts[edges.reshape(keys, -1)] = window.edges
     lasts[:-1] = lasts[1:] - lasts[:-1]
     seen = lasts > 0

@@ -43,7 +43,7 @@ class Table:
 
     def summary(self) -> pd.DataFrame:
         """A table of one interval, indexed by `name` and the labels."""
-        index = self._index() if self.by else _text_index(tuple(name for (name,) in self.keys), "name").copy(deep=True)
+        index = self._index() if self.by else _text_index(tuple(name for (name,) in self.keys), "name")[:]
         return self._frame(index, {})
 
     def intervals(self, clock: Clock) -> pd.DataFrame:
@@ -71,7 +71,7 @@ class Table:
         for dtype, chosen in _by_type(self.measures):
             block = values.take(chosen, axis=0).astype(dtype, copy=False).reshape(len(chosen), len(index))
             blocks.append((block, chosen + len(lead)))
-        return create_dataframe_from_blocks(blocks, index, _text_index((*lead, *self.measures), None).copy(deep=True))
+        return create_dataframe_from_blocks(blocks, index, _text_index((*lead, *self.measures), None)[:])
 
     def _index(self) -> pd.MultiIndex:
         levels, codes = [], []
@@ -88,7 +88,7 @@ class Table:
 
 @lru_cache(maxsize=32)
 def _text_index(texts: tuple[str, ...], name: str | None) -> pd.Index:
-    """Shared, so give out only copies."""
+    """Shared, so give out only slices, which have a name and an array of their own."""
     return pd.Index(texts, dtype="str", name=name)
 
 

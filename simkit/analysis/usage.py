@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simkit.analysis.arrays import Shelves, batches, stable_order, starts_run
+from simkit.analysis.arrays import Shelves, batches, merge_events, starts_run
 from simkit.analysis.history import History
 from simkit.log import CapacityChange, Kind
 
@@ -22,6 +22,9 @@ _STATE_AFTER[[Kind.PAUSE, Kind.DISPLACE]] = _PAUSED
 SCHEDULED, UNLIMITED, OVERTIME, BROKEN_EMPTY = OFFERS = range(4)
 
 _NO_LIMIT = 2**40
+
+# What each kind of event does to the places in use, and to those broken: capacity, stop, start, break, mend.
+_IN_USE, _BROKEN = np.array([[0, -1, 1, 0, 0], [0, 0, 0, 1, -1]], dtype=np.int32)
 
 
 @dataclass(frozen=True)
@@ -97,32 +100,38 @@ class Usage:
         self, station: np.ndarray, since: np.ndarray, capacity: np.ndarray, used: np.ndarray, breaks: np.ndarray
     ) -> list[list[np.ndarray]]:
         """Overtime and empty broken places, as columns of Offers, from some stations' capacities, spans and breaks."""
-        log, where = self._history.log, self.spans.station.take(used)
-        at = np.concatenate((since, log.time.take(breaks), *self.times(used)))
-        where = np.concatenate((station, log.index.take(breaks), where, where), dtype=np.int32)
-        order = at.argsort(kind="stable")
-        order = order.take(stable_order(where.take(order), self._size))
-        at, where = at.take(order), where.take(order)
+        log, spans = self._history.log, self.spans
+        where = spans.station.take(used)
+        events = [
+            (station, log.time.searchsorted(since)),
+            (where, spans.stop.take(used)),
+            (where, spans.start.take(used)),
+        ]
+        if len(breaks):
+            is_break = log.kind.take(breaks) == int(Kind.BREAK)
+            events += [(log.index.take(rows), rows) for rows in (breaks[is_break], breaks[~is_break])]
+        kind, row = merge_events(events, self._size, len(self._history.time))
 
         # Each station's events begin with its capacity at time 0, and its spans all end, at the latest with the run.
-        counted = len(since) + len(breaks)
-        step = np.repeat(np.array([0, 1, -1], dtype=np.int8), [counted, len(used), len(used)])
-        in_use = step.take(order).cumsum()
-        spare = capacity.take((order < len(since)).cumsum() - 1) - in_use
-        firsts = starts_run(where)
-        until = np.append(np.where(firsts[1:], log.end, at[1:]), log.end)
+        changes = (kind == 0).nonzero()[0]
+        firsts = changes[starts_run(station)]
+        at = self._history.time.take(row)
+        at[changes] = since
+        until = np.append(at[1:], log.end)
+        until[firsts[1:] - 1] = log.end
         lasting = until > at
+        in_use = _IN_USE.take(kind).cumsum(dtype=np.int32)
+        spare = capacity.repeat(np.diff(changes, append=len(kind))) - in_use
 
-        def offers(kind: int, places: np.ndarray) -> list[np.ndarray]:
+        def offers(offer: int, places: np.ndarray) -> list[np.ndarray]:
             found = ((places > 0) & lasting).nonzero()[0]
-            return [where[found], np.full(len(found), kind), at[found], until[found], places[found], in_use[found]]
+            owner = station.take(changes.searchsorted(found, side="right") - 1)
+            return [owner, np.full(len(found), offer), at[found], until[found], places[found], in_use[found]]
 
         if not len(breaks):
             return [offers(OVERTIME, -spare)]
-        step[:] = 0
-        step[len(since) : counted] = np.where(log.kind.take(breaks) == int(Kind.BREAK), 1, -1)
-        broken = step.take(order).cumsum()
-        broken -= broken[firsts].take(firsts.cumsum() - 1)
+        broken = _BROKEN.take(kind).cumsum()
+        broken -= broken[firsts].repeat(np.diff(firsts, append=len(kind)))
         return [offers(OVERTIME, -spare), offers(BROKEN_EMPTY, np.minimum(broken, spare))]
 
 
