@@ -1,0 +1,1 @@
+"""Measures simkit against its targets for speed and scale. Run: python -m benchmarks --help"""

@@ -1,0 +1,105 @@
+"""What each thing that a user calls costs, on a small and a large input."""
+
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import simkit as sk
+from models import emergency_department
+
+from .cases import CASES
+from .measure import Sheet, best, cpu_seconds
+
+NAMES = ["import", "tables", "outputs", "commands"]
+PLOTS = ["counts", "times", "throughput", "utilization", "histogram", "timeline"]
+DAY = 1440
+
+
+def python_seconds(folder, *arguments):
+    """The CPU time of a new Python, with bytecode cached as it is after an install."""
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder / "bytecode")}
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    subprocess.run([sys.executable, *arguments], env=environment, cwd=folder, check=True, capture_output=True)
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+
+
+def imports(sheet, folder):
+    codes = ["import pandas", "import simkit", "import simkit as sk; sk.Model, sk.Queue, sk.run"]
+    rounds = [[python_seconds(folder, "-c", code) for code in codes] for _ in range(2 if sheet.quick else 5)]
+    pandas, bare, used = map(min, zip(*rounds, strict=True))
+    sheet.show("import simkit", bare / pandas, "x pandas", most=1.3)
+    sheet.show("import simkit, and first use of its names", used / pandas, "x pandas", most=1.3)
+
+
+def tables(sheet):
+    """Each table is asked of a fresh result, so that none gains from the work of another."""
+    for name, by in (("mm1", "source"), ("operations", "kind"), ("emergency-department", "acuity")):
+        duration = CASES[name].long * (1 if sheet.quick else 4)
+        run = partial(sk.run, CASES[name].model(duration), progress=False)
+        questions = {
+            "summary": lambda result: result.summary(),
+            "intervals by": lambda result, every=duration / 100, by=by: result.intervals(every, by=by),
+        }
+        [running] = best(run, rounds=2)
+        for label, ask in questions.items():
+            seconds = min(cpu_seconds(partial(ask, run())) for _ in range(2))
+            note = f"{seconds * 1000:.0f} ms after {running * 1000:.0f}"
+            sheet.show(f"{label}, {name}", seconds / running, "of the run", most=0.25, note=note)
+
+
+def draw(plot, subject):
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from matplotlib.figure import Figure
+
+    canvas = FigureCanvasAgg(Figure())
+    getattr(sk.plot, plot)(subject, ax=canvas.figure.subplots())
+    canvas.draw()
+
+
+def outputs(sheet, folder, days):
+    model = CASES["emergency-department"].model(days * DAY)
+    scenarios = {"Base": model, "Two more beds": emergency_department.build(beds=16)}
+    scenarios["Two more beds"].duration = model.duration
+    run = partial(sk.run, model, progress=False)
+    experiment = partial(sk.experiment, scenarios, 3, jobs=1, progress=False)
+    result, saved = run(), folder / f"{days}.simkit"
+    jobs = {
+        "run": run,
+        "experiment of 6 runs": lambda: experiment().summary(),
+        "plot.diagram": partial(draw, "diagram", model),
+        **{f"plot.{plot}": partial(draw, plot, result) for plot in PLOTS},
+        "plot.compare": partial(draw, "compare", experiment()),
+        "animate": lambda: sk.animate(result).save(folder / "player.html"),
+        "report": partial(sk.report, result, folder / f"report-{days}"),
+        "save": partial(result.save, saved),
+        "load": partial(sk.load, saved),
+    }
+    draw("diagram", model)  # imports
+    for label, job in jobs.items():
+        sheet.show(f"{label}, {len(result.entities):,} patients", cpu_seconds(job), "s")
+
+
+def commands(sheet, folder):
+    python_seconds(folder, "-m", "simkit", "new", "starter.py")
+    for file in ["starter.py"] if sheet.quick else ["starter.py", emergency_department.__file__]:
+        for command in (["check"], ["run"], ["report", "--replications", "3"]):
+            seconds = python_seconds(folder, "-m", "simkit", *command, file)
+            sheet.show(f"simkit {command[0]} {Path(file).name}", seconds, "s")
+
+
+def main(sheet: Sheet) -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        if sheet.wants("import"):
+            imports(sheet, folder)
+        if sheet.wants("tables"):
+            tables(sheet)
+        if sheet.wants("outputs"):
+            for days in [3] if sheet.quick else [3, 365]:
+                outputs(sheet, folder, days)
+        if sheet.wants("commands"):
+            commands(sheet, folder)
