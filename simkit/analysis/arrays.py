@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-BATCH = 200_000
+BATCH = 64_000
 """Work is done about so many items at a time, which bounds the memory in use and keeps it in the cache."""
 
 
@@ -66,7 +66,7 @@ def merge_events(kinds: Sequence[tuple[np.ndarray, np.ndarray]], keys: int, rows
     # Sorting one number that packs all three is many times quicker than finding an order, more so if it is narrow.
     low, high = (len(kinds) - 1).bit_length(), rows.bit_length()
     dtype = np.uint32 if keys << (high + low) <= 1 << 32 else np.int64
-    events = np.concatenate([key for key, _ in kinds], dtype=dtype, casting="unsafe")
+    events: np.ndarray = np.concatenate([key for key, _ in kinds], dtype=dtype, casting="unsafe")
     events <<= high
     events |= np.concatenate([row for _, row in kinds], dtype=dtype, casting="unsafe")
     events <<= low

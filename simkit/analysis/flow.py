@@ -73,7 +73,7 @@ def _levels(
     )
     edges = (kind == 0).nonzero()[0]
     level = _CHANGE.take(kind).cumsum(dtype=np.int32)
-    lasts = time.take(row)
+    lasts = time[row]
     del key, kind, row
     lasts[edges.reshape(keys, -1)] = window.edges
     lasts[:-1] = lasts[1:] - lasts[:-1]

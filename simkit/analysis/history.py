@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from functools import cached_property
 
 import numpy as np
 
-from simkit.analysis.arrays import Shelves, run_ends, starts_run
-from simkit.blueprint import Blueprint, Part
+from simkit.analysis.arrays import Shelves, run_ends, stable_order, starts_run
+from simkit.analysis.outline import is_process, outline_of
+from simkit.blueprint import Blueprint
 from simkit.log import Kind, Log
 
 # How a visit ended, as bits.
 RENEGED, DIVERTED, LOST = 1, 2, 4
 
 OUTCOMES = ("lost", "reneged", "served")
-
-
-def is_process(part: Part) -> bool:
-    return part.role == "work" and part.kind != "Bag"
 
 
 class History:
@@ -30,11 +26,11 @@ class History:
 
     def __init__(self, blueprint: Blueprint, log: Log) -> None:
         self.blueprint, self.log = blueprint, log
+        self.outline = outline_of(blueprint)
         self.never = len(log.time)
         self.time = np.concatenate((log.time, (log.end,)))
         """The time of each row, and the end of the run for `never`."""
-        self.is_exit = np.array([*(part.role == "exit" for part in blueprint.parts), False])
-        self.is_lost = np.array([*(part.lost for part in blueprint.parts), False])
+        self.is_exit, self.is_lost = self.outline.is_exit, self.outline.is_lost
 
         rows, self.note_row, self.note_visit = self._moves_and_notes()
         self.entity = log.entity.take(rows)
@@ -59,12 +55,12 @@ class History:
         """The rows that move each entity or copy; the other rows about it; and which move each of those follows."""
         log = self.log
         who = log.entity if log.copy is None else (log.entity.astype(np.int64) << 32) | log.copy
-        highest = int(log.kind.max(initial=0))
+        highest, size = int(log.kind.max(initial=0)), int(who.max(initial=0)) + 1
         if highest > Kind.MERGE:
             rows = (log.kind <= int(Kind.MERGE)).nonzero()[0]
-            rows = rows.take(who.take(rows).argsort(kind="stable"))
+            rows = rows.take(stable_order(who.take(rows), size))
         else:
-            rows = who.argsort(kind="stable")
+            rows = stable_order(who, size)
         if highest == Kind.ENTER:
             return rows, rows[:0].copy(), rows[:0].copy()
         kind = log.kind.take(rows)
@@ -103,31 +99,15 @@ class History:
         return Shelves(self.part, self.blueprint.outside + 1)
 
     @cached_property
-    def dead_ends(self) -> set[int]:
-        """The lost Exits, and the Paths and steps that lead nowhere else."""
-        parts = self.blueprint.parts
-        found = [index for index, part in enumerate(parts) if part.lost]
-        if found:
-            ways_on, ways_in = defaultdict(set), defaultdict(set)
-            for link in self.blueprint.links:
-                ways_on[link.source].add(link.target)
-                ways_in[link.target].add(link.source)
-            for target in found:  # grows as it is read
-                for source in ways_in[target]:
-                    ways_on[source].remove(target)
-                    if not ways_on[source] and parts[source].role in ("step", "travel"):
-                        found.append(source)
-        return set(found)
-
-    @cached_property
     def ending(self) -> np.ndarray | None:
         """How each visit ended. None where nobody was turned away."""
-        if not self.dead_ends and not (len(self.note_kind) and self._gave_up.any()):
+        dead_ends = self.outline.dead_ends
+        if not dead_ends and not (len(self.note_kind) and self._gave_up.any()):
             return None
         ending = np.zeros(len(self.part), dtype=np.uint8)
-        if self.dead_ends:
+        if dead_ends:
             is_dead_end = np.zeros(self.blueprint.outside + 1, dtype=bool)
-            is_dead_end[list(self.dead_ends)] = True
+            is_dead_end[list(dead_ends)] = True
             leads_there = np.zeros(self.never + 1, dtype=np.uint8)
             leads_there[self.enter[is_dead_end.take(self.part)]] = LOST
             ending = leads_there.take(self.leave)

@@ -9,7 +9,8 @@ from typing import Any
 from simkit.analysis.classes import BUILT_IN, Classes, attribute_names, classify
 from simkit.analysis.history import History
 from simkit.analysis.measuring import Question, Rows, measure_names, refuse_large_split
-from simkit.analysis.scopes import Components, Groups, Joint, Resources, Scope, System, names_of
+from simkit.analysis.outline import outline_of
+from simkit.analysis.scopes import Components, Groups, Joint, Resources, Scope, System
 from simkit.analysis.table import MEASURES, Table, free_name
 from simkit.analysis.window import Window
 from simkit.blueprint import Blueprint
@@ -82,14 +83,14 @@ class Analysis:
             choose("of", of, SCOPES)
         choose("when", when, ("left", "entered"))
         by, clock = self.splits(by), self.blueprint.clock
-        names = {of: names_of(self.blueprint, of) for of in scopes}
+        names = {of: outline_of(self.blueprint).names[of] for of in scopes}
         if within is not None:
             # Fixed times end on the clock's grid, so a stay of exactly `within` may measure a hair longer.
             within = clock.length(within) + clock.resolution(self.log.end)
         window = Window.of(self.blueprint, self.log, every, max(map(len, names.values()), default=0))
         question = Question(window, [self.classes(name) for name in by], within, when)
         asked = (window.edges.tobytes(), by, within, when)
-        found = {}
+        found: dict[str, Rows] = {}
         for sharing in _SHARING_STATIONS:
             if together := [of for of in sharing if of in names]:
                 found |= self._rows(together, question, asked)

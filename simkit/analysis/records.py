@@ -11,7 +11,6 @@ import pandas as pd
 from simkit.analysis.classes import attribute_names
 from simkit.analysis.history import History
 from simkit.analysis.questions import Analysis, column_names
-from simkit.analysis.scopes import names_of
 from simkit.analysis.table import text_column
 from simkit.log import AttributeLog, Kind
 
@@ -20,7 +19,7 @@ _STAY_COLUMNS = ("name", "entity", "entered", "left", "time", "counted")
 
 def entity_table(history: History) -> pd.DataFrame:
     blueprint = history.blueprint
-    names = names_of(blueprint, "component")
+    names = history.outline.names["component"]
     created, exited = history.time.take(history.enter.take(history.first)), history.when(history.departure)
     columns = {
         "source": text_column(names, history.sources()),
@@ -59,7 +58,7 @@ def visit_table(history: History) -> pd.DataFrame:
     inside = history.part != blueprint.outside
     columns = {
         "entity": history.entity[inside].astype(np.int64),
-        "component": text_column(names_of(blueprint, "component"), history.part[inside]),
+        "component": text_column(history.outline.names["component"], history.part[inside]),
         "entered": history.time.take(history.enter[inside]),
         "ready": history.when(ready[inside]),
         "left": history.when(history.leave[inside]),
@@ -70,7 +69,7 @@ def visit_table(history: History) -> pd.DataFrame:
 
 def stay_table(analysis: Analysis, of: str, by: Sequence[str]) -> pd.DataFrame:
     history, blueprint = analysis.history, analysis.blueprint
-    names = names_of(blueprint, of)
+    names = history.outline.names[of]
     stays = analysis.scope(of).stays(range(len(names)))
     entity = history.log.entity.take(stays.enter)
     entered, left = history.time.take(stays.enter), history.when(stays.leave)

@@ -8,30 +8,14 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 
 from simkit.analysis.arrays import Shelves
-from simkit.analysis.history import History, is_process
+from simkit.analysis.history import History
+from simkit.analysis.outline import is_process
 from simkit.analysis.stays import Stays, component_stays, group_stays, holds, system_stays
 from simkit.analysis.usage import Usage, limited_parts, part_usage, resource_usage
-from simkit.blueprint import Blueprint
-
-
-def group_members(blueprint: Blueprint) -> dict[str, list[int]]:
-    members: dict[str, list[int]] = {}
-    for index, part in enumerate(blueprint.parts):
-        for group in dict.fromkeys(part.groups):
-            members.setdefault(group, []).append(index)
-    return members
-
-
-def names_of(blueprint: Blueprint, of: str) -> Sequence[str]:
-    if of == "component":
-        return [part.name for part in blueprint.parts]
-    if of == "group":
-        return list(group_members(blueprint))
-    return blueprint.resources if of == "resource" else ["System"]
 
 
 class Scope(ABC):
-    """Each list has an item for each of `names_of`."""
+    """Each list has an item for each of its names, as the outline lists them."""
 
     sizes: list[int]
     """How many visits or holds its stays are made from."""
@@ -57,13 +41,13 @@ class Components(Scope):
         parts = history.blueprint.parts
         self.limited = limited_parts(history)
         self.serving = {index for index in self.limited if parts[index].role in ("work", "travel")}
-        dead_ends = history.dead_ends
-        losing = dead_ends | {link.source for link in history.blueprint.links if link.target in dead_ends}
         self.sizes = history.by_part.counts[:-1]
         self.pools = [[index] if index in self.limited else [] for index in range(len(parts))]
         self.has_shares = [index in self.serving for index in range(len(parts))]
-        self.has_reneged = [part.impatient or part.kind == "Queue" for part in parts]
-        self.has_lost = [index in losing for index in range(len(parts))]
+        self.has_reneged, self.has_lost = (
+            history.outline.has_reneged["component"],
+            history.outline.has_lost["component"],
+        )
 
     def stays(self, chosen: Sequence[int]) -> Stays:
         return component_stays(self.history, [(index,) for index in chosen])
@@ -76,12 +60,12 @@ class Components(Scope):
 class Groups(Scope):
     def __init__(self, components: Components) -> None:
         self.components = components
-        self.members = list(group_members(components.history.blueprint).values())
-        self.sizes = [sum(components.sizes[index] for index in each) for each in self.members]
+        outline = components.history.outline
+        self.members = outline.members
+        self.sizes = [sum(map(components.sizes.__getitem__, each)) for each in self.members]
         self.pools = [self._pool(each) for each in self.members]
         self.has_shares = [bool(pool) and components.has_shares[pool[0]] for pool in self.pools]
-        self.has_reneged = [any(components.has_reneged[index] for index in each) for each in self.members]
-        self.has_lost = [any(components.has_lost[index] for index in each) for each in self.members]
+        self.has_reneged, self.has_lost = outline.has_reneged["group"], outline.has_lost["group"]
 
     def _pool(self, members: list[int]) -> list[int]:
         if len(members) == 1:

@@ -43,16 +43,15 @@ class Stays(NamedTuple):
         """One piece after another, each of so many `names`. Either all have `unserved` or none has."""
         if len(pieces) == 1:
             return pieces[0]
-        columns, unserved, name, stay = [], [], 0, 0
+        columns, unserved, offset, stay = [], [], 0, 0
         for piece, count in zip(pieces, names, strict=True):
-            columns.append((piece.name + name, piece.enter, piece.leave, piece.first, piece.last))
+            columns.append((piece.name + offset, piece.enter, piece.leave, piece.first, piece.last))
             if piece.unserved is not None:
                 unserved.append(piece.unserved._replace(renege_stay=piece.unserved.renege_stay + stay))
-            name, stay = name + count, stay + len(piece.name)
-        joined = Stays(*map(np.concatenate, zip(*columns, strict=True)))
-        if unserved:
-            return joined._replace(unserved=Unserved(*map(np.concatenate, zip(*unserved, strict=True))))
-        return joined
+            offset, stay = offset + count, stay + len(piece.name)
+        name, enter, leave, first, last = map(np.concatenate, zip(*columns, strict=True))
+        joined = Unserved(*map(np.concatenate, zip(*unserved, strict=True))) if unserved else None
+        return Stays(name, enter, leave, first, last, joined)
 
     def enclosing(self, name: np.ndarray, visit: np.ndarray) -> np.ndarray:
         """The stay under each name that each visit is part of, or -1."""
@@ -69,7 +68,8 @@ class Stays(NamedTuple):
 def component_stays(history: History, members: Sequence[Sequence[int]]) -> Stays:
     """Each visit is a stay of its own."""
     name, visit = history.by_part.fetch(members)
-    enter, leave = history.enter.take(visit), history.leave.take(visit)
+    # Widened here, or else NumPy would do so at each look-up.
+    enter, leave = history.enter.take(visit).astype(np.intp), history.leave.take(visit).astype(np.intp)
     if history.ending is None:
         return Stays(name, enter, leave, visit, visit)
     ending = history.ending.take(visit)

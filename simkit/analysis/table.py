@@ -69,7 +69,7 @@ class Table:
             for position, column in enumerate(lead.values())
         ]
         for dtype, chosen in _by_type(self.measures):
-            block = values.take(chosen, axis=0).astype(dtype, copy=False).reshape(len(chosen), len(index))
+            block: np.ndarray = values.take(chosen, axis=0).astype(dtype, copy=False).reshape(len(chosen), len(index))
             blocks.append((block, chosen + len(lead)))
         return create_dataframe_from_blocks(blocks, index, _text_index((*lead, *self.measures), None)[:])
 

@@ -65,7 +65,7 @@ class Usage:
 
     def times(self, span: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """When these spans start and stop."""
-        return self._history.time.take(self.spans.start.take(span)), self._history.time.take(self.spans.stop.take(span))
+        return self._history.time[self.spans.start.take(span)], self._history.time[self.spans.stop.take(span)]
 
     def _schedule(self) -> list[tuple[int, float, float, int]]:
         """(station, start, stop, capacity) for each stretch of one scheduled capacity, in order."""
@@ -115,7 +115,7 @@ class Usage:
         # Each station's events begin with its capacity at time 0, and its spans all end, at the latest with the run.
         changes = (kind == 0).nonzero()[0]
         firsts = changes[starts_run(station)]
-        at = self._history.time.take(row)
+        at = self._history.time[row]
         at[changes] = since
         until = np.append(at[1:], log.end)
         until[firsts[1:] - 1] = log.end

@@ -66,7 +66,8 @@ class Window:
 
     def tally(self, cells: np.ndarray, keys: int) -> np.ndarray:
         """How often each of `cells` occurs, indexed [key, 1 + interval]."""
-        return np.bincount(cells, minlength=keys * (len(self) + 2)).reshape(keys, len(self) + 2)
+        width = len(self.edges) + 1
+        return np.bincount(cells, minlength=keys * width).reshape(keys, width)
 
 
 def refuse_if_too_many(rows: float, cause: str, mend: str) -> None:
