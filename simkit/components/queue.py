@@ -9,6 +9,7 @@ from typing import Any
 from simkit.components.base import Component, description, is_whole, one_of
 from simkit.components.running import Running, RunningStore
 from simkit.engine.choosers import servers_of
+from simkit.engine.deadlock import AnyOf
 from simkit.engine.entity import Entity
 from simkit.engine.events import PATIENCE, Timer, cancel
 from simkit.engine.lines import RankedLine, ShuffledLine
@@ -103,9 +104,15 @@ class RunningQueue(RunningStore):
         return self._impatient > 0
 
     def waits(self) -> dict[Entity, Any]:
-        if not self.node.line or self._may_change_head() or self._may_close():
+        if not (line := self.node.line):
             return {}
-        waits = super().waits()
+        waits, head = super().waits(), line[0]
+        # In random order, an arrival may bring anyone to the front.
+        links = list(self.node.options) if self._queue.order == "random" else [head.decision or head.target]
+        if self._when_closed and (head.target is self._when_closed or self._may_close()):
+            links.append(self._when_closed)
+        if len(links) > 1:
+            waits[head] = AnyOf(link.way for link in links)
         return {entity: wait for entity, wait in waits.items() if not entity.alarm} if self._patience else waits
 
     def _new_line(self) -> Any:
@@ -163,12 +170,9 @@ class RunningQueue(RunningStore):
         if self.node.line and (head := self.node.line[0]).decision and self._divert(head.decision) is not head.target:
             self.run.handoff.refile(head, now)
 
-    def _may_change_head(self) -> bool:
-        return self._queue.order == "random" and len(self.node.options) > 1
-
     def _may_close(self) -> bool:
         """Whether a shift is yet to close all that one of its links leads to."""
-        for option in self.node.options if self._when_closed else ():
+        for option in self.node.options:
             closing = {gate: self._will_close(gate) for gate in option.way.gates()}
             if any(closing.values()) and all(will or gate.is_closed() for gate, will in closing.items()):
                 return True

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from heapq import heapify, heappop, heappush
 from typing import Any
 
-from simkit.engine.node import SHUT, UNLIMITED, Gate, Link, Node, Ticket
+from simkit.engine.node import SHUT, UNLIMITED, Gate, Link, Node, Pool, Ticket
 
 
 class Chooser:
@@ -16,6 +16,7 @@ class Chooser:
         self.links, self.way, self.shortcut, self.acts = links, self, SHUT, False
         self.waiting: list[Ticket] = []
         self.fallback: Node | None = None
+        self.wants: tuple[Node | Pool, ...] = ()
         self.chosen = -1
         self._rotating, self._start = rotating, 0
         for supply in {supply: None for gate in self.gates() for supply in gate.wants}:

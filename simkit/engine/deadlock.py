@@ -11,6 +11,18 @@ from simkit.engine.node import UNLIMITED, Gate, Node, Pool, Way
 from simkit.engine.run import Run
 
 
+class AnyOf:
+    """A wait that any of several ways could end, for an entity whose way is not settled."""
+
+    fallback = None
+
+    def __init__(self, ways: Iterable[Way]) -> None:
+        self._ways = list(ways)
+
+    def gates(self) -> Iterable[Gate]:
+        return (gate for way in self._ways for gate in way.gates())
+
+
 class Blockage:
     """Starts from everyone who waits, and strikes off whoever could yet move, until only the stuck are left."""
 
@@ -68,16 +80,16 @@ class Blockage:
 
     def _strike_off(self) -> None:
         unsure = dict.fromkeys(self._waiters)
-        filling = [wait for wait in unsure if isinstance(wait, Node)]
+        unwatched = [wait for wait in unsure if isinstance(wait, Node | AnyOf)]
         while unsure:
             while unsure:
                 wait, _ = unsure.popitem()
                 if wait in self._waiters and self._may_end(wait):
                     for entity in self._waiters.pop(wait):
                         self._free(entity, unsure)
-            unsure = {node: None for node in filling if node in self._waiters and self._may_end(node)}
+            unsure = {wait: None for wait in unwatched if wait in self._waiters and self._may_end(wait)}
 
-    def _may_end(self, wait: Entity | Node | Way) -> bool:
+    def _may_end(self, wait: Entity | Node | Way | AnyOf) -> bool:
         if isinstance(wait, Entity):
             return wait not in self.stuck
         if isinstance(wait, Node):

@@ -211,6 +211,8 @@ class HandOff:
             return
         if door.late or self.stirred:
             self._stir(door)
+            for way in door.ways:  # so that the one who freed the place cannot take what its waiters need with it
+                self.stirred.update(way.wants)
         else:
             while door.room > 0 and self._grant_best(door.ways, now):
                 pass

@@ -21,6 +21,8 @@ class Way(Protocol):
     """What entities wait for, in a heap of tickets: a gate, or a chooser among several."""
 
     waiting: list[Ticket]
+    wants: tuple[Node | Pool, ...]
+    """The door and pools that going this way surely takes from."""
     fallback: Node | None
     """Where those go who can neither get in nor displace anyone."""
 

@@ -9,8 +9,10 @@ from typing import Any
 
 import pandas as pd
 
+from simkit.clock import Clock
 from simkit.components import Arrivals, Component, Join
 from simkit.engine.rules import Branches, Itinerary, attributes_named_in, ends
+from simkit.errors import ModelError
 from simkit.model.network import Network, reach
 from simkit.values import Attribute, By, Choice, Cycle, Distribution, Schedule, is_constant, outcomes, walk
 from simkit.values.base import brief
@@ -24,8 +26,10 @@ MOST_STATES, MOST_VALUES = 5000, 200
 _WITHOUT_ENTITY = ("gap", "at_once", "failures after", "failures repair")
 
 
-def attribute_problems(network: Network, backgrounds: list[Any]) -> Iterator[tuple[Component, str]]:
-    follower = _Follower(network)
+def attribute_problems(
+    network: Network, clock: Clock, duration: float, backgrounds: list[Any]
+) -> Iterator[tuple[Component, str]]:
+    follower = _Follower(network, clock, duration)
     if follower.wanted and not any(map(may_set_attributes, backgrounds)):
         bare: Kind = frozenset()
         starts = [(each, bare) for each in network.components if isinstance(each, Arrivals)]
@@ -34,8 +38,8 @@ def attribute_problems(network: Network, backgrounds: list[Any]) -> Iterator[tup
 
 
 class _Follower:
-    def __init__(self, network: Network) -> None:
-        self._network = network
+    def __init__(self, network: Network, clock: Clock, duration: float) -> None:
+        self._network, self._clock, self._duration = network, clock, duration
         self.found: dict[tuple[Component, str], None] = {}
         self._keys = {itinerary.attribute for itinerary in network.itineraries}
         """The attributes whose values matter. Of the rest that are wanted, it is enough to know who has them."""
@@ -82,12 +86,11 @@ class _Follower:
     def _after_assigning(self, component: Component, attributes: dict[str, Any]) -> list[dict[str, Any]]:
         kinds = [attributes]
         if isinstance(component, Arrivals) and (columns := [c for c in component.columns() if c in self.wanted]):
+            rows = pd.DataFrame({name: component.column(name) for name in columns if name in self._keys})
             try:
-                rows = pd.DataFrame(
-                    {name: component.column(name) for name in columns if name in self._keys}
-                ).drop_duplicates()
-            except TypeError:
-                rows = ()
+                rows = rows[component.moments(self._clock) < self._duration].drop_duplicates() if len(rows) else rows
+            except (TypeError, ModelError):  # cells that cannot be compared, or times that are reported elsewhere
+                rows = rows[:0]
             few = 0 < len(rows) <= MOST_VALUES
             kinds = [dict.fromkeys(columns, ANY) | row for row in (few and rows.to_dict("records")) or [{}]]
         for name, value in component.assigns().items():

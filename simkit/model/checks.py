@@ -34,7 +34,7 @@ def problems_in(network: Network, clock: Clock, duration: float, backgrounds: li
         *_room_problems(network),
         *_resource_problems(network),
         *fork_problems(network),
-        *attribute_problems(network, backgrounds),
+        *attribute_problems(network, clock, duration, backgrounds),
     ]
     return list(dict.fromkeys(f"{named}{_where(named)}: {problem}" for named, problem in found))
 
@@ -80,9 +80,7 @@ def _faults(value: Any, kind: Kind, clock: Clock, duration: float) -> list[str]:
 
 def _rule_problems(network: Network) -> Problems:
     for component, route in network.routes.items():
-        rules = [route.rule, *route.to]
-        rules += [it.steps[key][step] for it, pairs in network.steps[component].items() for key, step in pairs]
-        for position, rule in enumerate(rules):
+        for position, rule in enumerate(network.rules_of(component)):
             for leaf in leaves(rule):
                 if position == 0 and (callable(leaf) or isinstance(leaf, Attribute)):
                     if not route.to:

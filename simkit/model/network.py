@@ -89,10 +89,14 @@ class Network:
                             loose.append(other)
         return left
 
+    def rules_of(self, component: Component) -> list[Any]:
+        """Its route's rule first, then the links in `to`, then each Itinerary step that it can take."""
+        route, steps = self.routes.get(component), self.steps.get(component, {})
+        taken = [itinerary.steps[key][step] for itinerary, pairs in steps.items() for key, step in pairs]
+        return [route.rule, *route.to, *taken] if route else []
+
     def _ends_of(self, component: Component) -> list[Any]:
-        steps = self.steps.get(component, {})
-        rules = [itinerary.steps[key][step] for itinerary, pairs in steps.items() for key, step in pairs]
-        return [*self._direct.get(component, ()), *(end for rule in rules for end in ends(rule))]
+        return [end for rule in self.rules_of(component) for end in ends(rule) if not isinstance(end, Itinerary)]
 
     def _place_steps(self, itinerary: Itinerary) -> None:
         users = set(self.itineraries[itinerary])

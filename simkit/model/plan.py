@@ -76,19 +76,17 @@ class Plan:
             return [*targets, elsewhere]
         if component.role != "source" and not isinstance(component, Entry):
             return targets
-        route = network.routes[component]
         wanted: set[Any] = set()
         fallbacks: set[Any] = set()
-        for leaf in (leaf for rule in (route.rule, *route.to) for leaf in leaves(rule)):
+        for leaf in (leaf for rule in network.rules_of(component) for leaf in leaves(rule)):
             first, *rest = leaf.links if isinstance(leaf, FirstOpen) else [leaf]
             wanted.update(ends(first))
             fallbacks.update(end for each in rest for end in ends(each))
         return [each for each in targets if each in wanted or each not in fallbacks or not self._leads_only_out(each)]
 
     def _leads_only_out(self, component: Component) -> bool:
-        return all(
-            each.role in ("step", "travel", "exit") for each in reach([component], self.network.after.__getitem__)
-        )
+        onward = reach([component], self.network.after.__getitem__)
+        return all(each.role in ("step", "travel", "exit") and each.places() is None for each in onward)
 
     def _must_stay_open(self) -> Iterator[tuple[Component, Component]]:
         for component in self.network.components:

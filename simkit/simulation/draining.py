@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from simkit.components import Running
+from simkit.components import Component, Running
 from simkit.components.batch import RunningBatch
 from simkit.engine.deadlock import Blockage
 from simkit.engine.run import Run
@@ -16,16 +16,20 @@ class Drain:
     def __init__(self, plan: Plan, run: Run, now: float) -> None:
         self._run = run
         network = plan.network
-        self._upstream = {
-            running: [
-                run.running[run.named[each.name].index]
-                for each in reach(network.before[batch], network.before.__getitem__)
-            ]
-            for batch, running in zip(network.components, run.running, strict=True)
-            if isinstance(running, RunningBatch)
-        }
-        inlets = {run.running[run.named[each.name].index] for each in network.inlets}
-        self._fed_by_code = {batch for batch, upstream in self._upstream.items() if inlets.intersection(upstream)}
+        running_of = dict(zip(network.components, run.running, strict=True))
+        outlets = list(filter(network.is_outlet, network.components))
+
+        def feeders(component: Component) -> list[Component]:
+            return network.before[component] + (outlets if component in network.inlets else [])
+
+        self._upstream: dict[RunningBatch, list[Running]] = {}
+        self._fed_by_code: set[RunningBatch] = set()
+        for component, batch in running_of.items():
+            if isinstance(batch, RunningBatch):
+                upstream = list(reach(feeders(component), feeders))
+                self._upstream[batch] = [running_of[each] for each in upstream]
+                if any(each in network.inlets for each in upstream):
+                    self._fed_by_code.add(batch)
         run.draining = True
         for running in run.running:
             running.drain(now)

@@ -96,10 +96,11 @@ class Watch:
         run, rows = self._run, self._entity_rows()
         if run.handoff.gone != self._last_exit[0]:
             self._last_exit = run.handoff.gone, rows
-        elif rows - self._last_exit[1] > _ENDLESS + run.present * (1000 + 20 * len(run.nodes)):
+        elif rows - self._last_exit[1] > limits.rows + 20 * run.present * len(run.nodes):
             raise RunError(
                 f"The model cannot empty: at {self._when()}, {run.present:,} are still going round "
-                f"{self._lately_entered()}, and none has left for a very long time. Give them a way to an Exit."
+                f"{self._lately_entered()}, and none has left in {limits.rows:,} steps. "
+                "Give them a way to an Exit, or raise sk.limits.rows."
             )
 
     def _lately_entered(self) -> str:
