@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -12,6 +11,8 @@ import numpy as np
 import pandas as pd
 
 import simkit as sk
+
+from .measure import best
 
 MOST = 3.0
 
@@ -28,22 +29,12 @@ def million_arrivals() -> pd.DataFrame:
     return pd.DataFrame({"time": times, "kind": kinds, "service": rng.gamma(4, 0.5, size).round(2)})
 
 
-def cpu_seconds(job: Callable[[], object]) -> float:
-    start = time.process_time()
-    job()
-    return time.process_time() - start
-
-
-def compare(reader: Callable[[Path], object], table: pd.DataFrame, rounds: int) -> tuple[float, float]:
+def compare(reader: Callable[[Path], object], table: pd.DataFrame, rounds: int) -> list[float]:
     """The least CPU time of the reader and of pandas, taken in turn."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table.csv"
         table.to_csv(path, index=False)
-        pairs = [
-            (cpu_seconds(lambda: reader(path)), cpu_seconds(lambda: pd.read_csv(path, parse_dates=["time"])))
-            for _ in range(rounds)
-        ]
-    return min(ours for ours, _ in pairs), min(theirs for _, theirs in pairs)
+        return best(lambda: reader(path), lambda: pd.read_csv(path, parse_dates=["time"]), rounds=rounds)
 
 
 def main() -> int:
