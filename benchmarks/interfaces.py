@@ -16,6 +16,7 @@ from .measure import Sheet, best, cpu_seconds
 
 NAMES = ["import", "tables", "outputs", "commands"]
 PLOTS = ["counts", "times", "throughput", "utilization", "histogram", "timeline"]
+COMMANDS = [["check"], ["run"], ["report", "--replications", "3"]]
 DAY = 1440
 
 
@@ -80,13 +81,15 @@ def outputs(sheet, folder, days):
     }
     draw("diagram", model)  # imports
     for label, job in jobs.items():
-        sheet.show(f"{label}, {len(result.entities):,} patients", cpu_seconds(job), "s")
+        sheet.show(f"{label}, {len(result.entities):,} patients", cpu_seconds(job) * 1000, "ms")
 
 
 def commands(sheet, folder):
     python_seconds(folder, "-m", "simkit", "new", "starter.py")
+    for command in COMMANDS:  # fills the bytecode cache
+        python_seconds(folder, "-m", "simkit", *command, "starter.py")
     for file in ["starter.py"] if sheet.quick else ["starter.py", emergency_department.__file__]:
-        for command in (["check"], ["run"], ["report", "--replications", "3"]):
+        for command in COMMANDS:
             seconds = python_seconds(folder, "-m", "simkit", *command, file)
             sheet.show(f"simkit {command[0]} {Path(file).name}", seconds, "s")
 
