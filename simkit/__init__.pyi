@@ -40,7 +40,7 @@ from .inputs import Fit as Fit
 from .inputs import fit as fit
 from .inputs import read_arrivals as read_arrivals
 from .inputs import read_schedule as read_schedule
-from .limits import limits as limits
+from .limits import Limits as Limits
 from .model import Model as Model
 from .model.load import offered_load as offered_load
 from .publish import report as report
@@ -65,3 +65,6 @@ from .values import Triangular as Triangular
 from .values import Uniform as Uniform
 from .values import Weibull as Weibull
 from .version import __version__ as __version__
+
+# Importing it here would have lazy_loader guard it from its module, with a class that cannot be pickled.
+limits: Limits

@@ -14,7 +14,7 @@ class Limits:
     present: int = 2_000_000
     """Entities in the model at once."""
     rows: int = 5_000_000
-    """Rows in an interval table, and blocks in a schedule over one run."""
+    """Rows in an interval table; blocks in a schedule over one run; steps of a drain in which nobody leaves."""
     moves: int = 500_000
     """Moves in one animation."""
 

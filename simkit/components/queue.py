@@ -108,7 +108,11 @@ class RunningQueue(RunningStore):
             return {}
         waits, head = super().waits(), line[0]
         # In random order, an arrival may bring anyone to the front.
-        links = list(self.node.options) if self._queue.order == "random" else [head.decision or head.target]
+        links = (
+            list(self.node.options)
+            if self._queue.order == "random" and self._may_admit()
+            else [head.decision or head.target]
+        )
         if self._when_closed and (head.target is self._when_closed or self._may_close()):
             links.append(self._when_closed)
         if len(links) > 1:
@@ -169,6 +173,10 @@ class RunningQueue(RunningStore):
     def _reconsider(self, now: float) -> None:
         if self.node.line and (head := self.node.line[0]).decision and self._divert(head.decision) is not head.target:
             self.run.handoff.refile(head, now)
+
+    def _may_admit(self) -> bool:
+        to_come = self.run.capacities.limits[self.node].to_come(self.run.env.now)
+        return bool(self._impatient) or max(self.node.capacity, *to_come, 0) > self.count
 
     def _may_close(self) -> bool:
         """Whether a shift is yet to close all that one of its links leads to."""

@@ -6,7 +6,6 @@ import math
 from collections.abc import Generator, Iterator
 from functools import partial
 from heapq import heappush
-from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -34,6 +33,8 @@ class TimedSource(Running):
         super().__init__(run, node)
         self._arrivals = arrivals
         self._row = 0
+        self._at_once = self.bind("at_once", arrivals.at_once, "count")
+        self._left: Any = math.inf if arrivals.limit is None else int(arrivals.limit)
         draws: dict[str, Any] = {}
         if arrivals.times is None:
             times = self._drawn_times()
@@ -75,32 +76,28 @@ class TimedSource(Running):
     def _cell(self, column: list[Any], entity: Entity) -> Any:
         return column[self._row]
 
-    def _sizes(self) -> Iterator[int]:
-        draw = self.bind("at_once", self._arrivals.at_once, "count")
-        while True:
-            size = draw(None)
-            if min(size, self._arrivals.limit or size) > limits.present:
-                problem = f"{size:,} at once are more than may be present. Check it, or raise sk.limits.present."
-                raise run_error(self.run.binding(self.name, "at_once"), None, problem)
-            yield size
+    def _crowd(self) -> range:
+        """A turn for each of those who arrive together now."""
+        size = min(self._at_once(None), self._left)
+        if size > limits.present:
+            problem = f"{size:,} at once are more than may be present. Check it, or raise sk.limits.present."
+            raise run_error(self.run.binding(self.name, "at_once"), None, problem)
+        self._left -= size
+        return range(size)
 
     def _arrive(self, times: Iterator[float]) -> Generator[Timer, None, None]:
         run, node, attributes = self.run, self.node, self._attributes
         rows, flow, queue, serial = run.recorder.rows, run.handoff.flow, run.agenda.queue, run.agenda.serial
         index, duration, timer = node.index, run.blueprint.duration, Timer(run.env)
         priority = ARRIVAL + index  # sources that tie take turns as the model lists them
-        sizes = repeat(1) if self._arrivals.comes_singly() else self._sizes()
-        left = -1 if self._arrivals.limit is None else int(self._arrivals.limit)
+        alone = (0,) if self._arrivals.comes_singly() and self._arrivals.limit is None else None
         for now in times:
-            if now >= duration or not left:
+            if now >= duration or not (alone or self._left):
                 return
             timer.callbacks = []
             heappush(queue, (now, priority, next(serial), timer))
             yield timer
-            size = next(sizes)
-            while size and left:
-                size -= 1
-                left -= 1
+            for _ in alone or self._crowd():
                 key = run.created
                 run.created = key + 1
                 entity = new_entity(key, now, node)

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from heapq import heapify, heappop, heappush
 from typing import Any
 
 from simkit.engine.node import SHUT, UNLIMITED, Gate, Link, Node, Pool, Ticket
+
+# The parts of a line's rank, weightiest first: no server, no room, each entity in it, no open server, its position.
+_CLOSED, _FULL, _EACH, _BUSY = 1 << 59, 1 << 58, 1 << 21, 1 << 20
 
 
 class Chooser:
@@ -21,6 +24,7 @@ class Chooser:
         self._rotating, self._start = rotating, 0
         for supply in {supply: None for gate in self.gates() for supply in gate.wants}:
             supply.ways.append(self)
+            supply.chosen_among = True
             if isinstance(supply, Node) and not supply.final:
                 supply.watched = True
 
@@ -32,7 +36,8 @@ class Chooser:
 
     def choose(self) -> Node:
         """Commit to the last `peek`, and give the node to move to."""
-        self._start = (self.chosen + 1) * self._rotating
+        if self._rotating:
+            self._start = (self.chosen + 1) % len(self.links)
         link = self.links[self.chosen]
         return link if link.__class__ is Node else link.choose()
 
@@ -43,45 +48,41 @@ class Chooser:
     def gates(self) -> Iterator[Gate]:
         return (node.way for node in self.nodes())
 
-    def _watch(self, node: Node, notice: Callable[[int], object], position: int) -> None:
-        node.watchers.append((notice, position))
-        node.watched = True
-
 
 class InOrder(Chooser):
     """The first open link, counting from the first, or when `rotating` from the one after that last used."""
 
     def __init__(self, links: list[Any], rotating: bool) -> None:
         super().__init__(links, rotating)
-        self._maybe_open = (1 << len(links)) - 1
+        self.maybe_open = (1 << len(links)) - 1
         """A bit for each link, cleared when its door is found full."""
+        self._ways = [link.way for link in links]
         self._doors = [link.door if isinstance(link, Node) else None for link in links]
         for position, door in enumerate(self._doors):
             if door is not None:
-                self._watch(door, self._notice, 1 << position)
-
-    def _notice(self, bit: int) -> None:
-        self._maybe_open |= bit
+                door.on_opening.append((self, 1 << position))
 
     def peek(self) -> Gate | None:
-        untried, start = self._maybe_open, self._start
+        ways, start = self._ways, self._start
+        if (gate := ways[start].peek()) is not None:
+            self.chosen = start
+            return gate
+        untried = self.maybe_open & ~(1 << start)
         while untried:
             ahead = untried >> start << start or untried
             bit = ahead & -ahead
             position = bit.bit_length() - 1
-            if (gate := self.links[position].way.peek()) is not None:
+            if (gate := ways[position].peek()) is not None:
                 self.chosen = position
                 return gate
             untried ^= bit
             if (door := self._doors[position]) is not None and door.room <= 0:
-                self._maybe_open ^= bit
+                self.maybe_open ^= bit
         return None
 
 
 class Fewest(Chooser):
     """The shortest line, from a heap of ranks. A rank that falls is noticed; one that rises is found at the top."""
-
-    _CLOSED, _FULL, _EACH, _BUSY = 1 << 59, 1 << 58, 1 << 25, 1 << 24
 
     def connect(self) -> None:
         self._lanes = [_lane(link) for link in self.links]
@@ -91,9 +92,8 @@ class Fewest(Chooser):
         self._unwatched = []
         for position, (way_in, lines, servers) in enumerate(self._lanes):
             for node in {*lines, *(server.door for server in servers)}:
-                self._watch(node, self._stale.add, position)
-            for line in lines:
-                line.counted = True
+                node.watchers.append((self._stale.add, position))
+                node.watched = True
             if way_in.claims or any(server.claims for server in servers):
                 self._unwatched.append(position)
 
@@ -111,7 +111,7 @@ class Fewest(Chooser):
                 heapify(heap)
         while True:
             best = heap[0]
-            position = best & 0xFFFFFF
+            position = best & 0xFFFFF
             if best != ranks[position]:
                 heappop(heap)
             elif position in stale or (rank := self._rank(position)) == best:
@@ -121,20 +121,25 @@ class Fewest(Chooser):
                 heappush(heap, rank)
         stale.clear()
         self.chosen = position
-        return None if best & self._FULL else self._lanes[position][0]
+        return None if best & _FULL else self._lanes[position][0]
 
     def _rank(self, position: int) -> int:
         way_in, lines, servers = self._lanes[position]
-        rank = position if way_in.peek() is not None else position + self._FULL
+        rank = position if way_in.door.room > 0 and (not way_in.claims or way_in.peek()) else position + _FULL
         for line in lines:
-            rank += (line.capacity - line.room) * self._EACH
-        closed = self._CLOSED
+            rank += (line.capacity - line.room) * _EACH
+        closed = _CLOSED
         for server in servers:
-            if server.peek() is not None:
+            if server.claims:
+                if server.peek():
+                    return rank
+                if not server.is_closed():
+                    closed = 0
+            elif server.door.room > 0:
                 return rank
-            if closed and not server.is_closed():
+            elif server.door.capacity:
                 closed = 0
-        return rank + self._BUSY + closed
+        return rank + _BUSY + closed
 
 
 def _lane(link: Node) -> tuple[Gate, list[Node], list[Gate]]:

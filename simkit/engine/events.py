@@ -16,15 +16,13 @@ STOP, CAPACITY, WORK, INTERRUPTION, PATIENCE, ARRIVAL = -2, -1, NORMAL, 2, 3, 4
 class Timer(simpy.Event):
     """An event that carries an `item`, and can be scheduled again once its `callbacks` are renewed."""
 
-    __slots__ = ("due", "item")
+    __slots__ = ("callbacks", "due", "env", "item")
+    _ok, _value = True, None
     due: float
-    item: Any
 
     def __init__(self, env: simpy.Environment, item: Any = None) -> None:
         self.env = env
         self.callbacks = []
-        self._ok = True
-        self._value = None
         self.item = item
 
 

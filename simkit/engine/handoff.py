@@ -102,7 +102,9 @@ class HandOff:
                     continue
                 node = entity.node
                 line = node.line
-                if line is not None:
+                if node.fifo:
+                    line.popleft()
+                elif line is not None:
                     line.remove(entity)
             elif (self.retries or self.contenders or self.last_resorts) and self._grant_next(now):
                 continue
@@ -119,8 +121,10 @@ class HandOff:
                 target.room -= 1
             node.room += 1
             if node.watched:
-                if node.room == 1 or node.counted:
-                    self.opened(node, now)
+                for notice, link in node.watchers:
+                    notice(link)
+                if node.room == 1:
+                    self._opened(node, now)
             elif waiting := node.waiting:
                 while waiting and node.room > 0:
                     ticket = heappop(waiting)
@@ -200,10 +204,10 @@ class HandOff:
         entity.ticket, entity.target = GRANTED, target
         self.moves.append(entity)
 
-    def opened(self, door: Node, now: float) -> None:
-        """Grant the one place that a door has just gained."""
-        for notice, link in door.watchers:
-            notice(link)
+    def _opened(self, door: Node, now: float) -> None:
+        """Grant the one place of a door that was full."""
+        for chooser, bit in door.on_opening:
+            chooser.maybe_open |= bit
         for way in door.ways:
             if way.waiting:
                 break
@@ -222,6 +226,8 @@ class HandOff:
         if isinstance(supply, Node):
             for notice, link in supply.watchers:
                 notice(link)
+            for chooser, bit in supply.on_opening:
+                chooser.maybe_open |= bit
             if not supply.watched:
                 self.retries.extend(supply.ways)
                 return
@@ -284,10 +290,14 @@ class HandOff:
                     retries.append(way)
                 return True
         if contenders:
-            if self._grant_best(contenders, now):
-                return True
+            granted = self._grant_best(contenders, now)
+            for supply in stirred if granted else ():
+                if supply.room > 0 or supply.chosen_among:
+                    return True
             contenders.clear()
             stirred.clear()
+            if granted:
+                return True
         for last_resort in self.last_resorts:  # noqa: SIM110 (a generator takes three times as long)
             if last_resort(now):
                 return True

@@ -46,11 +46,12 @@ class Link(Protocol):
 class Pool:
     """The units of a Resource."""
 
-    __slots__ = ("capacity", "index", "name", "room", "stations", "ways")
+    __slots__ = ("capacity", "chosen_among", "index", "name", "room", "stations", "ways")
 
     def __init__(self, index: int, name: str) -> None:
         self.index, self.name = index, name
         self.capacity = self.room = UNLIMITED
+        self.chosen_among = False
         self.ways: list[Way] = []
         self.stations: list[Any] = []
         """Those that need it, and whose work can be interrupted."""
@@ -62,7 +63,7 @@ class Node:
     __slots__ = (
         "acts",
         "capacity",
-        "counted",
+        "chosen_among",
         "decide",
         "divert",
         "door",
@@ -75,6 +76,7 @@ class Node:
         "line",
         "name",
         "next",
+        "on_opening",
         "on_wait",
         "options",
         "promised",
@@ -111,11 +113,13 @@ class Node:
         self.ways: list[Way] = []
         """Every way that wants its room."""
         self.watchers: list[tuple[Callable[[int], object], int]] = []
-        """Calls to make when it gains room."""
+        """Calls to make whenever it gains room."""
+        self.on_opening: list[tuple[Any, int]] = []
+        """Choosers, each with the bit to set in its `maybe_open` when this is no longer full."""
         self.watched = False
         """Whether its opening concerns anyone beyond `waiting`."""
-        self.counted = False
-        """Whether every place that it gains does, since Shortest compares its length."""
+        self.chosen_among = False
+        """Whether a chooser wants it, whose waiters may have another link to take when this one is gone."""
         self.late = False
         """Whether some way in needs resources too, so that its room is handed out with them."""
 
