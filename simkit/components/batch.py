@@ -9,8 +9,9 @@ from simkit.components.base import Component, capacities_in, description, is_who
 from simkit.components.running import Running
 from simkit.engine.entity import Entity, new_entity
 from simkit.engine.events import WORK, Timer, cancel
-from simkit.engine.node import Node
+from simkit.engine.node import UNLIMITED, Node
 from simkit.engine.places import after
+from simkit.engine.recorder import code
 from simkit.engine.run import Run
 from simkit.log import Kind as Row
 from simkit.values import Attribute, Kind, run_error
@@ -70,9 +71,10 @@ class RunningBatch(Running):
         """Make a batch ready, however many it has."""
         del self.partial[batch]
         cancel(batch.alarm)
-        for member in batch.members:
-            self.run.recorder.write(now, member.key, Row.READY, self.node.index)
-        self.run.handoff.wait(batch, now)
+        rows, ready = self.run.recorder.rows, code(Row.READY) + self.node.index
+        for member in batch.more().members:
+            rows += now, member.key, ready
+        self.run.handoff.released.append(batch)
 
     def is_busy(self) -> bool:
         return any(batch.alarm for batch in self.partial)
@@ -91,9 +93,9 @@ class RunningBatch(Running):
         except TypeError:
             problem = f"entities cannot be sorted by {brief(key)}. Use an attribute that is text or a number."
             raise run_error(self.run.binding(self.name, "by"), entity, problem) from None
-        members = batch.members
+        members = batch.more().members
         members.append(entity)
-        recorder.members(batch.key).extend(recorder.members(entity.key))
+        recorder.add_member(batch.key, entity.key)
         batch.since = now
         if batch not in self.partial:
             recorder.write(now, entity.key, Row.READY, self.node.index)
@@ -119,7 +121,8 @@ class RunningBatch(Running):
         if self._filling.get(key := self._key_of.pop(batch)) is batch:
             del self._filling[key]
         self.node.room += len(batch.members) - 1
-        self.run.handoff.changed(self.node)
+        if self.node.capacity < UNLIMITED:
+            self.run.handoff.changed(self.node)
 
 
 @description
@@ -137,7 +140,7 @@ class Unbatch(Component):
             node.room -= len(members) - 1
             for member in members:
                 member.node = node
-                run.handoff.wait(member, now)
+            run.handoff.released += members
             return False
 
         node.enter = enter

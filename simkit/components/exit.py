@@ -49,6 +49,10 @@ class RunningExit(Running):
         self.node.enter = self._leave_model
 
     def _leave_model(self, entity: Entity, now: float) -> None:
-        if entity.extras is not None:
-            self.run.release_all(entity, now)
-        self.run.retire(entity, now)
+        run = self.run
+        if (extras := entity.extras) is not None and (extras.held or extras.members):
+            run.release_all(entity, now)
+        if entity.key < 0 or run.draining:
+            run.retire(entity, now)
+        else:
+            run.handoff.gone += 1

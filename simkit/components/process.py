@@ -141,6 +141,7 @@ class RunningProcess(RunningStore):
         self._file = SingleFile(run, node) if process.in_order else None
         self._ready = self._file.finish if self._file else run.handoff.flow
         self._finish = self._give_back_and_go if self._needs else self._ready
+        self._give_back = run.handoff.give_back
         self._in_user_work: dict[Entity, simpy.Process] = {}
         self._station: Station | None = None
         enter: Callable[[Entity, float], None]
@@ -179,7 +180,7 @@ class RunningProcess(RunningStore):
         return Station(run, node, draw, snap, self._finish, self._needs, process.preempt, pauses, machines)
 
     def _give_back_and_go(self, entity: Entity, now: float) -> None:
-        self.run.handoff.give_back(entity.key, self._needs, now)
+        self._give_back(entity.key, self._needs, now)
         self._ready(entity, now)
 
     def _start_user_work(self, entity: Entity, now: float) -> None:

@@ -193,4 +193,5 @@ class RunningQueue(RunningStore):
 
 
 def _is_closed(link: Link) -> bool:
-    return all(gate.is_closed() for gate in link.way.gates())
+    way = link.way
+    return way.is_closed() if way.__class__ is Gate else all(gate.is_closed() for gate in way.gates())

@@ -62,7 +62,10 @@ class Release(_Holding):
             while holder.held.get(pool, 0) < units and holder.family and holder.family.original.extras is not holder:
                 holder = holder.family.original.more()
             if (held := holder.held.get(pool, 0)) >= units:
-                holder.held[pool] = held - units
+                if held == units:
+                    del holder.held[pool]
+                else:
+                    holder.held[pool] = held - units
                 run.handoff.give_back(entity.key, ((pool, units),), now)
             elif entity.members:
                 for member in entity.members:

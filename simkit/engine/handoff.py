@@ -6,8 +6,9 @@ call stack, and is done in this order:
 
 1. moves that have been granted, so that the one who freed room cannot take it back;
 2. new tickets whose way may be open;
-3. resources, and room that goes with them, best ticket first across the model;
-4. last resorts, such as preemption.
+3. the next of several entities that became ready together;
+4. resources, and room that goes with them, best ticket first across the model;
+5. last resorts, such as preemption.
 """
 
 from __future__ import annotations
@@ -41,7 +42,18 @@ def best_ticket(way: Way) -> Ticket | None:
 class HandOff:
     """Moves entities. Only `flow` and `settle` do; the other methods note what is to be done by the next of those."""
 
-    __slots__ = ("busy", "contenders", "gone", "last_resorts", "moves", "order", "retries", "rows", "stirred")
+    __slots__ = (
+        "busy",
+        "contenders",
+        "gone",
+        "last_resorts",
+        "moves",
+        "order",
+        "released",
+        "retries",
+        "rows",
+        "stirred",
+    )
 
     def __init__(self, recorder: Recorder) -> None:
         self.rows = recorder.rows
@@ -51,6 +63,8 @@ class HandOff:
         self.stirred: set[Node | Pool] = set()
         """Doors and pools with room that is yet to be handed out. Nobody takes a shortcut to these."""
         self.contenders: dict[Way, None] = {}
+        self.released: deque[Entity] = deque()
+        """Those who have become ready together, such as a batch's members."""
         self.last_resorts: list[Callable[[float], bool]] = []
         """Each is asked when nothing else can move, and says whether it changed that."""
         self.gone = 0
@@ -106,7 +120,12 @@ class HandOff:
                     line.popleft()
                 elif line is not None:
                     line.remove(entity)
-            elif (self.retries or self.contenders or self.last_resorts) and self._grant_next(now):
+            elif self.retries and self._retry(now):
+                continue
+            elif self.released:
+                entity = self.released.popleft()
+                continue
+            elif (self.contenders and self._hand_out(now)) or (self.last_resorts and self._last_resort(now)):
                 continue
             else:
                 self.busy = False
@@ -134,7 +153,13 @@ class HandOff:
                         moves.append(waiter)
                         break
             if line and (head := line[0]).ticket is None:
-                self.offer(head, now)
+                if (onward := node.next) is not None and (door := onward.shortcut).room <= 0 and door is not SHUT:
+                    # What `offer` comes to for a fixed link that is full, as it nearly always is.
+                    head.target, head.since = onward, now
+                    head.ticket = ticket = (head.priority, head.order, head)
+                    heappush(door.waiting, ticket)
+                else:
+                    self.offer(head, now)
             if (enter := target.enter) is not None:
                 if not enter(entity, now):
                     entity = None
@@ -251,7 +276,10 @@ class HandOff:
             return None
         if self.stirred and not self.stirred.isdisjoint(gate.wants):
             return None
-        self._take(entity, gate, now)
+        if gate.claims:
+            self._take(entity, gate, now)
+        else:
+            gate.door.room -= 1
         return target if way is gate else way.choose()  # type: ignore[return-value]
 
     def _take(self, entity: Entity, gate: Gate, now: float) -> None:
@@ -279,25 +307,28 @@ class HandOff:
         self.moves.append(entity)
         return True
 
-    def _grant_next(self, now: float) -> bool:
-        retries, stirred, contenders = self.retries, self.stirred, self.contenders
+    def _retry(self, now: float) -> bool:
+        retries, stirred = self.retries, self.stirred
         while retries:
             way = retries.popleft()
             if stirred and (gate := way.peek()) is not None and not stirred.isdisjoint(gate.wants):
-                contenders[way] = None
+                self.contenders[way] = None
             elif self._grant_best((way,), now):
                 if way.waiting:
                     retries.append(way)
                 return True
-        if contenders:
-            granted = self._grant_best(contenders, now)
-            for supply in stirred if granted else ():
+        return False
+
+    def _hand_out(self, now: float) -> bool:
+        if granted := self._grant_best(self.contenders, now):
+            for supply in self.stirred:
                 if supply.room > 0 or supply.chosen_among:
                     return True
-            contenders.clear()
-            stirred.clear()
-            if granted:
-                return True
+        self.contenders.clear()
+        self.stirred.clear()
+        return granted
+
+    def _last_resort(self, now: float) -> bool:
         for last_resort in self.last_resorts:  # noqa: SIM110 (a generator takes three times as long)
             if last_resort(now):
                 return True

@@ -23,6 +23,8 @@ _WORST = 8
 
 
 class Machine:
+    __slots__ = ("_after", "_alarm", "_fails_at", "_repair", "broken", "job", "life", "number", "owner", "set_up_for")
+
     def __init__(self, owner: Machines, number: int) -> None:
         self.owner, self.number = owner, number
         self.job: Job | None = None
@@ -39,17 +41,19 @@ class Machine:
             self._renew(owner.run.env.now)
 
     def work(self, now: float, until: float) -> None:
-        if self.life is not None:
-            if self._alarm:
-                self._disarm()
-            self._fails_at = after(now, self.life, self.owner.snap)
-            if self._fails_at <= until:
-                self._alarm = self.owner.run.agenda.alarm(self._fails_at, INTERRUPTION, self._fail)
+        """Run down its life on the working clock."""
+        assert self.life is not None
+        if self._alarm is not None:
+            self._disarm()
+        snap = self.owner.snap
+        self._fails_at = now + self.life if snap is None else after(now, self.life, snap)
+        if self._fails_at <= until:
+            self._alarm = self.owner.run.agenda.alarm(self._fails_at, INTERRUPTION, self._fail)
 
     def rest(self, now: float) -> None:
         if self.life is not None:
             self.life = self._fails_at - now
-            if self._alarm and self.life > 0:
+            if self._alarm is not None and self.life > 0:
                 self._disarm()
 
     def _disarm(self) -> None:

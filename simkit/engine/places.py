@@ -63,7 +63,9 @@ class Places:
         finish, idle = self._finish, self._idle
         while True:
             yield timer
-            item, timer.item, timer.callbacks = timer.item, None, []
+            item = timer.item
+            timer.item = None
+            timer.callbacks = []
             idle.append(timer)
             if item is not None:
                 finish(item, timer.due)

@@ -78,6 +78,9 @@ class Recorder:
         self._tokens.append(members)
         return -len(self._tokens)
 
+    def add_member(self, token: int, key: int) -> None:
+        self._tokens[~token] += [(key, 0)] if key >= 0 else self._tokens[~key]
+
     def copy_of(self, key: int) -> int:
         self._copies += 1
         return self.token([(entity, self._copies) for entity, _ in self.members(key)])

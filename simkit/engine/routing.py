@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
+from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
 from simkit.engine.choosers import Chooser, Fewest, InOrder, is_always_open
@@ -31,7 +33,9 @@ class Router:
                 self._link(leaf)
         decide = self._bind(route.rule, "route")
         node.options = [link for rule, link in self._links.items() if not isinstance(rule, Itinerary)]
-        if any(isinstance(rule, Itinerary) for rule in self._links):
+        if isinstance(route.rule, Itinerary):
+            node.decide = self._links[route.rule]
+        elif any(isinstance(rule, Itinerary) for rule in self._links):
             node.decide = lambda entity: link(entity) if callable(link := decide(entity)) else link
         else:
             node.decide = decide
@@ -40,13 +44,12 @@ class Router:
 
     def _bind(self, rule: Any, stream: str) -> Callable[[Entity], Any]:
         if is_constant(rule):
-            link = self._link(rule)
-            return lambda entity: link
+            return partial(next, repeat(self._link(rule)))
         return bind(rule, self._run.binding(self._node.name, stream), "any", self._known)
 
     def _known(self, rule: Any) -> Any:
         try:
-            return self._links[rule] if rule in self._links else self._listed[rule]
+            return self._links.get(rule) or self._listed[rule]
         except (KeyError, TypeError):
             names = ", ".join(repr(each) for each in self._listed if isinstance(each, str))
             raise ModelError(f"{brief(rule)} is not among those in to= ({names}). Return one, or list it.") from None
@@ -72,23 +75,27 @@ class Router:
         return chooser
 
     def _follow(self, itinerary: Itinerary) -> Callable[[Entity], Link]:
-        steps = {}
+        steps: dict[Any, dict[int, Callable[[Entity], Link]]] = {}
         for key, step in self._steps.get(itinerary, ()):
             rule = itinerary.steps[key][step]
             for leaf in leaves(rule):
                 self._link(leaf)
-            steps[key, step] = self._bind(rule, f"itinerary {key!r} {step}")
+            steps.setdefault(key, {})[step] = self._bind(rule, f"itinerary {key!r} {step}")
         attribute, binding = itinerary.attribute, self._run.binding(self._node.name, "route")
 
+        latest = itinerary, self._node
+
         def follow(entity: Entity) -> Link:
-            extras = entity.more()
-            taken, extras.latest_step = extras.steps, (itinerary, self._node)
+            extras = entity.extras or entity.more()
+            taken, extras.latest_step = extras.steps, latest
             step, key = taken.get(itinerary, 0), entity.attributes.get(attribute)
             taken[itinerary] = step + 1
-            if (key, step) not in steps:
+            try:
+                link = steps[key][step]
+            except (KeyError, TypeError):
                 problem = f"the Itinerary has no step {step + 1} from here for {attribute} {brief(key)}. Add one."
-                raise run_error(binding, entity, problem)
-            return steps[key, step](entity)
+                raise run_error(binding, entity, problem) from None
+            return link(entity)
 
         return follow
 

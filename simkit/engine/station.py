@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from bisect import insort
 from collections.abc import Callable
-from dataclasses import dataclass
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
@@ -24,18 +23,21 @@ _AHEAD = -(2**62)
 _BEGUN = attrgetter("begun")
 
 
-@dataclass(slots=True, eq=False)
 class Job:
+    """One entity's work."""
+
+    __slots__ = ("begun", "changeover", "drawn", "entity", "left", "machine", "serial", "since", "station", "timer")
     station: Station
     entity: Entity
     begun: int
+    serial: float
+    """Orders its end among work due at the same time: `begun`, and a fraction that tells its events apart."""
     drawn: float
     left: float
-    starts: int = 0
-    since: float = 0.0
-    changeover: float = 0.0
-    machine: Machine | None = None
-    timer: Timer | None = None
+    changeover: float
+    since: float
+    machine: Machine | None
+    timer: Timer | None
     """Set while it is being worked on."""
 
 
@@ -66,7 +68,7 @@ class Station:
         self._paused: list[Job] = []
         self._serial = run.agenda.serial
         node.leave, node.station = self._leave, self
-        self._back = run.action(self._take_place, node.way)
+        self._back = run.action(self._come_back, node.way)
         for pool, _ in needs:
             pool.stations.append(self)
         if pauses:
@@ -76,7 +78,7 @@ class Station:
             for supply, _ in node.way.supplies():
                 run.capacities.limits[supply].listeners.append(self._review)
         if machines:
-            machines.start(self._break, self._go)
+            machines.start(self._break, self._mend)
 
     def displace(self, job: Job, now: float) -> None:
         """Take a job's place and resources away, until its turn comes again."""
@@ -97,13 +99,19 @@ class Station:
         return aside | {job.entity: [self._paused[0].entity] for job in self._paused[1:]}
 
     def begin(self, entity: Entity, now: float) -> None:
-        time = self._draw(entity)
-        self.jobs[entity] = Job(self, entity, next(self._serial), time, time)
-        self._take_place(entity, now, False)
+        job = self.jobs[entity] = Job()
+        job.station, job.entity = self, entity
+        job.left = job.drawn = self._draw(entity)
+        job.begun = job.serial = next(self._serial)
+        job.changeover = 0.0
+        job.machine = job.timer = None
+        self._take_place(job, now, False)
 
-    def _take_place(self, entity: Entity, now: float, resumed: bool = True) -> None:
-        job = self.jobs[entity]
-        if self._machines:
+    def _come_back(self, entity: Entity, now: float) -> None:
+        self._take_place(self.jobs[entity], now, True)
+
+    def _take_place(self, job: Job, now: float, resumed: bool) -> None:
+        if self._machines is not None:
             self._machines.assign(job, now)
         self.active[job] = None
         self._go(job, now, resumed)
@@ -111,23 +119,25 @@ class Station:
             self._review(now)
 
     def _go(self, job: Job, now: float, resumed: bool = True) -> None:
-        if job not in self.active:
-            return
-        if job.machine and job.machine.broken:
+        machine = job.machine
+        if machine is not None and machine.broken:
             self._note(job, Kind.FAIL, now)
             return
         if resumed:
             self._note(job, Kind.RESUME, now)
-        time = job.changeover + job.left
-        due = now + time if self._snap is None else after(now, time, self._snap)
+            job.serial += 2**-20
         if job.entity.priority > self.worst:
             self.worst = job.entity.priority
-        job.starts += 1
+        time = job.changeover + job.left
+        due = now + time if self._snap is None else after(now, time, self._snap)
         job.since = now
-        # It ends in the order begun. The fraction tells its event from those that were called off.
-        job.timer = self.places.start(job, due, job.begun + job.starts / 2**20)
-        if job.machine:
-            job.machine.work(now, due)
+        job.timer = self.places.start(job, due, job.serial)
+        if machine is not None and machine.life is not None:
+            machine.work(now, due)
+
+    def _mend(self, job: Job, now: float) -> None:
+        if job in self.active:
+            self._go(job, now)
 
     def _stop(self, job: Job, why: Kind, now: float) -> None:
         if (timer := job.timer) is not None:
@@ -152,7 +162,7 @@ class Station:
     def _done(self, job: Job, now: float) -> None:
         job.timer, job.changeover = None, 0.0
         del self.active[job]
-        if job.machine:
+        if job.machine is not None:
             job.machine.rest(now)
         if self._paused:
             self._review(now)
