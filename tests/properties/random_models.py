@@ -178,7 +178,7 @@ class RandomModel:
             back = [each for each in firsts[: n + 1] if each is not last]
             if back and self.has("loop"):
                 self.route(last, firsts[n + 1], rng.choice(back), rule=sk.Choice)
-            elif firsts[n + 2 :] and self.has("branch"):
+            elif firsts[n + 2 :] and self.has("branch", 1):
                 rule = rng.choice([sk.Choice, sk.Cycle, sk.By, sk.FirstOpen, sk.RoundRobin])
                 self.route(last, firsts[n + 1], rng.choice(firsts[n + 2 :]), rule=rule)
             else:

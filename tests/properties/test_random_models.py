@@ -40,7 +40,8 @@ def replayed(seed):
 
 
 def check_precedence(seed):
-    case = RandomModel(seed, features=("priority", "needs"), without=("batch", "fork"))
+    features = ("needs", "preempt" if seed % 3 else "priority")
+    case = RandomModel(seed, features=features, without=("batch", "fork"))
     return PrecedenceReplay(case, case.run()[0]).check().seen
 
 
