@@ -14,7 +14,8 @@ class PrecedenceReplay(Replay):
         super().__init__(case, result)
         self.priority = Counter()
         self.granted = set()
-        self.given_back = {}
+        self.given_up = {}
+        """When each entity last gave back each resource, or left each component."""
 
     def ticket(self, stay):
         return self.priority[stay.entity], stay.since
@@ -42,7 +43,9 @@ class PrecedenceReplay(Replay):
             door, claims = self.doors[target]
             competes = supply in claims or (supply == door and not claims)
             # One who gives a resource back first moves on as far as it can without it.
-            competes &= all(self.given_back.get((stay.entity, name)) != now for name in claims if name != supply)
+            competes &= all(self.given_up.get((stay.entity, name)) != now for name in claims if name != supply)
+            # One who is on the move goes on before those behind it set off.
+            competes &= self.given_up.get((stay.entity, rival.part)) != now
             if competes and rival is not stay and rival.since < now and rival.entity not in self.granted:
                 limited = self.case.capacity_at(supply, now) - max(self.in_use[supply], self.taken(supply)) == 1
                 if limited and self.is_open(target, now):
@@ -54,7 +57,7 @@ class PrecedenceReplay(Replay):
 
     def count_resource(self, key, name, change, now):
         if change < 0:
-            self.given_back[key[0], name] = now
+            self.given_up[key[0], name] = now
         elif key in self.where:
             self.check_nobody_is_passed_over(self.where[key], name, now)
             self.granted.add(key[0])
@@ -65,6 +68,8 @@ class PrecedenceReplay(Replay):
         if before and self.doors[before.part][0] == before.part and not claims:
             self.check_nobody_is_passed_over(before, door, now)
         super().move(key, part, riding, now)
+        if before:
+            self.given_up[key[0], before.part] = now
         self.granted.discard(key[0])
         if self.option(part.name, "priority"):
             self.priority[key[0]] = self.value(self.where[key], "priority")
