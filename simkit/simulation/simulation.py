@@ -22,6 +22,7 @@ from simkit.errors import ModelError, RunError, SimkitError
 from simkit.log import Log
 from simkit.model import Model
 from simkit.simulation.draining import Drain
+from simkit.simulation.garbage import collected_young
 from simkit.simulation.progress import progress_bar
 from simkit.simulation.watch import Watch
 from simkit.simulation.wiring import wire
@@ -255,8 +256,9 @@ def _stop(alarm: Timer) -> None:
 
 def run(model: Model, *, seed: int = 0, replication: int = 0, progress: bool | None = None) -> Result:
     """Run a model to its end. A long run shows a progress bar in a terminal or a notebook, unless `progress=False`."""
-    simulation = Simulation(model, seed=seed, replication=replication)
-    result = simulation.run(progress=progress).result()
-    # The running components form cycles, which would keep the log alive after the result is dropped.
-    simulation._log = None
+    with collected_young():
+        simulation = Simulation(model, seed=seed, replication=replication)
+        result = simulation.run(progress=progress).result()
+        simulation._log = None  # or its cycles would keep the log alive after the result is dropped
+        del simulation
     return result
