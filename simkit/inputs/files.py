@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import csv
 import datetime as dt
+import io
 import re
 import warnings
 from collections import Counter
 from itertools import islice, zip_longest
-from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile
@@ -28,10 +28,10 @@ ONE_COLUMN = "\x1f"
 """The separator of a file that has none."""
 
 
-def read_text_grid(path: Path, name: str, encoding: str | None) -> tuple[pd.DataFrame, str]:
+def read_text_grid(content: bytes, name: str, encoding: str | None) -> tuple[pd.DataFrame, str]:
     """The cells as stripped text, and the separator between them."""
     try:
-        text = path.read_text(encoding or "utf-8").removeprefix("\ufeff")
+        text = io.TextIOWrapper(io.BytesIO(content), encoding or "utf-8").read().removeprefix("\ufeff")
     except UnicodeError:
         text = "\0"
     except LookupError:
@@ -118,13 +118,15 @@ def _is_one_column(lines: list[str], widths: list[int]) -> bool:
     return first > 0 and widths[first - 1] == 1 and 2 * sum(numbers) > len(lines) - first
 
 
-def read_workbook_grid(path: Path, name: str, sheet: str | None) -> pd.DataFrame:
+def read_workbook_grid(content: bytes, name: str, sheet: str | None) -> pd.DataFrame:
     """The cells of the named sheet, or of the only one that holds data."""
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions, which hold no data
-            grids = pd.read_excel(path, sheet_name=None, header=None, dtype=object, na_filter=False, engine="openpyxl")
-    except (BadZipFile, KeyError, ValueError, ParseError) as error:
+            grids = pd.read_excel(
+                io.BytesIO(content), sheet_name=None, header=None, dtype=object, na_filter=False, engine="openpyxl"
+            )
+    except (BadZipFile, KeyError, ValueError, ParseError, OSError) as error:
         raise InputError(f"{name} is not a readable xlsx workbook ({error}). Save it again as xlsx or CSV.") from None
     if sheet is not None:
         chosen = [title for title in grids if title.strip().casefold() == str(sheet).strip().casefold()]

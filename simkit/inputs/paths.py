@@ -2,24 +2,39 @@
 
 from __future__ import annotations
 
-import filecmp
 import inspect
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 from simkit.errors import InputError
 
 
+class DataFile(NamedTuple):
+    """A file as it was at one moment. `name` is its path as the user wrote it."""
+
+    name: str
+    suffix: str
+    content: bytes
+
+
+def load(source: str | os.PathLike[str]) -> DataFile:
+    """Find a file and read it."""
+    path, name = locate(source), os.fspath(source)
+    try:
+        return DataFile(name, path.suffix.lower(), path.read_bytes())
+    except OSError as error:
+        raise InputError(f"{name} cannot be read: {error}. Close it in any other program, or save it again.") from None
+
+
 def locate(source: str | os.PathLike[str]) -> Path:
-    """The file meant. A relative path is looked for beside the caller's source file and in the working folder."""
-    path = Path(source).expanduser()
-    places = list(dict.fromkeys(folder / path for folder in (*_callers_folder(), Path.cwd())))
-    found = [place for place in places if place.is_file()]
-    if not found:
-        raise InputError(f"{source}: there is no such file. Looked for {' and '.join(map(str, places))}.")
-    if len(found) == 2 and not filecmp.cmp(found[0], found[1], shallow=False):
-        raise InputError(f"{source} could be {found[0]} or {found[1]}, which differ. Give the whole path of one.")
-    return found[0]
+    """The file meant. A relative path is looked for beside the caller's source file, then in the working folder."""
+    path, tried = Path(source).expanduser(), []
+    for folder in (*_callers_folder(), Path.cwd()):
+        if (place := folder / path).is_file():
+            return place
+        tried.append(str(place))
+    raise InputError(f"{source}: there is no such file. Looked for {' and '.join(dict.fromkeys(tried))}.")
 
 
 def _callers_folder() -> list[Path]:

@@ -4,18 +4,22 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from pandas.api.types import is_hashable
 
 from simkit.errors import InputError
 from simkit.inputs.numbers import looks_numeric, read_numbers, whole_if_so
+from simkit.inputs.paths import DataFile
 from simkit.inputs.periods import settle
-from simkit.inputs.table import Source, open_table
+from simkit.inputs.table import Source, loaded, open_table
 from simkit.inputs.time_columns import choose_time
 from simkit.inputs.times import NUMBERS, read_times
 from simkit.values import Schedule
 
+_LARGEST_REMEMBERED = 1_000_000  # bytes
 _UNIT_IN_HEADER = r"(?:^|[\s_(\[])(s|secs?|seconds?|mins?|minutes?|h|hrs|hours|days?)[)\]]?$"
 
 
@@ -46,6 +50,29 @@ def read_schedule(
     for name, given, allowed in (("gaps", gaps, ("zero", "hold")), ("repeats", repeats, ("sum", "mean"))):
         if given is not None and given not in allowed:
             raise InputError(f'{name}={given!r} must be "{allowed[0]}" or "{allowed[1]}".')
+    data = loaded(source)
+    time = tuple(time) if isinstance(time, list) else time
+    skip_rows = tuple(skip_rows) if isinstance(skip_rows, Iterable) and not isinstance(skip_rows, str) else skip_rows
+    options = time, value, repeat, gaps, repeats, unit, dayfirst, timezone, decimal, skip_rows, sheet, encoding
+    small = isinstance(data, DataFile) and len(data.content) <= _LARGEST_REMEMBERED
+    return (_remembered if small and is_hashable(options) else _read)(data, *options)
+
+
+def _read(
+    source: Source | DataFile,
+    time: str | Sequence[str] | None,
+    value: str | None,
+    repeat: Any,
+    gaps: str | None,
+    repeats: str | None,
+    unit: str | None,
+    dayfirst: bool | None,
+    timezone: str | None,
+    decimal: str | None,
+    skip_rows: Iterable[Any],
+    sheet: str | None,
+    encoding: str | None,
+) -> Schedule:
     table = open_table(source, sheet=sheet, encoding=encoding, decimal=decimal, skip_rows=skip_rows)
     value = None if value is None else table.find(value, "value")
     when = choose_time(table, time, taken=value, log=False)
@@ -66,6 +93,11 @@ def read_schedule(
     ends = None if periods.ends is None else times.moments(periods.ends)
     values = whole_if_so(periods.values)
     return Schedule.periods(times.moments(periods.starts), ends, values, repeat)  # type: ignore[arg-type]
+
+
+# An experiment builds its model again and again. The key holds the file's bytes, so an edited file is read anew, and
+# the types, since repeat=True is not repeat=1.
+_remembered = lru_cache(maxsize=64, typed=True)(_read)
 
 
 def _may_be_clock_times(starts: np.ndarray) -> bool:

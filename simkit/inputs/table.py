@@ -16,7 +16,7 @@ from simkit.errors import InputError
 from simkit.inputs.cells import as_text, typed
 from simkit.inputs.files import HEAD, read_text_grid, read_workbook_grid
 from simkit.inputs.header import find_header
-from simkit.inputs.paths import locate
+from simkit.inputs.paths import DataFile, load
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | pd.Series
 _TOTAL = re.compile(r"(grand |sub-? ?)?(totals?|sum|summe|gesamt|average|mean)\b", re.IGNORECASE)
@@ -88,18 +88,23 @@ class Table:
         raise InputError(f"{self.name}, row {rows[0]!r}, column {name!r}: {cell}.{others} {mend}")
 
 
+def loaded(source: Source | DataFile) -> pd.DataFrame | pd.Series | DataFile:
+    """A path's file, and any other source as it is."""
+    return load(source) if isinstance(source, str | os.PathLike) else source
+
+
 def open_table(
-    source: Source, *, sheet: str | None, encoding: str | None, decimal: str | None, skip_rows: Iterable[Any]
+    source: Source | DataFile, *, sheet: str | None, encoding: str | None, decimal: str | None, skip_rows: Iterable[Any]
 ) -> Table:
     """The rows of data in `source`, without titles, empty rows, empty columns or `skip_rows`."""
     if decimal not in (None, ".", ","):
         raise InputError(f'decimal={decimal!r} must be "." or ",".')
     if not isinstance(skip_rows, Iterable) or isinstance(skip_rows, str):
         raise InputError(f"skip_rows={skip_rows!r} must list the rows to leave out, as in skip_rows=[26].")
-    skipped = list(skip_rows)
+    source, skipped = loaded(source), list(skip_rows)
     if isinstance(source, pd.DataFrame | pd.Series):
         table = _from_frame(pd.DataFrame(source), skipped)
-    elif isinstance(source, str | os.PathLike):
+    elif isinstance(source, DataFile):
         table = _from_file(source, sheet, encoding, skipped)
     else:
         raise InputError(f"A {type(source).__name__} is not a table. Give a CSV, TSV or xlsx path, or a DataFrame.")
@@ -121,17 +126,14 @@ def _from_frame(frame: pd.DataFrame, skipped: list[Any]) -> Table:
     return Table("The table", frame.set_axis(_distinct([str(name) for name in frame.columns]), axis=1))
 
 
-def _from_file(source: str | os.PathLike[str], sheet: str | None, encoding: str | None, skipped: list[Any]) -> Table:
-    path, name, separator = locate(source), os.fspath(source), None
-    if path.suffix.lower() in (".xls", ".ods", ".xlsb", ".numbers"):
+def _from_file(file: DataFile, sheet: str | None, encoding: str | None, skipped: list[Any]) -> Table:
+    name, separator = file.name, None
+    if file.suffix in (".xls", ".ods", ".xlsb", ".numbers"):
         raise InputError(f"{name}: this kind of workbook cannot be read. Save it as xlsx or CSV.")
-    try:
-        if path.suffix.lower() in (".xlsx", ".xlsm"):
-            grid = read_workbook_grid(path, name, sheet)
-        else:
-            grid, separator = read_text_grid(path, name, encoding)
-    except OSError as error:
-        raise InputError(f"{name} cannot be read: {error}. Close it in any other program, or save it again.") from None
+    if file.suffix in (".xlsx", ".xlsm"):
+        grid = read_workbook_grid(file.content, name, sheet)
+    else:
+        grid, separator = read_text_grid(file.content, name, encoding)
     kept = np.zeros(len(grid), bool)
     for _, cells in grid.items():
         if not kept.all():

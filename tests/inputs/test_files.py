@@ -1,4 +1,5 @@
 import datetime as dt
+import os
 import random
 import runpy
 
@@ -113,10 +114,30 @@ def test_data_is_found_beside_the_file_that_names_it(tmp_path, write, monkeypatc
         build()
     beside = write(CLEAN, "models/rates.csv")
     assert build() == expected
-    write(CLEAN, "rates.csv")
-    assert build() == expected
-    beside.write_text(CLEAN + "10:00,3\n")
-    with pytest.raises(sk.InputError, match="which differ"):
-        build()
+    other = sk.read_schedule(write(CLEAN + "10:00,3\n", "rates.csv"))
+    assert build() == expected != other
     beside.unlink()
-    assert build() == expected
+    assert build() == other
+
+
+def test_an_edit_is_seen_even_where_the_size_and_the_time_of_the_file_stay_the_same(write):
+    path = write("time,cars\n07:00,1\n08:00,2\n")
+    before, stat = sk.read_schedule(path), path.stat()
+    assert sk.read_schedule(path) is before
+    path.write_text("time,cars\n07:00,1\n08:00,5\n")
+    os.utime(path, ns=(stat.st_atime_ns, stat.st_mtime_ns))
+    assert sk.read_schedule(path) == sk.Schedule.periods(["07:00", "08:00"], ["08:00", "09:00"], [1, 5])
+
+
+def test_one_file_is_read_anew_for_other_arguments(write):
+    path = write("minute,cars,vans\n0,1,4\n30,2,5\n60,3,6\n")
+    assert sk.read_schedule(path, value="cars").parts() == (1, 2, 3, 0)
+    assert sk.read_schedule(path, value="vans").parts() == (4, 5, 6, 0)
+    skipped = [4]
+    assert sk.read_schedule(path, value="vans", skip_rows=skipped).parts() == (4, 5, 0)
+    skipped[0] = 2
+    assert sk.read_schedule(path, value="vans", skip_rows=skipped).parts() == (0, 5, 6)
+    assert sk.read_schedule(path, value="vans", repeat=True).repeat is True
+    assert sk.read_schedule(path, value="vans", repeat=1).repeat is not True
+    with pytest.raises(sk.InputError, match="names no column"):
+        sk.read_schedule(path, value=["cars", "vans"])
