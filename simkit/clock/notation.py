@@ -41,7 +41,12 @@ class ClockTime(NamedTuple):
 
 def is_number(value: Any) -> bool:
     """Whether `value` is a real number. Python counts bools, and NumPy timedeltas, as numbers; we do not."""
-    return isinstance(value, Real) and not isinstance(value, bool | np.timedelta64)
+    return _is_number_type(value.__class__)
+
+
+@lru_cache(maxsize=256)
+def _is_number_type(cls: type) -> bool:
+    return issubclass(cls, Real) and not issubclass(cls, bool | np.timedelta64)
 
 
 def length_in_seconds(value: Any) -> Fraction | None:

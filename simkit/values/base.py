@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,23 @@ class Value:
     def parts(self) -> tuple[Any, ...]:
         """The values nested directly in this one."""
         return ()
+
+    @cached_property
+    def nested(self) -> tuple[Any, ...]:
+        """The values nested in this one at any depth, each before its own parts."""
+        found: list[Any] = []
+        for part in self.parts():
+            found.append(part)
+            if isinstance(part, Value):
+                found += part.nested
+        return tuple(found)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without what is worked out on demand."""
+        cls = type(self)
+        return {
+            name: each for name, each in vars(self).items() if not isinstance(getattr(cls, name, 0), cached_property)
+        }
 
     def _written(self) -> tuple[str, tuple[Any, ...], dict[str, Any]]:
         """The call that makes this value: its name, positional arguments and keyword arguments."""

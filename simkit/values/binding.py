@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
-from itertools import cycle, repeat
+from itertools import accumulate, cycle, repeat
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,10 +25,10 @@ from simkit.values.streams import Sampler, Streams
 
 Draw = Callable[[Any], Any]
 Branch = tuple[str, ...]
+_PLAIN_TYPES: dict[str, tuple[type, ...]] = {"any": (int, str, bool), "number": (int,)}
 
 
-@dataclass(frozen=True)
-class Binding:
+class Binding(NamedTuple):
     """Where a value is used: one parameter of one component, in one run."""
 
     sim: Sim
@@ -106,7 +105,7 @@ class _Binder:
     def choice(self, value: Choice, branch: Branch) -> Draw:
         def picks(options: list[Any]) -> Iterator[Any]:
             table = np.fromiter(options, object, len(options))
-            bounds = np.array(list(value.shares.values())).cumsum()
+            bounds = np.array(list(accumulate(value.shares.values())))
             bounds /= bounds[-1]
             return self.draws(
                 lambda generator, size: table[bounds.searchsorted(generator.random(size), "right")], branch
@@ -146,25 +145,36 @@ class _Binder:
                 case = no_case
             return case(entity)
 
-        return draw
+        if value.has_default or not all(map(is_constant, value.parts())):
+            return draw
+        constants = {key: case(None) for key, case in cases.items()}
+
+        def look_up(entity: Any) -> Any:
+            try:
+                return constants[key_of(entity.attributes)]
+            except (KeyError, AttributeError, TypeError):
+                return no_case(entity)
+
+        return look_up
 
     def schedule(self, value: Schedule, branch: Branch) -> Draw:
-        timetable, sim = value.timetable(self.binding.clock), self.binding.sim
+        timetable, env = value.timetable(self.binding.clock), self.binding.sim.env
         options = {number: self.bind(each, (*branch, str(number))) for number, each in timetable.numbered.items()}
         start = end = 0.0
         current: Any = None
 
         def draw(entity: Any) -> Any:
             nonlocal start, end, current
-            if not start <= sim.now < end:
-                start, end, number = timetable.around(sim.now)
+            if not start <= env.now < end:
+                start, end, number = timetable.around(env.now)
                 current = options[number]
             return current(entity)
 
         return draw
 
     def attribute(self, value: Attribute) -> Draw:
-        name, accept, (low, high) = value.name, self.acceptor(f"the attribute {value.name!r}"), self.plain_floats()
+        name, accept = value.name, self.acceptor(f"the attribute {value.name!r}")
+        types, low, high = self.right_as_they_come()
 
         def draw(entity: Any) -> Any:
             try:
@@ -172,7 +182,7 @@ class _Binder:
             except (KeyError, AttributeError):
                 self.require(entity, (name,))
                 raise
-            if result.__class__ is float and low <= result < high:
+            if (type(result) is float and low <= result < high) or type(result) in types:
                 return result
             return accept(result, entity)
 
@@ -183,28 +193,29 @@ class _Binder:
         return self.checked(lambda entity, sim: next(draws), source)
 
     def checked(self, function: Callable[[Any, Sim], Any], source: str) -> Draw:
-        binding, sim, accept, (low, high) = self.binding, self.binding.sim, self.acceptor(source), self.plain_floats()
+        binding, sim, accept = self.binding, self.binding.sim, self.acceptor(source)
+        types, low, high = self.right_as_they_come()
 
         def draw(entity: Any) -> Any:
             try:
                 result = function(entity, sim)
             except Exception as error:
                 raise run_error(binding, entity, f"{source} raised {type(error).__name__}: {error}") from error
-            if result.__class__ is float and low <= result < high:
+            if (type(result) is float and low <= result < high) or type(result) in types:
                 return result
             return accept(result, entity)
 
         return draw
 
-    def plain_floats(self) -> tuple[float, float]:
-        """The range of floats that are right as they come."""
+    def right_as_they_come(self) -> tuple[tuple[type, ...], float, float]:
+        """The types, and the range of floats, that need no check or conversion."""
         if self.leaf or self.kind == "count":
-            return 0.0, 0.0
-        return (0.0 if self.kind in TIMES else -math.inf), math.inf
+            return (), 0.0, 0.0
+        return _PLAIN_TYPES.get(self.kind, ()), (0.0 if self.kind in TIMES else -math.inf), math.inf
 
     def acceptor(self, source: str) -> Callable[[Any, Any], Any]:
         binding, clock, convert, leaf = self.binding, self.binding.clock, self.convert, self.leaf
-        as_it_comes = {"any": (int, str, bool), "number": (int,)}.get(self.kind, ())
+        as_it_comes = _PLAIN_TYPES.get(self.kind, ())
         is_time = self.kind in TIMES
 
         def accept(result: Any, entity: Any) -> Any:

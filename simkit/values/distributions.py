@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import inspect
 import math
+from collections.abc import Callable
+from functools import cache
 from typing import Any, ClassVar
 
 import numpy as np
@@ -27,7 +29,7 @@ class Distribution(Value):
     _numbers_by_unit: dict[str, Any]
 
     def __new__(cls, *positional: Any, **named: Any) -> Any:
-        names = list(inspect.signature(cls.__init__).parameters)[1:] if positional or named else []
+        names = _parameter_names(cls.__init__)
         if (positional and cls._by_name_only) or not set(named) <= set(names):
             raise ModelError(
                 f"Write sk.{cls.__name__}({', '.join(f'{name}=...' for name in names)}), with these names."
@@ -86,6 +88,11 @@ class Distribution(Value):
     _problem: Any
     _mean: Any
     _draw: Any
+
+
+@cache
+def _parameter_names(init: Callable[..., None]) -> tuple[str, ...]:
+    return tuple(inspect.signature(init).parameters)[1:]
 
 
 class Exponential(Distribution):

@@ -142,9 +142,11 @@ def _with_zeros(
             f"Schedule: it lasts {highs[-1] - lows[0]:g} {clock.unit}, which is longer than the {period:g} "
             f"{clock.unit} after which it repeats. Give a longer repeat."
         )
-    before_gap = np.flatnonzero(highs < np.append(lows[1:], again - 1.5 * clock.resolution(highs[-1])))
-    edges = np.insert(lows, before_gap + 1, highs[before_gap])
-    filled = np.insert(np.fromiter(values, object, len(values)), before_gap + 1, 0).tolist()
+    # Each period takes two slots: its own, and that of the gap after it, which is kept only where there is one.
+    slots, kept = np.zeros(2 * len(lows), object), np.ones(2 * len(lows), bool)
+    slots[::2] = np.fromiter(values, object, len(values))
+    kept[1::2] = highs < np.concatenate([lows[1:], [again - 1.5 * clock.resolution(highs[-1])]])
+    edges, filled = np.array([lows, highs]).T.ravel()[kept], slots[kept].tolist()
     if period:
         return Timetable(clock, edges, filled, period, on_the_wall=_follows_wall(clock, forms, period))
     if edges[0] > 0:
@@ -173,11 +175,12 @@ def _follows_wall(clock: Clock, forms: frozenset[str], period: float | None) -> 
 
 def _place(clock: Clock, moments: Sequence[Any], forms: frozenset[str], period: float | None) -> np.ndarray:
     """The moments as times, on the wall clock where the schedule follows it."""
-    if not _follows_wall(clock, forms, period):
-        return clock.moments(moments)
+    on_the_wall = _follows_wall(clock, forms, period)
     if DATED in forms:
-        return clock.wall(clock.moments(moments))
-    return _wall_times(clock, moments, upcoming=period == _natural_period(clock, forms))
+        return clock.wall(clock.moments(moments)) if on_the_wall else clock.moments(moments)
+    if on_the_wall:
+        return _wall_times(clock, moments, upcoming=period == _natural_period(clock, forms))
+    return np.array([clock.moment(moment) for moment in moments])
 
 
 def _wall_times(clock: Clock, moments: Sequence[Any], *, upcoming: bool) -> np.ndarray:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import inspect
 import math
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -21,6 +20,7 @@ from simkit.values.scipy_stats import from_scipy, is_scipy, is_scipy_continuous
 from simkit.values.selectors import By, Choice, Cycle
 
 _BRANCHING = (Choice, Cycle, By, Schedule)
+_COLLECTIONS = (list, set, range, np.ndarray, pd.Series)
 
 
 def is_constant(value: Any) -> bool:
@@ -28,12 +28,9 @@ def is_constant(value: Any) -> bool:
     return not (isinstance(value, Value) or callable(value) or is_scipy(value))
 
 
-def walk(value: Any) -> Iterator[Any]:
+def walk(value: Any) -> tuple[Any, ...]:
     """The value, and everything nested in it."""
-    yield value
-    if isinstance(value, Value):
-        for part in value.parts():
-            yield from walk(part)
+    return (value, *value.nested) if isinstance(value, Value) else (value,)
 
 
 def leaves(value: Any) -> list[Any]:
@@ -98,7 +95,7 @@ def problems(value: Any, clock: Clock, kind: Kind) -> list[str]:
         found.append(str(error))
     for part in parts:
         found += problems(part, clock, kind)
-    return list(dict.fromkeys(found))
+    return found and list(dict.fromkeys(found))
 
 
 def _check_constant(value: Any, clock: Clock, kind: Kind) -> None:
@@ -107,7 +104,7 @@ def _check_constant(value: Any, clock: Clock, kind: Kind) -> None:
             f"{brief(value)} is a plain dict. Write sk.Choice({{value: share}}), sk.By(attribute, {{label: value}}) "
             "or sk.Schedule({time: value})."
         )
-    if isinstance(value, list | set | range | np.ndarray | pd.Series) or (isinstance(value, tuple) and kind != "any"):
+    if isinstance(value, _COLLECTIONS) or (isinstance(value, tuple) and kind != "any"):
         raise ModelError(
             f"{brief(value)} is several values. Write sk.Cycle([...]) to take them in turn, "
             "or sk.Choice({value: share}) to pick one by chance."

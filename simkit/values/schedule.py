@@ -15,6 +15,9 @@ from simkit.values.base import Value, as_dict, as_tuple, brief, distinct, plain
 from simkit.values.layout import DAILY, DATED, RUN_DAY, WEEKLY
 from simkit.values.timetable import Timetable
 
+_USUAL_CLOCK = Clock(start="2001-01-01")
+"""Stands in for the model's clock, before that is known."""
+
 
 class Schedule(Value):
     """A value by the time: each holds until the next key, the last for good or until the period `repeat` ends.
@@ -58,9 +61,6 @@ class Schedule(Value):
     def parts(self) -> tuple[Any, ...]:
         return self._parts
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("_timetables", "_parts")}
-
     @cached_property
     def _timetables(self) -> dict[Clock, Timetable]:
         return {}
@@ -95,7 +95,7 @@ class _ZeroOutside(Schedule):
     def _parts(self) -> tuple[Any, ...]:
         # Whether a repeat leaves gaps can depend on the model's unit and start. Where in doubt, count the 0 in.
         try:
-            return self._lay_out(Clock(start="2001-01-01")).values
+            return self._lay_out(_USUAL_CLOCK).values
         except ModelError:
             return distinct([*self._values, 0])
 
@@ -109,6 +109,14 @@ class _Blocks(_ZeroOutside):
         _check_period("every", every)
         layout.form_of(start)
         self._set(_values=values, _every=plain(every), _start=plain(start), repeat=_checked_repeat(repeat))
+
+    @cached_property
+    def _parts(self) -> tuple[Any, ...]:
+        length, snap = _USUAL_CLOCK.length, _USUAL_CLOCK.snap
+        gapless = self.repeat is True or (
+            self.repeat and snap(length(self.repeat)) == snap(length(self._every) * len(self._values))
+        )
+        return distinct(self._values if gapless else [*self._values, 0])
 
     def _lay_out(self, clock: Clock) -> Timetable:
         return layout.lay_out_blocks(clock, self._values, self._every, self._start, self.repeat)
@@ -170,7 +178,7 @@ def _checked_repeat(repeat: Any) -> Any:
 
 def _check_period(name: str, period: Any) -> None:
     try:
-        if Clock().length(period) > 0:
+        if _USUAL_CLOCK.length(period) > 0:
             return
     except ModelError:
         pass

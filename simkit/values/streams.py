@@ -45,7 +45,7 @@ class Streams:
         generator, size = self.generator(*names), FIRST_BLOCK
         while True:
             yield sampler(generator, size).tolist()
-            size = min(size * 4, LARGEST_BLOCK)
+            size = min(size * 2, LARGEST_BLOCK)
 
 
 class _HashedSeed(ISpawnableSeedSequence):

@@ -45,17 +45,16 @@ class Timetable:
 
     def at(self, t: float) -> Any:
         """The value at time `t`."""
-        return self._values[self._find(t) % len(self._values)]
+        return self._values[self._find(t)[0] % len(self._values)]
 
     def around(self, t: float) -> tuple[float, float, int]:
         """The start and end of the block that holds `t`, and its value's key in `numbered`."""
-        block = self._find(t)
-        return self._edge(block), self._edge(block + 1), self._firsts[block % len(self._firsts)]
+        block, start, end = self._find(t)
+        return start, end, self._firsts[block % len(self._firsts)]
 
     def blocks(self) -> Iterator[tuple[float, float, Any]]:
         """Each (start, end, value), from the block that holds time 0. Equal neighbours stay apart."""
-        first = self._find(0.0)
-        start = self._edge(first)
+        first, start, _ = self._find(0.0)
         for block in count(first) if self.period else range(first, len(self._edges)):
             end = self._edge(block + 1)
             if end > start:  # a block in the hour that a clock change skips never happens
@@ -78,14 +77,16 @@ class Timetable:
         turn, position = divmod(block, len(self._edges))
         return self._settle(self._edges[position] + turn * self.period)
 
-    def _find(self, t: float) -> int:
+    def _find(self, t: float) -> tuple[int, float, float]:
+        """The number, start and end of the block that holds `t`."""
         if self.period is None:
-            return max(bisect_right(self._edges, t) - 1, 0)
+            block = max(bisect_right(self._edges, t) - 1, 0)
+            return block, self._edges[block], self._edge(block + 1)
         turn = math.floor((t - self._edges[0]) / self.period)
         block = turn * len(self._edges) + bisect_right(self._edges, t - turn * self.period) - 1
         # Rounding, or a clock change, can put the estimate beside the block whose edges hold t.
-        while self._edge(block) > t:
+        while (start := self._edge(block)) > t:
             block -= 1
-        while self._edge(block + 1) <= t:
-            block += 1
-        return block
+        while (end := self._edge(block + 1)) <= t:
+            block, start = block + 1, end
+        return block, start, end

@@ -8,7 +8,9 @@ from simkit.values import Binding, Streams, bind
 
 @pytest.fixture
 def sim():
-    return SimpleNamespace(now=0.0)
+    sim = SimpleNamespace(now=0.0)
+    sim.env = sim
+    return sim
 
 
 @pytest.fixture
