@@ -31,9 +31,11 @@ def snapper(seconds: float) -> Callable[[float], float]:
 
 def snap_all(times: ArrayLike, seconds: float) -> np.ndarray:
     """The same answers as `snapper`, for an array."""
-    times = np.asarray(times, dtype=float)
+    times, fine = np.asarray(times, dtype=float), seconds * FINE
+    if float(np.abs(times).max(initial=0.0)) * fine < MOST_STEPS:
+        return np.rint(times * fine) / fine + 0.0
     with np.errstate(over="ignore"):
-        per_unit = np.where(np.abs(times * (seconds * FINE)) < MOST_STEPS, seconds * FINE, seconds * COARSE)
+        per_unit = np.where(np.abs(times * fine) < MOST_STEPS, fine, seconds * COARSE)
         steps = times * per_unit
     return np.where(np.isfinite(steps), np.rint(steps) / per_unit + 0.0, times)
 

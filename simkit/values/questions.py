@@ -35,7 +35,9 @@ def walk(value: Any) -> tuple[Any, ...]:
 
 def leaves(value: Any) -> list[Any]:
     """Everything in the value that is not a Choice, Cycle, By or Schedule."""
-    return [each for each in walk(value) if not isinstance(each, _BRANCHING)]
+    if not isinstance(value, _BRANCHING):
+        return [value]
+    return [each for each in value.nested if not isinstance(each, _BRANCHING)]
 
 
 def outcomes(value: Any) -> set[Any] | None:
