@@ -74,7 +74,7 @@ class RunningBatch(Running):
         rows, ready = self.run.recorder.rows, code(Row.READY) + self.node.index
         for member in batch.more().members:
             rows += now, member.key, ready
-        self.run.handoff.released.append(batch)
+        self.run.handoff.release((batch,))
 
     def is_busy(self) -> bool:
         return any(batch.alarm for batch in self.partial)
@@ -140,7 +140,7 @@ class Unbatch(Component):
             node.room -= len(members) - 1
             for member in members:
                 member.node = node
-            run.handoff.released += members
+            run.handoff.release(members)
             return False
 
         node.enter = enter

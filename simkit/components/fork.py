@@ -99,4 +99,4 @@ class RunningJoin(Running):
             copy.extras = None
         original.more().family = family.outer
         self.node.room += len(family.copies)
-        self.run.handoff.released.append(original)
+        self.run.handoff.release((original,))

@@ -116,7 +116,7 @@ class Capacities:
         for listener in self.listeners:
             listener(now)
         # Shortest passes over a line whose server is closed, so its waiters may now have somewhere to go.
-        handoff.retries.extend(chooser for chooser in self._run.choosers if chooser.waiting)
+        handoff.retry(chooser for chooser in self._run.choosers if chooser.waiting)
         handoff.settle(now)
 
     def _apply(self, limit: Limit, size: int, now: float) -> bool:

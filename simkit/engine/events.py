@@ -16,13 +16,14 @@ STOP, CAPACITY, WORK, INTERRUPTION, PATIENCE, ARRIVAL = -2, -1, NORMAL, 2, 3, 4
 class Timer(simpy.Event):
     """An event that carries an `item`, and can be scheduled again once its `callbacks` are renewed."""
 
-    __slots__ = ("callbacks", "due", "env", "item")
-    _ok, _value = True, None
+    __slots__ = ("_ok", "_value", "callbacks", "due", "env", "item")
     due: float
 
     def __init__(self, env: simpy.Environment, item: Any = None) -> None:
         self.env = env
         self.callbacks = []
+        self._ok = True
+        self._value = None
         self.item = item
 
 

@@ -47,6 +47,7 @@ class HandOff:
         "contenders",
         "gone",
         "last_resorts",
+        "more_to_do",
         "moves",
         "order",
         "released",
@@ -67,6 +68,8 @@ class HandOff:
         """Those who have become ready together, such as a batch's members."""
         self.last_resorts: list[Callable[[float], bool]] = []
         """Each is asked when nothing else can move, and says whether it changed that."""
+        self.more_to_do = False
+        """False only if all of those after `moves` are empty, which spares the usual move a look at each."""
         self.gone = 0
         """How many entities have left the model."""
         self.busy = False
@@ -120,7 +123,10 @@ class HandOff:
                     line.popleft()
                 elif line is not None:
                     line.remove(entity)
-            elif self.retries and self._retry(now):
+            elif not self.more_to_do:
+                self.busy = False
+                return
+            elif self.retries and self._grant_retried(now):
                 continue
             elif self.released:
                 entity = self.released.popleft()
@@ -128,6 +134,7 @@ class HandOff:
             elif (self.contenders and self._hand_out(now)) or (self.last_resorts and self._last_resort(now)):
                 continue
             else:
+                self.more_to_do = bool(self.last_resorts)
                 self.busy = False
                 return
 
@@ -206,10 +213,25 @@ class HandOff:
         entity.ticket = ticket = (entity.priority, entity.order, entity)
         heappush(way.waiting, ticket)
         if (door := target.shortcut).room > 0 or (door is SHUT and way.peek() is not None):
+            self.more_to_do = True
             if first:
                 self.retries.appendleft(way)
             else:
                 self.retries.append(way)
+
+    def release(self, entities: Iterable[Entity]) -> None:
+        """Have each of these go on in turn, as one that has just become ready."""
+        self.released += entities
+        self.more_to_do = True
+
+    def retry(self, ways: Iterable[Way]) -> None:
+        """Have another look at ways that may have opened."""
+        self.retries += ways
+        self.more_to_do = True
+
+    def add_last_resort(self, last_resort: Callable[[float], bool]) -> None:
+        self.last_resorts.append(last_resort)
+        self.more_to_do = True
 
     def refile(self, entity: Entity, now: float) -> None:
         """Offer a waiting entity afresh, unless it is about to move."""
@@ -221,7 +243,7 @@ class HandOff:
         entity.target, entity.order, entity.since = action, order, now
         entity.ticket = ticket = (entity.priority, order, entity)
         heappush(action.way.waiting, ticket)
-        self.retries.append(action.way)
+        self.retry((action.way,))
 
     def send(self, entity: Entity, target: Node, now: float) -> None:
         """Send a waiting entity to a node that is open, instead of where it was going."""
@@ -254,7 +276,7 @@ class HandOff:
             for chooser, bit in supply.on_opening:
                 chooser.maybe_open |= bit
             if not supply.watched:
-                self.retries.extend(supply.ways)
+                self.retry(supply.ways)
                 return
         self._stir(supply)
 
@@ -269,6 +291,7 @@ class HandOff:
             if way.waiting:
                 self.contenders[way] = None
                 self.stirred.add(supply)
+                self.more_to_do = True
 
     def _take_open_way(self, entity: Entity, target: Link, now: float) -> Node | None:
         way = target.way
@@ -307,7 +330,7 @@ class HandOff:
         self.moves.append(entity)
         return True
 
-    def _retry(self, now: float) -> bool:
+    def _grant_retried(self, now: float) -> bool:
         retries, stirred = self.retries, self.stirred
         while retries:
             way = retries.popleft()

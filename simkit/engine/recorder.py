@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import chain
-from struct import Struct
+from struct import Struct, pack
 from typing import Any
 
 import numpy as np
@@ -14,14 +14,10 @@ from numpy.typing import NDArray
 from simkit.errors import RunError
 from simkit.log import RESERVED_NAMES, AttributeLog, CapacityChange, Kind, Log
 
-_ROW = Struct("<dii")
-_ROWS_IN_BLOCK = 256
-_pack_block = Struct("<" + "dii" * _ROWS_IN_BLOCK).pack
-_pack_setting = Struct("<qq").pack
+_pack_setting = Struct("qq").pack
 _SHIFT = 24
-_COLUMNS = np.dtype(
-    {"names": ["time", "key", "code", "kind"], "formats": ["<f8", "<i4", "<i4", "u1"], "offsets": [0, 8, 12, 15]}
-)
+_FORMATS = "dii"
+"""Of a row's time, key and code."""
 
 
 def code(kind: Kind) -> int:
@@ -34,7 +30,8 @@ class Recorder:
     def __init__(self) -> None:
         self.rows: list[Any] = []
         """The latest rows, flat. Packing them a block at a time takes half as long as one by one."""
-        self._packed = bytearray()
+        self._columns = bytearray(), bytearray(), bytearray()
+        self._packed = 0
         self.capacities: list[CapacityChange] = []
         self.idle_rows = 0
         """How many rows are about no entity."""
@@ -44,21 +41,29 @@ class Recorder:
         self._later: dict[str, tuple[bytearray, list[Any]]] = {}
 
     def __len__(self) -> int:
-        return len(self._packed) // _ROW.size + len(self.rows) // 3
+        return self._packed + len(self.rows) // 3
 
     def pack(self) -> None:
         """Shrink the latest rows to 16 bytes each."""
-        rows, step = self.rows, 3 * _ROWS_IN_BLOCK
-        whole = len(rows) - len(rows) % step
-        for start in range(0, whole, step):
-            self._packed += _pack_block(*rows[start : start + step])
-        self._packed += b"".join(map(_ROW.pack, rows[whole::3], rows[whole + 1 :: 3], rows[whole + 2 :: 3]))
-        rows.clear()
+        count = len(self.rows) // 3
+        for position, column in enumerate(self._columns):
+            column += pack(f"{count}{_FORMATS[position]}", *self.rows[position::3])
+        self._packed += count
+        self.rows.clear()
+
+    def _unpack(self, first: int = 0) -> list[NDArray[Any]]:
+        """Copies of the columns, from row `first` on. A bytearray cannot grow while it is viewed."""
+        self.pack()
+        return [
+            np.frombuffer(column, form)[first:].copy() for column, form in zip(self._columns, _FORMATS, strict=True)
+        ]
 
     def clear(self) -> None:
         """Let go of the log's memory, once the last snapshot is taken."""
         self.rows.clear()
-        self._packed.clear()
+        self._packed = 0
+        for column in self._columns:
+            column.clear()
         for places, values in self._later.values():
             places.clear()
             values.clear()
@@ -105,23 +110,21 @@ class Recorder:
         if name not in self._later:
             self.declare(name)
         places, values = self._later[name]
-        places += _pack_setting(key, len(self._packed) // 16 + len(self.rows) // 3 - 1)
+        places += _pack_setting(key, self._packed + len(self.rows) // 3 - 1)
         values.append(value)
 
     def entries(self, first: int) -> Iterator[tuple[int, float, int, int, int]]:
         """(row, time, entity, copy, part) for each move from row `first` on."""
-        self.pack()
-        for row, (time, key, packed) in enumerate(_ROW.iter_unpack(self._packed[first * _ROW.size :]), first):
+        rows = zip(*(column.tolist() for column in self._unpack(first)), strict=True)
+        for row, (time, key, packed) in enumerate(rows, first):
             if packed >> _SHIFT == Kind.ENTER:
                 for entity, copy in self.members(key):
                     yield row, time, entity, copy, packed
 
     def snapshot(self, end: float) -> Log:
         """The log so far, sharing nothing with the run."""
-        self.pack()
-        rows = np.frombuffer(self._packed, _COLUMNS)
-        time, key, codes, kind = (rows[name].copy() for name in ("time", "key", "code", "kind"))
-        del rows  # a bytearray cannot grow while it is viewed
+        time, key, codes = self._unpack()
+        kind = (codes >> _SHIFT).astype(np.uint8)
         attributes = {name: self._attribute_log(name, key, codes) for name in {**self._at_birth, **self._later}}
         codes &= (1 << _SHIFT) - 1
         log = Log(time, key, kind, codes, None, None, attributes, list(self.capacities), end)
@@ -129,7 +132,7 @@ class Recorder:
 
     def _attribute_log(self, name: str, key: NDArray[np.int32], codes: NDArray[np.int32]) -> AttributeLog:
         places, later = self._later.get(name, (bytearray(), []))
-        settings = np.frombuffer(bytes(places), "<i8").reshape(-1, 2)
+        settings = np.frombuffer(bytes(places), np.int64).reshape(-1, 2)
         births = self._at_birth.get(name, [])
         rows = [np.flatnonzero(codes == source)[: len(values)] for source, values in births]
         return AttributeLog(

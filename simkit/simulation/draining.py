@@ -34,8 +34,8 @@ class Drain:
         for running in run.running:
             running.drain(now)
         if self._upstream:
-            run.handoff.last_resorts.append(self._send_off_batches)
-        run.handoff.last_resorts.append(self._reopen)
+            run.handoff.add_last_resort(self._send_off_batches)
+        run.handoff.add_last_resort(self._reopen)
         run.capacities.begin_overtime(now)
 
     def _send_off_batches(self, now: float) -> bool:

@@ -28,7 +28,7 @@ from simkit.simulation.watch import Watch
 from simkit.simulation.wiring import wire
 from simkit.values import Streams
 
-_ROUND = 4096
+_ROUND = 1024
 """Events between looks at the run."""
 _LOOK_AHEAD = 10 * _ROUND
 """Events that an empty model waits for the user's code to put back an entity that it took."""

@@ -49,7 +49,7 @@ def wire(plan: Plan, run: Run) -> dict[str, Any]:
     for node in (*run.nodes, *run.outside.outlets.values()):
         node.shortcut = node.door if _needs_only_room(node) else SHUT
     if any(node.station and node.station.preempt for node in run.nodes):
-        run.handoff.last_resorts.append(Preemption(run).resolve)
+        run.handoff.add_last_resort(Preemption(run).resolve)
     run.capacities.start()
     return {each.name: each for each in (*run.running, *resources)}
 
