@@ -74,13 +74,17 @@ def bag(count):
 
 
 def blocked_line(count):
-    """The last station opens only when everyone is blocked behind it, and then all must come out."""
-    stations = [sk.Process(f"Station {n}", time=1) for n in range(count - 1)]
-    gate = sk.Process("Gate", time=1, capacity=sk.Schedule({0: 0, 2 * count: 1}))
-    entities = 50
-    model = crowd(entities, *stations, gate)
-    model.check()
-    if sk.run(model, progress=False).entities["exited"].count() != entities:
+    """Every station holds a blocked entity when the gate opens, and all move on in that instant.
+
+    Each is given its own entity, since filling the line from its head would take count**2 / 2 moves.
+    """
+    stations = [sk.Process(f"Station {n}", time=1) for n in range(count)]
+    model = sk.Model("Blocked line", duration=10.5)
+    model.connect(*stations, sk.Process("Gate", time=1, capacity=sk.Schedule({0: 0, 10: 1})), sk.Exit("Out"))
+    for n, station in enumerate(stations):
+        model.connect(sk.Arrivals(f"In {n}", times=[0]), station)
+    visits = sk.run(model, progress=False).visits
+    if ((visits["ready"] == 1) & (visits["left"] == 10)).sum() != count:
         raise SystemExit(f"The line of {count:,} stations did not unblock.")
 
 
@@ -104,6 +108,11 @@ def tiny_intervals():
     flood(1, 100).intervals(1e-9)
 
 
+def long_animation():
+    sk.limits.moves = 10_000
+    sk.animate(flood(1, 10_000), start=0, end=10_000)
+
+
 def refusal(job):
     """The CPU seconds until the job is refused, under the caps, and the message."""
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
@@ -118,6 +127,7 @@ def refusal(job):
 
 def limits(sheet):
     jobs = [("a rate of 1e12", partial(flood, 1e12, 100), "In", 1), ("intervals(1e-9)", tiny_intervals, "rows", 1)]
+    jobs.append(("an animation past its limit", long_animation, "moves", 1))
     if not sheet.quick:
         jobs.append(("a runaway queue", partial(flood, 100, 100_000), "Desk queue", 30))
     for label, job, cause, most in jobs:

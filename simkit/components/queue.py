@@ -66,7 +66,7 @@ class Queue(Component):
         return {kind: target for kind, target in links.items() if target is not None}
 
     def holds_nobody(self) -> bool:
-        return is_whole(self.capacity) and self.capacity == 0
+        return self.capacity is not None and is_whole(self.capacity) and self.capacity == 0
 
     def places(self) -> Any:
         return None if self.holds_nobody() else self.capacity
@@ -83,7 +83,7 @@ class RunningQueue(RunningStore):
         self._priority, self._patience = self._draws.get("priority"), self._draws.get("patience")
         self._patience_drawn: float | None = None
         self._impatient = 0
-        self._snap = run.snap_for(queue.patience)
+        self._snap = run.snap_for(queue.patience) if self._patience else None
         self._when_closed = run.named[queue.when_closed.name] if queue.when_closed else None
         if self._draws:
             node.enter = self._enter

@@ -26,11 +26,9 @@ class Router:
     def __init__(self, run: Run, node: Node, route: Route, steps: dict[Itinerary, list[tuple[Any, int]]]) -> None:
         self._run, self._node, self._steps = run, node, steps
         self._links: dict[Any, Any] = {}
-        self._listed = {each: self._link(each) for each in route.to}
-        self._listed |= {each.name: link for each, link in self._listed.items() if hasattr(each, "name")}
-        for leaf in leaves(route.rule):
-            if is_constant(leaf):
-                self._link(leaf)
+        self._listed = {key: self._link(each) for each in route.to for key in (each, getattr(each, "name", each))}
+        for leaf in route.constants:
+            self._link(leaf)
         decide = self._bind(route.rule, "route")
         node.options = [link for rule, link in self._links.items() if not isinstance(rule, Itinerary)]
         if isinstance(route.rule, Itinerary):

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from simkit.errors import ModelError
-from simkit.values import Attribute, By, Cycle, leaves, walk
+from simkit.values import Attribute, By, Cycle, is_constant, leaves, walk
 from simkit.values.base import as_dict, as_tuple
 
 
@@ -61,6 +62,11 @@ class Route:
 
     rule: Any
     to: tuple[Any, ...] = ()
+
+    @cached_property
+    def constants(self) -> list[Any]:
+        """The links and Itineraries that the rule names outright."""
+        return list(filter(is_constant, leaves(self.rule)))
 
 
 def ends(rule: Any) -> Iterator[Any]:

@@ -63,7 +63,7 @@ class Run:
 
     def claims(self, units: Mapping[Any, int]) -> Claims:
         """So many units of each Resource, as pools of this run."""
-        return tuple((self.pools[resource.name], count) for resource, count in units.items())
+        return tuple([(self.pools[resource.name], count) for resource, count in units.items()]) if units else ()
 
     def binding(self, component: str, parameter: str) -> Binding:
         return Binding(self.sim, self.clock, self.streams, component, parameter)

@@ -40,7 +40,7 @@ class Dispatcher:
             self._share_out(waiting, ClusterPool(self._parcel, self._client))
             return
         while waiting and (size := self._workers_for(len(waiting))) == 1:
-            self._take(self._job.run([waiting.popleft()]))
+            self._take(self._job.run([waiting.popleft() for _ in range(self._task_size(len(waiting), 1))]))
         if waiting:
             pool = LocalPool(self._parcel, size)
             self._share_out(waiting, pool)

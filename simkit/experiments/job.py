@@ -6,6 +6,7 @@ import math
 import pickle
 import time
 import traceback
+from collections import deque
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from numbers import Real
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from simkit.model import Model
 
 OF = ("component", "group", "resource", "system")
+_ROWS_AT_ONCE = 15_000
 
 
 class Unit(NamedTuple):
@@ -76,17 +78,36 @@ class Job:
     limits: dict[str, int] = field(default_factory=lambda: asdict(limits))
 
     def run(self, units: list[Unit]) -> Batch:
-        began, finished = time.perf_counter(), []
-        for unit in units:
-            try:
-                finished.append(self._replicate(unit))
-            except BaseException as error:
-                return Batch(finished, time.perf_counter() - began, Failure(unit, error))
-        return Batch(finished, time.perf_counter() - began)
+        began, finished, failure = time.perf_counter(), [], None
+        waiting = deque(units)
+        while waiting and failure is None:
+            results, failure = self._run_some(waiting)
+            for unit, result in results:
+                try:
+                    finished.append(self._measure(unit, result))
+                except BaseException as error:
+                    failure = Failure(unit, error)
+                    break
+            results = result = None  # type: ignore[assignment]  # or a long log would live through the next run
+        return Batch(finished, time.perf_counter() - began, failure)
 
-    def _replicate(self, unit: Unit) -> Record:
-        model = self.models[unit.scenario]
-        result = run(model, seed=self.seed, replication=unit.replication, progress=False)
+    def _run_some(self, waiting: deque[Unit]) -> tuple[list[tuple[Unit, Result]], Failure | None]:
+        """One long replication, or a few short ones: taking turns with measuring would keep the caches cold.
+
+        The user's own measures may read what their run left behind, so each follows its run directly.
+        """
+        results, rows = [], 0
+        while waiting and rows < _ROWS_AT_ONCE and not (results and self.measures):
+            unit = waiting.popleft()
+            try:
+                result = run(self.models[unit.scenario], seed=self.seed, replication=unit.replication, progress=False)
+            except BaseException as error:
+                return results, Failure(unit, error)
+            results.append((unit, result))
+            rows += len(result.log.time)
+        return results, None
+
+    def _measure(self, unit: Unit, result: Result) -> Record:
         scopes = [of for of in OF if of != "resource" or result.blueprint.resources]
         tables = {
             View(timed=every is not None, split=by is not None): result.measure_each(

@@ -39,9 +39,11 @@ def test_a_limit_can_be_raised(monkeypatch):
 
 def test_a_blocked_line_of_5000_stations_unblocks():
     stations = [sk.Process(f"S{number}", time=1) for number in range(5000)]
-    gate = sk.Process("Gate", time=1, capacity=sk.Schedule({0: 0, 6000: 1}))
-    entities = sk.run(model_of(sk.Arrivals("In", times=[0] * 3), *stations, gate)).entities
-    assert entities["exited"].tolist() == [6001, 6002, 6003]
+    model = model_of(*stations, sk.Process("Gate", time=1, capacity=sk.Schedule({0: 0, 10: 1})), duration=10.5)
+    for station in stations:
+        model.connect(sk.Arrivals(f"Into {station.name}", times=[0]), station)
+    visits = sk.run(model).visits
+    assert ((visits["ready"] == 1) & (visits["left"] == 10)).sum() == 5000
 
 
 def test_a_deadlock_survives_pickling():

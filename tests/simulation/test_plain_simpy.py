@@ -205,3 +205,66 @@ def test_a_mistake_in_background_code_is_a_run_error(act, message, cause):
     with pytest.raises(sk.RunError, match=message) as caught:
         sk.run(model)
     assert isinstance(caught.value.__cause__, cause)
+
+
+def test_a_drain_stops_a_feeder_with_the_arrivals():
+    model = model_of(None, sk.Queue("Line"), sk.Process("Desk", time=3), sk.Exit("Out"), duration=5, drain=True)
+
+    @model.background
+    def feed(sim):
+        while True:
+            yield sim["Line"].put(sim.entity())
+            yield sim.env.timeout(2)
+
+    assert exits(model) == [3, 6, 9]
+
+
+def ferry_model(before, after, trip, times):
+    model = model_of(sk.Arrivals("In", times=times), *before, sk.Queue("Dock"), None, duration=1, drain=True)
+    model.connect(None, sk.Queue("Shore"), *after, sk.Exit("Out"))
+
+    @model.background
+    def ferry(sim):
+        while True:
+            entity = yield sim["Dock"].get()
+            yield sim.env.timeout(trip)
+            yield sim["Shore"].put(entity)
+
+    return model
+
+
+def test_an_entity_keeps_what_it_seized_while_it_is_carried():
+    bed = sk.Seize("Take", resource=sk.Resource("Bed"))
+    assert exits(ferry_model([bed], [sk.Process("Ward", time=10, capacity=None)], 1, [0, 0])) == [11, 22]
+
+
+def test_a_batch_waits_in_a_drain_for_those_yet_to_be_carried():
+    assert exits(ferry_model([], [sk.Batch("Tray", size=3), sk.Process("Oven", time=10)], 2, [0, 0, 0])) == [16] * 3
+
+
+def test_a_long_trip_outlasts_a_quick_monitor():
+    model = ferry_model([], [], 100_000, [0])
+
+    @model.background
+    def monitor(sim):
+        while True:
+            yield sim.env.timeout(1)
+
+    assert exits(model) == [100_000]
+
+
+def test_fixed_timeouts_in_work_meet_the_arrivals_on_paper():
+    desk = sk.Process("Desk", work=waits(0.3))
+    model = model_of(desk, sk.Exit("Out"), duration=30)
+    model.route(sk.Arrivals("In", gap=0.3), sk.FirstOpen(desk, sk.Exit("Turned away")))
+    assert sk.run(model).summary().loc[["Desk", "Turned away"], "entered"].tolist() == [99, 0]
+
+
+def test_work_that_requests_what_its_entity_holds_is_a_deadlock():
+    def work(entity, sim):
+        with sim["Key"].request() as turn:
+            yield turn
+
+    take = sk.Seize("Take", resource=sk.Resource("Key"))
+    with pytest.raises(sk.DeadlockError, match="time 2.*'Desk'"):
+        sk.run(model_of(sk.Arrivals("In", times=[2]), take, sk.Process("Desk", work=work), sk.Exit("Out")))
