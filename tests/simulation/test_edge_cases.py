@@ -48,7 +48,7 @@ def test_those_served_elsewhere_after_closing_are_not_lost():
 
 def test_a_batch_filled_with_kinds_that_never_add_up_is_a_deadlock():
     parts = sk.Arrivals("In", gap=1, attributes={"kind": sk.Cycle(["a", "b"])})
-    with pytest.raises(sk.DeadlockError, match="time 4.*'Tray'"):
+    with pytest.raises(sk.DeadlockError, match=r"time 4.*'Tray'"):
         sk.run(model_of(parts, sk.Batch("Tray", size=3, by="kind", capacity=4), sk.Exit("Out")))
 
 

@@ -266,5 +266,5 @@ def test_work_that_requests_what_its_entity_holds_is_a_deadlock():
             yield turn
 
     take = sk.Seize("Take", resource=sk.Resource("Key"))
-    with pytest.raises(sk.DeadlockError, match="time 2.*'Desk'"):
+    with pytest.raises(sk.DeadlockError, match=r"time 2.*'Desk'"):
         sk.run(model_of(sk.Arrivals("In", times=[2]), take, sk.Process("Desk", work=work), sk.Exit("Out")))
