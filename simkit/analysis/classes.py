@@ -67,7 +67,7 @@ def classify(history: History, by: str) -> Classes:
 
 
 def _shifted(codes: np.ndarray) -> np.ndarray:
-    return np.append(codes + 1, 0).astype(np.int32)
+    return np.concatenate((codes + 1, (0,))).astype(np.int32)
 
 
 def _by_attribute(attribute: AttributeLog, entities: int) -> Classes:
