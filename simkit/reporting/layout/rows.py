@@ -26,7 +26,8 @@ def boxes_in_rows(
         parts_in[position].append(part)
     widths = [max(cards[part].width for part in parts) for parts in parts_in]
 
-    depth, opening, closing, framed = [0] * len(cards), [0] * len(cards), [0] * len(cards), set()
+    depth, opening, closing = [0] * len(cards), [0] * len(cards), [0] * len(cards)
+    framed: set[int] = set()
     for frame in root.descendants():
         first, last = min(column[part] for part in frame.members), max(column[part] for part in frame.members)
         framed.update(range(first + 1, last + 1))
@@ -89,7 +90,7 @@ def _breaks(lefts: list[int], crossing: list[int], framed: set[int], width: floa
         return [0, count]
     best: dict[int, tuple[float, int]] = {0: (0, 0)}
     for end in range(1, count + 1):
-        options = []
+        options: list[tuple[float, int]] = []
         for first in range(end - 1, -1, -1):
             fill = (lefts[end] - lefts[first] - _GAP) / width
             if options and fill > 1.5:
