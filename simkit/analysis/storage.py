@@ -25,6 +25,7 @@ from simkit.version import __version__
 FORMAT = 1
 _HEADER, _CHECKSUM = b"simkit", b"simkit.crc32"
 _STRETCH = 1 << 16
+_DICTIONARY_BYTES = 1 << 24
 
 PathLike = str | os.PathLike[str]
 
@@ -37,8 +38,18 @@ class Saved:
     """Arrays and lists, as they were written."""
 
 
-def write(path: PathLike, kind: str, about: Mapping[str, Any], columns: Mapping[str, np.ndarray | list[Any]]) -> None:
-    """Write the file whole, or leave what was there. `about` is JSON-ready; a list may hold any values."""
+def write(
+    path: PathLike,
+    kind: str,
+    about: Mapping[str, Any],
+    columns: Mapping[str, np.ndarray | list[Any]],
+    *,
+    repetitive: bool = False,
+) -> None:
+    """Write the file whole, or leave what was there. `about` is JSON-ready; a list may hold any values.
+
+    `repetitive` keeps each distinct value once, which pays where values recur too far apart for zstd to notice.
+    """
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -63,9 +74,10 @@ def write(path: PathLike, kind: str, about: Mapping[str, Any], columns: Mapping[
                 pq.write_table(
                     table,
                     file,
-                    row_group_size=16,
+                    row_group_size=512 if repetitive else 16,
                     compression="zstd",
-                    use_dictionary=False,
+                    use_dictionary=repetitive,
+                    dictionary_pagesize_limit=_DICTIONARY_BYTES,
                     write_statistics=False,
                     write_page_checksum=True,
                 )

@@ -1,9 +1,11 @@
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import simkit as sk
+from simkit.analysis import storage
 
 
 def test_an_experiment_comes_back_whole(station, tmp_path):
@@ -24,6 +26,14 @@ def test_an_experiment_comes_back_whole(station, tmp_path):
         pd.testing.assert_frame_equal(table(loaded), table(saved), check_exact=True)
     for member in ("blueprints", "parameters", "seed", "replications", "every", "by", "within", "when", "version"):
         assert getattr(loaded, member) == getattr(saved, member)
+
+
+def test_values_that_recur_far_apart_are_stored_once(tmp_path):
+    distinct = np.random.default_rng(0).random(200_000)
+    numbers = np.tile(distinct, 4)
+    storage.write(tmp_path / "study.parquet", "experiment", {}, {"numbers": numbers}, repetitive=True)
+    assert (tmp_path / "study.parquet").stat().st_size < 0.6 * numbers.nbytes
+    assert np.array_equal(storage.read(tmp_path / "study.parquet").columns["numbers"], numbers)
 
 
 def test_load_reads_a_result_too(station, tmp_path):
