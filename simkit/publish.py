@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from simkit.analysis import Result
-from simkit.errors import ModelError
+from simkit.errors import ModelError, RunError
 from simkit.experiments import Experiment, experiment
+from simkit.experiments.running import locate
 from simkit.model import Model
 from simkit.reporting import defaults
 from simkit.reporting.report.folder import replacing
@@ -79,12 +80,13 @@ def _one_run(source: Any, seed: int, progress: bool | None) -> Result | None:
     if isinstance(source, Result):
         return source
     if isinstance(source, Experiment):
-        base = source.scenarios[0]
-        if base not in source.models:
-            return None
-        first = int(source.samples[base].replications[0])
-        return run(source.models[base], seed=source.seed, replication=first, progress=progress)
-    return run(source if isinstance(source, Model) else next(iter(source.values())), seed=seed, progress=progress)
+        return source.first_run(progress=progress) if source.scenarios[0] in source.models else None
+    label, model = (source.name, source) if isinstance(source, Model) else next(iter(source.items()))
+    try:
+        return run(model, seed=seed, progress=progress)
+    except RunError as error:
+        locate(error, label, seed, replication=0)
+        raise
 
 
 def _in_every_model(attributes: tuple[str, ...], source: Any) -> tuple[str, ...]:

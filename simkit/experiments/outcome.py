@@ -15,6 +15,7 @@ from simkit.experiments import display, frames, saving
 from simkit.experiments.confidence import LEVEL
 from simkit.experiments.sample import Sample, View
 from simkit.experiments.stacking import subtract
+from simkit.simulation import run
 from simkit.version import __version__
 
 if TYPE_CHECKING:
@@ -107,9 +108,22 @@ class Experiment:
             raise ModelError('This experiment kept no intervals. Run it with their length, such as every="30min".')
         return frames.estimates(self.samples, self._view(split, timed=True), self.by, level)
 
+    def first_run(self, scenario: Any = None, *, progress: bool | None = None) -> Result:
+        """Repeat the first replication of `scenario`, or of the first one, and give its Result with the whole log."""
+        label = self.scenarios[0] if scenario is None else scenario
+        if label not in self.scenarios:
+            raise ModelError(f"No scenario is called {label!r}. Choose one of {self.scenarios}.")
+        replication = int(self.samples[label].replications[0])
+        if label not in self.models:
+            raise ModelError(
+                "This needs the entities of one run, and an experiment that was loaded has no model to run. "
+                f"Use sk.run(model, seed={self.seed}, replication={replication}) instead."
+            )
+        return run(self.models[label], seed=self.seed, replication=replication, progress=progress)
+
     def save(self, path: str | PathLike[str]) -> None:
         """Write one Parquet file, whole or not at all, that `sk.load` reads."""
-        storage.write(path, "experiment", *saving.flatten(self))
+        storage.write(path, "experiment", *saving.flatten(self), repetitive=True)
 
     def _view(self, split: bool, timed: bool = False) -> View:
         return View(timed, split=bool(split and self.by))

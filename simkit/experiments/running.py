@@ -172,13 +172,7 @@ class Runner:
             error, cause = RunError(f"{type(error).__name__}: {error}"), error
         if cause is not None:
             error.__cause__ = cause
-        label = self._labels[scenario]
-        message = (
-            f"Scenario {label!r}, replication {replication}: {error}\n"
-            f"To repeat it: sk.run(model, seed={self._job.seed}, replication={replication})"
-        )
-        error.args = (message, *error.args[1:])
-        vars(error).update(scenario=label, replication=replication)
+        locate(error, self._labels[scenario], self._job.seed, replication)
         return error
 
     def _with_the_rest(self, error: BaseException, message: str) -> BaseException:
@@ -201,6 +195,16 @@ class Runner:
             samples, job.seed, job.every, job.by, job.within, job.when,
             parameters=self._parameters, models=self._models, **outcome,
         )  # fmt: skip
+
+
+def locate(error: BaseException, scenario: Any, seed: int, replication: int) -> None:
+    """Make an error say which replication raised it, and how to repeat that."""
+    message = (
+        f"Scenario {scenario!r}, replication {replication}: {error}\n"
+        f"To repeat it: sk.run(model, seed={seed}, replication={replication})"
+    )
+    error.args = (message, *error.args[1:])
+    vars(error).update(scenario=scenario, replication=replication)
 
 
 _KEPT = "\nWhat had finished"

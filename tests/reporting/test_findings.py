@@ -18,6 +18,11 @@ def test_overall_times_and_the_wait():
     assert text["Unfinished"] == "Nobody is left inside at the end."
 
 
+def test_a_mean_wait_says_when_it_leaves_many_out():
+    assert said(three_jobs(duration=3))["Waiting"].endswith("0 min, which leaves out the 2 still waiting at the end.")
+    assert said(three_jobs())["Waiting"].endswith("a mean wait of 4 min.")
+
+
 def test_the_bottleneck_is_the_slow_station_and_not_the_one_it_blocks():
     steps = [sk.Process("Cut", time=1), sk.Process("Weld", time=5), sk.Process("Pack", time=2)]
     text = said(line(*steps, arrivals=sk.Arrivals("Parts", on_demand=True), duration=1000))

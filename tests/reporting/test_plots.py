@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 from itertools import combinations
 
 import matplotlib
@@ -55,7 +56,7 @@ def test_a_plot_needs_only_the_result_and_changes_no_settings(name, result):
     assert dict(matplotlib.rcParams) == before
 
 
-@pytest.mark.parametrize("name", [name for name in PLOTS if name != "timeline"])
+@pytest.mark.parametrize("name", PLOTS)
 @pytest.mark.parametrize("every", ["30min", None])
 def test_an_experiment_is_drawn_on_the_given_axes(name, every, ax):
     assert getattr(sk.plot, name)(sk.experiment(bank(), 3, every=every, jobs=1), ax=ax) is ax
@@ -105,6 +106,13 @@ def test_a_timeline_shows_each_stay(result, ax):
     layers = sk.plot.timeline(result, [2], ax=ax).collections
     assert [tuple(stay.get_extents().intervalx) for layer in layers for stay in layer.get_paths()] == [(0, 8), (8, 12)]
     assert legend(ax) == ["Line", "Desk"]
+
+
+def test_an_experiments_timeline_is_that_of_its_first_replication(ax):
+    experiment = sk.experiment({"Bank": bank(), "Jobs": three_jobs(duration=18)}, 2, jobs=1)
+    layers = sk.plot.timeline(experiment, [2], scenario="Jobs", ax=ax).collections
+    assert [tuple(stay.get_extents().intervalx) for layer in layers for stay in layer.get_paths()] == [(0, 8), (8, 12)]
+    assert ax.get_title() == "Where each entity was in replication 0 of Jobs"
 
 
 def test_bands_are_the_experiments_intervals(experiment, ax):
@@ -174,7 +182,7 @@ def test_names_stay_text(ax):
         (lambda result, _: sk.plot.compare(result, baseline="Two"), "several scenarios"),
         (lambda result, _: sk.plot.timeline(result, [3]), "no entity 3"),
         (lambda *_: sk.plot.counts(bank()), r"sk\.run\(model\)"),
-        (lambda _, experiment: sk.plot.timeline(experiment), "keeps none"),
+        (lambda _, experiment: sk.plot.timeline(replace(experiment, models={})), "no model to run"),
         (lambda _, experiment: sk.plot.counts(experiment, every="1h"), r"run with every=30"),
         (lambda _, experiment: sk.plot.counts(experiment, by="source"), r"run with by=\['kind'\]"),
         (lambda _, experiment: sk.plot.counts(experiment, scenario="Four"), "'Two' and 'Three'"),

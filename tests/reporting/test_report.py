@@ -79,8 +79,8 @@ def test_every_chart_is_in_the_page_and_in_a_file(folder):
 def test_a_failed_run_leaves_the_report_as_it_was(folder):
     before = files(folder)
     broken = line(sk.Process("Desk", time=lambda entity, sim: -1), arrivals=sk.Arrivals("In", gap=1), duration=5)
-    with pytest.raises(sk.RunError):
-        sk.report(broken, folder)
+    with pytest.raises(sk.RunError, match=r"(?s)^Scenario 'Broken', replication 0: .*seed=3, replication=0"):
+        sk.report({"Broken": broken, "Bank": bank()}, folder, seed=3)
     assert files(folder) == before
 
 
@@ -107,6 +107,13 @@ def test_one_run_gives_its_own_table(tmp_path):
     assert table.loc["Line", "mean_count"].tolist() == pytest.approx([5 / 3, 1 / 3])
     assert "These figures come from one run" in words(page)
     assert isinstance(sk.load(tmp_path / "results.parquet"), sk.Result)
+
+
+@pytest.mark.parametrize(("until", "said"), [(7, "stopped after 7 min"), (None, "continued until empty")])
+def test_a_snapshot_of_a_drained_run_does_not_claim_to_be_empty(until, said, tmp_path):
+    simulation = sk.Simulation(three_jobs(duration=5, drain=True))
+    simulation.run(until)
+    assert f"One simulated run of 5 min, {said}." in words(sk.report(simulation.result(), tmp_path, by=[]))
 
 
 def test_a_run_in_which_nobody_arrives(tmp_path):

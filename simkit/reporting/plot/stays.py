@@ -57,22 +57,25 @@ def histogram(
 
 
 def timeline(
-    source: Result,
+    source: Result | Experiment,
     entities: Sequence[int] | None = None,
     *,
     start: Any = None,
     end: Any = None,
+    scenario: Any = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Where each entity was, and when: the given `entities`, or else the first 30 present from `start` to `end`."""
+    """Where each entity was, and when: the given `entities`, or else the first 30 present from `start` to `end`.
+
+    An experiment keeps no entities, so the first replication of its `scenario` is run again.
+    """
     from matplotlib.collections import PolyCollection
 
+    shown_scenario = scenarios_of(source, only=scenario)[0]
+    blueprint, title = shown_scenario.blueprint, "Where each entity was"
     if isinstance(source, Experiment):
-        raise ModelError(
-            "A timeline follows the entities of one run, and an experiment keeps none. "
-            f"Plot sk.run(model, seed={source.seed}, replication=0) instead."
-        )
-    blueprint = scenarios_of(source)[0].blueprint
+        source = source.first_run(scenario)
+        title += f" in replication {source.replication} of {shown_scenario.label}"
     clock = blueprint.clock
     since = clock.moment(start) if start is not None else blueprint.warmup if entities is None else 0.0
     until = source.end if end is None else clock.moment(end)
@@ -100,7 +103,7 @@ def timeline(
     frame.row_axis(ax, shown.tolist())
     ax.set_ylabel("Entity")
     frame.time_axis(ax, blueprint, since, until)
-    frame.head(ax, "Where each entity was", legend)
+    frame.head(ax, title, legend)
     return ax
 
 

@@ -91,6 +91,9 @@ def waiting(scenario: Scenario) -> Finding:
     text += f"{count(components.mean(name, 'mean_count'))} waiting on average"
     if np.isfinite(components.mean(name, "mean_time", np.nan)):
         text += f" and a mean wait of {wording.time(waits[name], clock)}"
+        stuck = components.mean(name, "remaining")
+        if stuck >= MANY_UNFINISHED * (stuck + components.mean(name, "left")):
+            text += f", which leaves out the {count(stuck)} still waiting at the end"
     longest = max(waits, key=waits.__getitem__)
     if waits[longest] > 1.1 * waits[name]:
         text += f". The longest mean wait is at {longest}: {wording.time(waits[longest], clock)}"

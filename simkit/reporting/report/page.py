@@ -21,7 +21,7 @@ from simkit.reporting.report import exports, findings, headline, sections
 from simkit.reporting.report.charts import Gallery
 from simkit.reporting.report.folder import Draft
 from simkit.reporting.report.html import render
-from simkit.reporting.scenario import Scenario, scenarios_of
+from simkit.reporting.scenario import SYSTEM, Scenario, scenarios_of
 from simkit.version import __version__
 
 PAGE = "report.html"
@@ -118,10 +118,11 @@ def _scope(scenarios: Sequence[Scenario]) -> str:
         text += f" from {clock.label(0)}"
     if blueprint.warmup:
         text += f", the first {wording.length(blueprint.warmup, clock)} left out as warm-up"
-    if blueprint.drain:
-        text += ", continued until empty"
-    elif base.ends.max() < blueprint.duration:
+    # A snapshot, or the result of a deadlock, ends before the model says.
+    if base.ends.max() < blueprint.duration or (blueprint.drain and base.summary("system").mean(SYSTEM, "remaining")):
         text += f", stopped after {wording.length(base.ends.max(), clock)}"
+    elif blueprint.drain:
+        text += ", continued until empty"
     return text + (f", for each of {len(scenarios)} scenarios." if len(scenarios) > 1 else ".")
 
 
