@@ -96,7 +96,8 @@ class Job:
 
         The user's own measures may read what their run left behind, so each follows its run directly.
         """
-        results, rows = [], 0
+        results: list[tuple[Unit, Result]] = []
+        rows = 0
         while waiting and rows < _ROWS_AT_ONCE and not (results and self.measures):
             unit = waiting.popleft()
             try:

@@ -120,7 +120,7 @@ def _read_dates(table: Table, name: str, dates: pd.Series, dayfirst: bool | None
         table.refuse((np.isnan(by_day) & np.isnan(by_month))[codes], name, "is not a date")
         missed_by_day, missed_by_month = np.isnan(by_day).sum(), np.isnan(by_month).sum()
         # Nobody puts the month first in a date with dots.
-        dayfirst = missed_by_day < missed_by_month or all("." in text for text in texts)
+        dayfirst = bool(missed_by_day < missed_by_month) or all("." in text for text in texts)
         if not dayfirst and not missed_by_day and not missed_by_month:
             mend = "Say which with dayfirst=True or dayfirst=False."
             table.refuse((by_day != by_month)[codes], name, "could have its day or its month first", mend)

@@ -23,7 +23,8 @@ def reel(result: Result, window: Window) -> dict[str, Any]:
     log, before = result.log, window.opening
     rows = np.concatenate([before.rows, np.arange(window.rows.start, window.rows.stop)])
     # Wording an excerpt costs no more in a long run than in a short one.
-    copy, riding = (None if column is None else column[rows] for column in (log.copy, log.riding))
+    copy = None if log.copy is None else log.copy[rows]
+    riding = None if log.riding is None else log.riding[rows]
     excerpt = Log(log.time[rows], log.entity[rows], log.kind[rows], log.index[rows], copy, riding, {}, [], log.end)
     words = messages(Result(result.blueprint, excerpt), np.arange(len(rows)))
     for position in np.searchsorted(rows, before.cut).tolist():
