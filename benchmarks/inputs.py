@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 import simkit as sk
+from simkit.inputs import schedules
 
 from .measure import best
 
@@ -34,7 +35,12 @@ def compare(reader: Callable[[Path], object], table: pd.DataFrame, rounds: int) 
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table.csv"
         table.to_csv(path, index=False)
-        return best(lambda: reader(path), lambda: pd.read_csv(path, parse_dates=["time"]), rounds=rounds)
+
+        def read_afresh() -> None:
+            schedules._remembered.cache_clear()  # or all but the first round would time a look-up
+            reader(path)
+
+        return best(read_afresh, lambda: pd.read_csv(path, parse_dates=["time"]), rounds=rounds)
 
 
 def main() -> int:

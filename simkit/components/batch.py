@@ -71,6 +71,7 @@ class RunningBatch(Running):
         """Make a batch ready, however many it has."""
         del self.partial[batch]
         cancel(batch.alarm)
+        batch.alarm = None
         rows, ready = self.run.recorder.rows, code(Row.READY) + self.node.index
         for member in batch.more().members:
             rows += now, member.key, ready

@@ -150,6 +150,7 @@ class RunningQueue(RunningStore):
     def _leave(self, entity: Entity, target: Node, now: float) -> None:
         if self._patience is not None and entity.alarm is not None:
             cancel(entity.alarm)
+            entity.alarm = None  # it holds the entity, and a cycle would wait for the garbage collector
             self._impatient -= 1
         if target is self._when_closed and entity.decision is not None and _is_closed(entity.decision):
             self.run.recorder.write(now, entity.key, Row.DIVERT, self.node.index)

@@ -49,7 +49,7 @@ class TimedSource(Running):
         self._attributes = [
             (name, draw, run.recorder.birth_attribute(name, node.index)) for name, draw in draws.items()
         ]
-        run.env.process(self._arrive(times))
+        run.agenda.start(self._arrive(times))
 
     def _drawn_times(self) -> Iterator[float]:
         arrivals, run = self._arrivals, self.run
@@ -94,7 +94,6 @@ class TimedSource(Running):
         for now in times:
             if now >= duration or not (alone or self._left):
                 return
-            timer.callbacks = []
             heappush(queue, (now, priority, next(serial), timer))
             yield timer
             for _ in alone or self._crowd():

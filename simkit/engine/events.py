@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from heapq import heappush
 from typing import Any
 
@@ -14,7 +14,7 @@ STOP, CAPACITY, WORK, INTERRUPTION, PATIENCE, ARRIVAL = -2, -1, NORMAL, 2, 3, 4
 
 
 class Timer(simpy.Event):
-    """An event that carries an `item`, and can be scheduled again once its `callbacks` are renewed."""
+    """An event that carries an `item`, and that a process from `Agenda.start` can wait for more than once."""
 
     __slots__ = ("_ok", "_value", "callbacks", "due", "env", "item")
     due: float
@@ -45,6 +45,26 @@ class Agenda:
         timer = Timer(self.env, item)
         timer.callbacks.append(action)
         return self.add(timer, due, priority)
+
+    def start(self, generator: Generator[Timer, None, None]) -> None:
+        """Start a SimPy process that yields only a Timer of its own, which it may schedule again and again.
+
+        It is resumed without the care that SimPy takes for events that fail, are shared or are already over. That
+        saves a third of an event's cost, and lets an error out at once.
+        """
+        env, send = self.env, generator.send
+        process = env.process(generator)
+
+        def resume(timer: Timer) -> None:
+            env._active_proc = process
+            try:
+                send(None).callbacks = callbacks
+            except StopIteration:
+                process.succeed()
+            env._active_proc = None
+
+        callbacks: list[Any] = [resume]
+        process._resume = resume  # type: ignore[method-assign, assignment]
 
     def work_is_due(self, now: float) -> bool:
         """Whether work may still end in this instant."""

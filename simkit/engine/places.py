@@ -56,7 +56,7 @@ class Places:
     def _open(self) -> Timer:
         timer = Timer(self._agenda.env)
         self._timers.append(timer)
-        self._agenda.env.process(self._place(timer))
+        self._agenda.start(self._place(timer))
         return timer
 
     def _place(self, timer: Timer) -> Generator[Timer, None, None]:
@@ -65,7 +65,6 @@ class Places:
             yield timer
             item = timer.item
             timer.item = None
-            timer.callbacks = []
             idle.append(timer)
             if item is not None:
                 finish(item, timer.due)
