@@ -49,7 +49,7 @@ def compare_replications(sheet):
 
 
 def main(sheet: Sheet) -> None:
-    ratios = []
+    ratios = defaultdict(list)
     for name, case in CASES.items():
         if not sheet.wants(name):
             continue
@@ -61,11 +61,13 @@ def main(sheet: Sheet) -> None:
         for size, duration, times in runs:
             jobs = [partial(repeat, side, duration, times) for side in sides]
             ours, *theirs = best(*jobs, rounds=1 if sheet.quick else 3)
-            ratios.append(theirs[0] / ours)
+            for cases in ("all", "the four networks") if case.ciw else ("all",):
+                ratios[f"{cases}, {size}"].append(theirs[0] / ours)
             for seconds, peer, least in zip(theirs, ("SimPy", "Ciw"), (2.5, 4), strict=False):
                 note = f"{ours / times * 1000:.1f} ms against {seconds / times * 1000:.1f}"
                 sheet.show(f"{name}, {size}", seconds / ours, f"x {peer}", least=least, note=note)
-    if len(ratios) > 2:
-        sheet.show("geometric mean", geometric_mean(ratios), "x SimPy", least=3, note="the aim is 4")
+    for cases, found in sorted(ratios.items()):
+        if len(found) > 2:
+            sheet.show(f"geometric mean, {cases}", geometric_mean(found), "x SimPy", least=3, note="the aim is 4")
     if sheet.wants("replications"):
         compare_replications(sheet)
