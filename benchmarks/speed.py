@@ -43,7 +43,7 @@ def replicate(replications):
 def compare_replications(sheet):
     count = 40 if sheet.quick else 200
     replicate(2)  # imports
-    ours, theirs = best(partial(replicate, count), partial(replicate_by_hand, count), rounds=1 if sheet.quick else 3)
+    ours, theirs = best(partial(replicate, count), partial(replicate_by_hand, count), rounds=1 if sheet.quick else 5)
     note = f"{ours:.2f} s against {theirs:.2f}"
     sheet.show(f"{count} replications of the treatment centre", theirs / ours, "x SimPy", least=2, note=note)
 
