@@ -192,4 +192,4 @@ def test_a_scenario_that_is_quicker_by_losing_people_says_so():
 
     text, _ = against_base({"Patient": clinic(10), "Hasty": clinic(1)}, 3)
     assert "falls by 50%, from 8.00 min to 4.00 min" in text
-    assert "Clearly worse: 2 fewer finish; 2 more are lost." in text
+    assert "counts only those who finish. Clearly worse: 2 fewer finish; 2 more are lost." in text

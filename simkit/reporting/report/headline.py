@@ -163,6 +163,8 @@ def verdict(found: Sequence[Change]) -> str:
             "No difference": f"The mean time in the system is the same, {write(time.before)}.",
             "Not clear": f"The mean time in the system goes {span}, which is not a clear difference: it may be chance.",
         }[time.verdict]
+    if time.direction < 0 and any(each.headline.figure is findings.finished and each.direction < 0 for each in others):
+        text += " That may be no gain, since it counts only those who finish."
     # The other times mostly repeat the first, unless they go another way.
     news = [each for each in others if each.headline.unit != time.headline.unit or each.direction != time.direction]
     for tone, lead in (("good", "Clearly better"), ("bad", "Clearly worse")):
