@@ -75,7 +75,7 @@ class Station:
             # Paused work still counts against the node's room, so it waits for a door of its own.
             self._bench = Node(node.index, node.name)
             self._resume = run.action(self._unpause, Gate(self._bench, needs))
-            for supply, _ in node.way.supplies():
+            for supply in node.way.wants:
                 run.capacities.limits[supply].listeners.append(self._review)
         if machines:
             machines.start(self._break, self._mend)

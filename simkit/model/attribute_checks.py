@@ -91,8 +91,8 @@ class _Follower:
                 rows = rows[component.moments(self._clock) < self._duration].drop_duplicates() if len(rows) else rows
             except (TypeError, ModelError):  # cells that cannot be compared, or times that are reported elsewhere
                 rows = rows[:0]
-            few = 0 < len(rows) <= MOST_VALUES
-            kinds = [dict.fromkeys(columns, ANY) | row for row in (few and rows.to_dict("records")) or [{}]]
+            known = rows.to_dict("records") if 0 < len(rows) <= MOST_VALUES else [{}]
+            kinds = [dict.fromkeys(columns, ANY) | row for row in known]
         for name, value in component.assigns().items():
             given = [(kind, self._results(value, kind, f"attribute {name}")) for kind in kinds]
             if name in self._keys and not self._may_keep_step(name, value):
@@ -126,12 +126,10 @@ class _Follower:
             steps = [step for each, step in self._network.steps[component].get(itinerary, ()) if each == key]
             for step in steps[:1]:
                 rules += self._branches(itinerary.steps[key][step], attributes, "route", surely=True)
-        if "patience" in component.values():
-            patiences = self._branches(component.values()["patience"][0], attributes, "patience", surely=True)
-            if any(each is not None for each in patiences) or isinstance(
-                component.values()["patience"][0], Distribution
-            ):
-                rules.append(component.side_links()["renege"])
+        patience, _ = component.values().get("patience", (None, None))
+        patiences = self._branches(patience, attributes, "patience", surely=True)
+        if isinstance(patience, Distribution) or any(each is not None for each in patiences):
+            rules.append(component.side_links()["renege"])
         return [end for rule in rules for end in ends(rule) if isinstance(end, Component)]
 
     def _branches(self, value: Any, attributes: dict[str, Any], use: str, surely: bool = False) -> list[Any]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from difflib import get_close_matches
-from functools import partial
+from functools import cached_property, partial
 from itertools import repeat
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -30,7 +30,7 @@ from simkit.values import Streams
 
 _ROUND = 1024
 """Events between looks at the run."""
-_LOOK_AHEAD = 10 * _ROUND
+_LOOK_AHEAD = 10_240
 """Events that an empty model waits for the user's code to put back an entity that it took."""
 
 
@@ -236,9 +236,13 @@ class Simulation:
         if self._driving:
             raise _Stop
 
+    @cached_property
+    def _part_names(self) -> list[Any]:
+        """By index in the log. The last, None, is for the user's own code and for nowhere."""
+        return [*(part.name for part in self._plan.blueprint.parts), None]
+
     def _moves_since_last(self) -> list[Move]:
-        names: list[Any] = [*(part.name for part in self._plan.blueprint.parts), None]
-        moves = []
+        names, moves = self._part_names, []
         for _, time, entity, copy, part in self._run.recorder.entries(self._rows_seen):
             moves.append(Move(time, entity, names[self._whereabouts.get((entity, copy), -1)], names[part]))
             self._whereabouts[entity, copy] = part
