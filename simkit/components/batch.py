@@ -8,7 +8,7 @@ from typing import Any
 from simkit.components.base import Component, capacities_in, description, is_whole
 from simkit.components.running import Running
 from simkit.engine.entity import Entity, new_entity
-from simkit.engine.events import WORK, Timer, cancel
+from simkit.engine.events import WORK
 from simkit.engine.node import UNLIMITED, Node
 from simkit.engine.places import after
 from simkit.engine.recorder import code
@@ -70,8 +70,8 @@ class RunningBatch(Running):
     def send_off(self, batch: Entity, now: float) -> None:
         """Make a batch ready, however many it has."""
         del self.partial[batch]
-        cancel(batch.alarm)
-        batch.alarm = None
+        if batch.alarm is not None:
+            batch.alarm.action = batch.alarm = None
         rows, ready = self.run.recorder.rows, code(Row.READY) + self.node.index
         for member in batch.more().members:
             rows += now, member.key, ready
@@ -114,9 +114,9 @@ class RunningBatch(Running):
             batch.alarm = self.run.agenda.alarm(after(now, wait, self._snap), WORK, self._time_is_up, batch)
         return batch
 
-    def _time_is_up(self, alarm: Timer) -> None:
-        self.send_off(alarm.item, alarm.due)
-        self.run.handoff.settle(alarm.due)
+    def _time_is_up(self, batch: Entity, now: float) -> None:
+        self.send_off(batch, now)
+        self.run.handoff.settle(now)
 
     def _leave(self, batch: Entity, target: Node, now: float) -> None:
         if self._filling.get(key := self._key_of.pop(batch)) is batch:

@@ -11,7 +11,7 @@ from simkit.components.running import Running, RunningStore
 from simkit.engine.choosers import servers_of
 from simkit.engine.deadlock import AnyOf
 from simkit.engine.entity import Entity
-from simkit.engine.events import PATIENCE, Timer, cancel
+from simkit.engine.events import PATIENCE
 from simkit.engine.lines import RankedLine, ShuffledLine
 from simkit.engine.node import Gate, Link, Node
 from simkit.engine.places import after
@@ -138,9 +138,9 @@ class RunningQueue(RunningStore):
             entity.alarm = self.run.agenda.alarm(after(now, patience, self._snap), PATIENCE, self._renege, entity)
             self._impatient += 1
 
-    def _renege(self, alarm: Timer) -> None:
+    def _renege(self, entity: Entity, now: float) -> None:
         assert self._queue.renege_to is not None
-        run, entity, now = self.run, alarm.item, alarm.due
+        run = self.run
         run.recorder.write(now, entity.key, Row.RENEGE, self.node.index)
         take_back_step(entity)
         entity.decision = None
@@ -149,8 +149,7 @@ class RunningQueue(RunningStore):
 
     def _leave(self, entity: Entity, target: Node, now: float) -> None:
         if self._patience is not None and entity.alarm is not None:
-            cancel(entity.alarm)
-            entity.alarm = None  # it holds the entity, and a cycle would wait for the garbage collector
+            entity.alarm.action = entity.alarm = None
             self._impatient -= 1
         if target is self._when_closed and entity.decision is not None and _is_closed(entity.decision):
             self.run.recorder.write(now, entity.key, Row.DIVERT, self.node.index)

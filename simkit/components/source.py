@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from functools import partial
 from heapq import heappush
 from typing import TYPE_CHECKING, Any
@@ -14,7 +14,7 @@ from simkit.components import arrival_times
 from simkit.components.running import Running
 from simkit.engine.choosers import servers_of
 from simkit.engine.entity import Entity, new_entity
-from simkit.engine.events import ARRIVAL, Timer
+from simkit.engine.events import ARRIVAL, Routine, Timer
 from simkit.engine.node import Node
 from simkit.engine.rules import Route, attributes_read_by
 from simkit.engine.run import Run
@@ -49,7 +49,7 @@ class TimedSource(Running):
         self._attributes = [
             (name, draw, run.recorder.birth_attribute(name, node.index)) for name, draw in draws.items()
         ]
-        run.agenda.start(self._arrive(times))
+        run.agenda.start(partial(self._arrive, times))
 
     def _drawn_times(self) -> Iterator[float]:
         arrivals, run = self._arrivals, self.run
@@ -85,15 +85,15 @@ class TimedSource(Running):
         self._left -= size
         return range(size)
 
-    def _arrive(self, times: Iterator[float]) -> Generator[Timer, None, None]:
+    def _arrive(self, times: Iterator[float], timer: Timer) -> Routine:
         run, node, attributes = self.run, self.node, self._attributes
         rows, flow, queue, serial = run.recorder.rows, run.handoff.flow, run.agenda.queue, run.agenda.serial
-        index, duration, timer = node.index, run.blueprint.duration, Timer(run.env)
+        index, duration = node.index, run.blueprint.duration
         priority = ARRIVAL + index  # sources that tie take turns as the model lists them
         alone = (0,) if self._arrivals.comes_singly() and self._arrivals.limit is None else None
         for now in times:
             if now >= duration or not (alone or self._left):
-                return
+                break
             heappush(queue, (now, priority, next(serial), timer))
             yield timer
             for _ in alone or self._crowd():
@@ -108,6 +108,7 @@ class TimedSource(Running):
                         given[name] = value = draw(entity)
                         record(value)
                 flow(entity, now)
+        yield timer  # for good
 
 
 class OnDemandSource(Running):
@@ -133,16 +134,17 @@ class OnDemandSource(Running):
         self._early, self._late = names[:last_read], names[last_read:]
         # So may resources and attributes be logged, under a key that comes to stand for the entity.
         self._needs_stand_in = read is None or any(gate.claims for gate in servers_of(self.node))
-        self.run.env.process(self._begin())
+        self.run.agenda.start(self._begin)
 
     def drain(self, now: float) -> None:
         if self._next:
             self._next.ticket = None
 
-    def _begin(self) -> Generator[Timer, None, None]:
-        yield self.run.agenda.add(Timer(self.run.env), 0.0, ARRIVAL + self.node.index)
-        self._offer_next(0.0)
-        self.run.handoff.settle(0.0)
+    def _begin(self, timer: Timer) -> Routine:
+        now = yield self.run.agenda.add(timer, 0.0, ARRIVAL + self.node.index)
+        self._offer_next(now)
+        self.run.handoff.settle(now)
+        yield timer  # for good
 
     def _offer_next(self, now: float) -> None:
         self._next, recorder = None, self.run.recorder

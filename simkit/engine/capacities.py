@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import heapq
 import math
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import groupby
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
-from simkit.engine.events import CAPACITY, Timer
+from simkit.engine.events import CAPACITY, Routine, Timer
 from simkit.engine.node import UNLIMITED, Node, Pool
 from simkit.log import CapacityChange
 from simkit.values import Schedule, Timetable
@@ -61,7 +62,7 @@ class Capacities:
 
     def start(self) -> None:
         if scheduled := [limit for limit in self.limits.values() if limit.timetable]:
-            self._run.env.process(self._follow(scheduled))
+            self._run.agenda.start(partial(self._follow, scheduled))
 
     def set(self, supply: Node | Pool, capacity: int | None) -> None:
         """Change a capacity now. It holds until its schedule, if it has one, next changes."""
@@ -97,14 +98,15 @@ class Capacities:
         timetables = [limit.timetable for limit in self.limits.values() if limit.timetable]
         return max((each.period or max(start for start, _, _ in each.blocks()) for each in timetables), default=0.0)
 
-    def _follow(self, limits: list[Limit]) -> Generator[Timer, None, None]:
+    def _follow(self, limits: list[Limit], timer: Timer) -> Routine:
         run = self._run
         changes = heapq.merge(*map(_changes, limits), key=itemgetter(0))
         for time, together in groupby(changes, itemgetter(0)):
-            yield run.agenda.add(Timer(run.env), time, CAPACITY)
+            yield run.agenda.add(timer, time, CAPACITY)
             if run.over:
-                return
+                break
             self._change([(limit, size) for _, limit, size in together], time)
+        yield timer  # for good
 
     def _change(self, changes: list[tuple[Limit, int]], now: float) -> None:
         handoff = self._run.handoff

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from simkit.engine.events import Timer
+    from simkit.engine.events import Alarm
     from simkit.engine.node import Link, Node, Pool
 
 
@@ -44,7 +44,7 @@ class Entity:
     """Where its route sent it. It stands while the entity is blocked."""
     target: Any
     """The link that it waits for; once granted, the node that it moves to."""
-    alarm: Timer | None
+    alarm: Alarm | None
     """In a Queue with patience: when that runs out."""
 
     @property

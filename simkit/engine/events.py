@@ -3,28 +3,57 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterator
-from heapq import heappush
+from heapq import heappop, heappush
+from itertools import repeat
 from typing import Any
 
 import simpy
+from simpy.core import EmptySchedule
 from simpy.events import NORMAL, Initialize
 
 # The order within one instant. Work shares SimPy's own priority, so that a `work=` generator takes its turn with it.
 STOP, CAPACITY, WORK, INTERRUPTION, PATIENCE, ARRIVAL = -2, -1, NORMAL, 2, 3, 4
 
+Routine = Generator["Timer", float, None]
+"""The code of a component's process. It yields only its own Timer, is sent the time, and never returns."""
+_SIMPY_STEP = simpy.Environment.step
 
-class Timer(simpy.Event):
-    """An event that carries an `item`, and that a process from `Agenda.start` can wait for more than once."""
 
-    __slots__ = ("_ok", "_value", "callbacks", "due", "env", "item")
-    due: float
+class _Due(simpy.Event):
+    """An event that cannot fail and has no value."""
 
-    def __init__(self, env: simpy.Environment, item: Any = None) -> None:
-        self.env = env
-        self.callbacks = []
-        self._ok = True
-        self._value = None
-        self.item = item
+    __init__ = object.__init__
+    _ok, _value = True, None
+
+
+class Timer(_Due):
+    """The one event that a component's process waits for, again and again."""
+
+    __slots__ = ("callbacks", "env", "item", "process", "routine")
+    item: Any
+    process: simpy.Process
+    routine: Routine
+
+    def resume(self) -> None:
+        """Without SimPy's care for events that fail, are shared or are over, which also lets an error out at once."""
+        self.callbacks = [Timer.resume]  # type: ignore[list-item]
+        self.env._active_proc = self.process
+        self.routine.send(self.env._now)
+        self.env._active_proc = None
+
+
+class Alarm(_Due):
+    """Calls `action(item, now)`. Set `action` to None to call it off."""
+
+    __slots__ = ("action", "env", "item")
+    action: Callable[[Any, float], object] | None
+    item: Any
+
+    def go_off(self) -> None:
+        if self.action is not None:
+            self.action(self.item, self.env._now)
+
+    callbacks: Any = (go_off,)
 
 
 class Agenda:
@@ -35,36 +64,59 @@ class Agenda:
         self.queue: list[Any] = env._queue
         self.serial: Iterator[int] = env._eid
 
-    def add(self, timer: Timer, due: float, priority: int) -> Timer:
-        timer.due = due
-        heappush(self.queue, (due, priority, next(self.serial), timer))
+    def add(self, event: Any, due: float, priority: int) -> Any:
+        heappush(self.queue, (due, priority, next(self.serial), event))
+        return event
+
+    def moment(self, due: float, priority: int) -> simpy.Event:
+        """An event for any SimPy process to wait for."""
+        event = _Due()
+        event.env, event.callbacks = self.env, []
+        return self.add(event, due, priority)
+
+    def alarm(self, due: float, priority: int, action: Callable[[Any, float], object], item: Any = None) -> Alarm:
+        alarm = Alarm()
+        alarm.env, alarm.action, alarm.item = self.env, action, item
+        heappush(self.queue, (due, priority, next(self.serial), alarm))
+        return alarm
+
+    def start(self, routine: Callable[[Timer], Routine]) -> Timer:
+        """Start a SimPy process on a new Timer, which is yet to be scheduled."""
+        timer = Timer()
+        timer.env, timer.callbacks, timer.item, timer.routine = self.env, [], None, routine(timer)
+        timer.process = self.env.process(timer.routine)
+        timer.process._resume = Timer.resume  # type: ignore[method-assign, assignment]
         return timer
 
-    def alarm(self, due: float, priority: int, action: Callable[[Any], Any], item: Any = None) -> Timer:
-        """Call `action(timer)` at `due`."""
-        timer = Timer(self.env, item)
-        timer.callbacks.append(action)
-        return self.add(timer, due, priority)
+    def advance(self, events: int) -> None:
+        """As so many calls of `env.step()`, but without its callback lists for our own events, which saves a seventh.
 
-    def start(self, generator: Generator[Timer, None, None]) -> None:
-        """Start a SimPy process that yields only a Timer of its own, which it may schedule again and again.
-
-        It is resumed without the care that SimPy takes for events that fail, are shared or are already over. That
-        saves a third of an event's cost, and lets an error out at once.
+        An environment with a `step` of its own, to trace events or keep real time, gets every call.
         """
-        env, send = self.env, generator.send
-        process = env.process(generator)
-
-        def resume(timer: Timer) -> None:
-            env._active_proc = process
-            try:
-                send(None).callbacks = callbacks
-            except StopIteration:
-                process.succeed()
+        env, queue, step = self.env, self.queue, self.env.step
+        if getattr(step, "__func__", None) is not _SIMPY_STEP:
+            for _ in repeat(None, events):
+                step()
+            return
+        try:
+            for _ in repeat(None, events):
+                if not queue:
+                    raise EmptySchedule
+                now, priority, serial, event = heappop(queue)
+                if type(event) is Timer:
+                    env._now = now
+                    env._active_proc = event.process
+                    event.routine.send(now)
+                    continue
+                env._active_proc = None
+                if type(event) is Alarm:
+                    env._now = now
+                    event.go_off()
+                else:
+                    heappush(queue, (now, priority, serial, event))
+                    step()
+        finally:
             env._active_proc = None
-
-        callbacks: list[Any] = [resume]
-        process._resume = resume  # type: ignore[method-assign, assignment]
 
     def work_is_due(self, now: float) -> bool:
         """Whether work may still end in this instant."""
@@ -85,13 +137,7 @@ class Agenda:
 
     def has_user_events(self) -> bool:
         """Whether any SimPy code of the user's own is still to run."""
-        return any(not isinstance(event, Timer) and event.callbacks for _, _, _, event in self.queue)
-
-
-def cancel(timer: Timer | None) -> None:
-    """Keep an alarm from going off."""
-    if timer is not None and timer.callbacks:
-        timer.callbacks.clear()
+        return any(not isinstance(event, (Timer, Alarm)) and event.callbacks for _, _, _, event in self.queue)
 
 
 def delay_of(event: simpy.Event) -> float:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from simkit.engine.entity import Entity
-from simkit.engine.events import INTERRUPTION, WORK, Timer, cancel
+from simkit.engine.events import INTERRUPTION, WORK, Alarm
 from simkit.engine.node import UNLIMITED, Node
 from simkit.engine.places import Snap, after
 from simkit.errors import RunError
@@ -33,7 +33,7 @@ class Machine:
         self.life: float | None = None
         """The work left until it fails, on the working clock."""
         self._fails_at = 0.0
-        self._alarm: Timer | None = None
+        self._alarm: Alarm | None = None
         if owner.failures:
             stream = f"failures of place {number}"
             self._after = owner.run.bind(owner.failures.after, owner.node.name, f"{stream}: after", "time")
@@ -57,8 +57,8 @@ class Machine:
                 self._disarm()
 
     def _disarm(self) -> None:
-        cancel(self._alarm)
-        self._alarm = None
+        assert self._alarm is not None
+        self._alarm.action = self._alarm = None
 
     def _renew(self, now: float) -> None:
         life = self._after(None)
@@ -67,8 +67,8 @@ class Machine:
         else:
             self.owner.run.agenda.alarm(after(now, life, self.owner.snap), INTERRUPTION, self._fail)
 
-    def _fail(self, alarm: Timer) -> None:
-        owner, now = self.owner, alarm.due
+    def _fail(self, _: None, now: float) -> None:
+        owner = self.owner
         if not owner.run.over:
             self.broken = True
             if self.job:
@@ -76,8 +76,8 @@ class Machine:
             owner.run.agenda.alarm(after(now, self._repair(None), owner.snap), WORK, self._mend)
             owner.recount(now)
 
-    def _mend(self, alarm: Timer) -> None:
-        owner, now = self.owner, alarm.due
+    def _mend(self, _: None, now: float) -> None:
+        owner = self.owner
         self.broken = False
         self._renew(now)
         if self.job:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from heapq import heappush
 from typing import Any
 
 from simkit.engine.entity import Entity
-from simkit.engine.events import WORK, Agenda, Timer
+from simkit.engine.events import WORK, Agenda, Routine, Timer
 
 Snap = Callable[[float], float] | None
 
@@ -31,7 +31,7 @@ class Places:
     def start(self, item: Any, due: float, serial: float) -> Timer:
         """Time an item, ordered among work due with it by `serial`. Setting `timer.item` to None calls it off."""
         timer = self._idle.pop() if self._idle else self._open()
-        timer.item, timer.due = item, due
+        timer.item = item
         heappush(self._agenda.queue, (due, WORK, serial, timer))
         return timer
 
@@ -42,7 +42,7 @@ class Places:
         def enter(entity: Entity, now: float) -> None:
             due = now + draw(entity) if snap is None else after(now, draw(entity), snap)
             timer = idle.pop() if idle else self._open()
-            timer.item, timer.due = entity, due
+            timer.item = entity
             heappush(queue, (due, WORK, next(serial), timer))
 
         return enter
@@ -54,17 +54,15 @@ class Places:
         return any(timer.item is not None for timer in self._timers)
 
     def _open(self) -> Timer:
-        timer = Timer(self._agenda.env)
-        self._timers.append(timer)
-        self._agenda.start(self._place(timer))
-        return timer
+        self._timers.append(self._agenda.start(self._place))
+        return self._timers[-1]
 
-    def _place(self, timer: Timer) -> Generator[Timer, None, None]:
+    def _place(self, timer: Timer) -> Routine:
         finish, idle = self._finish, self._idle
         while True:
-            yield timer
+            now = yield timer
             item = timer.item
             timer.item = None
             idle.append(timer)
             if item is not None:
-                finish(item, timer.due)
+                finish(item, now)

@@ -6,7 +6,7 @@ from operator import attrgetter, itemgetter
 from typing import TYPE_CHECKING, Any
 
 from simkit.engine.entity import Entity
-from simkit.engine.events import INTERRUPTION, Timer
+from simkit.engine.events import INTERRUPTION
 from simkit.engine.handoff import best_ticket
 from simkit.engine.node import Gate, Node, Pool, Way
 
@@ -36,7 +36,7 @@ class Preemption:
         ways = {way: None for supply in run.capacities.limits if _stations(supply) for way in supply.ways}
         self._wants = {gate: _wants(gate) for way in ways for gate in way.gates()}
         self._ways = [(way, self._rivals(way)) for way in ways]
-        self._put_off: Timer | None = None
+        self._put_off = False
 
     def _rivals(self, way: Way) -> list[Station]:
         """Where those who wait for a way might displace a job."""
@@ -51,8 +51,9 @@ class Preemption:
             return False
         if self._run.agenda.work_is_due(now):
             # Work that ends now is never displaced, and may leave room enough.
-            if self._put_off is None or self._put_off.processed:
-                self._put_off = self._run.agenda.alarm(now, INTERRUPTION, self._settle)
+            if not self._put_off:
+                self._put_off = True
+                self._run.agenda.alarm(now, INTERRUPTION, self._settle)
             return False
         hopeful.sort(key=itemgetter(0))
         for ticket, way in hopeful:  # noqa: SIM110 (a generator takes three times as long)
@@ -60,8 +61,9 @@ class Preemption:
                 return True
         return False
 
-    def _settle(self, alarm: Timer) -> None:
-        self._run.handoff.settle(alarm.due)
+    def _settle(self, _: None, now: float) -> None:
+        self._put_off = False
+        self._run.handoff.settle(now)
 
     def _serve(self, way: Any, entity: Entity, now: float) -> bool:
         victims: list[Job] = []

@@ -26,7 +26,19 @@ _BEGUN = attrgetter("begun")
 class Job:
     """One entity's work."""
 
-    __slots__ = ("begun", "changeover", "drawn", "entity", "left", "machine", "serial", "since", "station", "timer")
+    __slots__ = (
+        "begun",
+        "changeover",
+        "drawn",
+        "due",
+        "entity",
+        "left",
+        "machine",
+        "serial",
+        "since",
+        "station",
+        "timer",
+    )
     station: Station
     entity: Entity
     begun: int
@@ -36,6 +48,7 @@ class Job:
     left: float
     changeover: float
     since: float
+    due: float
     machine: Machine | None
     timer: Timer | None
     """Set while it is being worked on."""
@@ -130,7 +143,7 @@ class Station:
             self.worst = job.entity.priority
         time = job.changeover + job.left
         due = now + time if self._snap is None else after(now, time, self._snap)
-        job.since = now
+        job.since, job.due = now, due
         job.timer = self.places.start(job, due, job.serial)
         if machine is not None and machine.life is not None:
             machine.work(now, due)
@@ -145,7 +158,7 @@ class Station:
             if job.changeover:
                 job.changeover = max(0.0, after(job.since, job.changeover, self._snap) - now)
             if not job.changeover:
-                job.left = timer.due - now
+                job.left = job.due - now
             if job.machine:
                 job.machine.rest(now)
         self._note(job, why, now)
@@ -181,8 +194,7 @@ class Station:
         elif self._paused:
             self._run.handoff.changed(self._bench)
 
-    def _close(self, alarm: Timer) -> None:
-        now = alarm.due
+    def _close(self, _: None, now: float) -> None:
         for job in sorted(self.active, key=_BEGUN)[self.node.capacity :][::-1]:
             self._pause(job, now)
         for pool, _ in self.needs:

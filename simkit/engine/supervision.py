@@ -8,7 +8,7 @@ from typing import Any
 
 import simpy
 
-from simkit.engine.events import WORK, Timer, delay_of
+from simkit.engine.events import WORK, delay_of
 from simkit.engine.run import Run
 from simkit.errors import RunError, SimkitError
 from simkit.values.base import brief
@@ -49,9 +49,9 @@ def supervise(
         raise complain(f"the function raised {type(error).__name__}: {error}") from error
 
 
-def _on_the_grid(run: Run, timeout: simpy.Event) -> Timer | None:
+def _on_the_grid(run: Run, timeout: simpy.Event) -> simpy.Event | None:
     """An event to wait for instead of a new Timeout that misses the clock's grid by rounding alone."""
     due = run.agenda.due_if_latest(timeout)
     if due is None or not 0 < abs((snapped := run.clock.snap(due)) - due) <= 4 * math.ulp(due) or snapped < run.env.now:
         return None
-    return run.agenda.add(Timer(run.env), snapped, WORK)
+    return run.agenda.moment(snapped, WORK)

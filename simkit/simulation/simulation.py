@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from difflib import get_close_matches
 from functools import cached_property, partial
-from itertools import repeat
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -15,7 +14,7 @@ from simpy.core import EmptySchedule
 
 from simkit.analysis import Result
 from simkit.engine.entity import Entity
-from simkit.engine.events import STOP, Timer, cancel
+from simkit.engine.events import STOP
 from simkit.engine.run import Run
 from simkit.engine.supervision import supervise
 from simkit.errors import ModelError, RunError, SimkitError
@@ -128,7 +127,8 @@ class Simulation:
             with progress_bar(blueprint, progress) as show:
                 self._drive(partial(self._all_events, show))
         finally:
-            cancel(pause)
+            if pause is not None:
+                pause.action = None
         return self
 
     def result(self) -> Result:
@@ -143,10 +143,8 @@ class Simulation:
         return Result(self._plan.blueprint, log, seed=self.seed, replication=self.replication)
 
     def _all_events(self, show: Callable[[float], object]) -> None:
-        step = self.env.step
         while True:
-            for _ in repeat(None, _ROUND):
-                step()
+            self._run.agenda.advance(_ROUND)
             self._run.recorder.pack()
             self._look(_ROUND)
             show(self.now)
@@ -207,21 +205,21 @@ class Simulation:
         failure.__cause__ = error
         return failure
 
-    def _time_is_up(self, alarm: Timer) -> None:
+    def _time_is_up(self, _: None, now: float) -> None:
         self._watch.check_limits()
         if not (self._plan.blueprint.drain and self._run.agenda.has_user_events()):
             self._watch.check_deadlock()
         if self._plan.blueprint.drain:
-            Drain(self._plan, self._run, alarm.due)
-            self._emptied(alarm)
+            Drain(self._plan, self._run, now)
+            self._emptied(None, now)
         else:
-            self._end(alarm.due)
+            self._end(now)
             self._finish()
 
-    def _emptied(self, alarm: Timer) -> None:
+    def _emptied(self, _: None, now: float) -> None:
         run = self._run
         if not run.present and run.end is None:
-            self._end(alarm.due)
+            self._end(now)
             if not run.outside.may_come_back():
                 self._finish()
             self._journeys = [each.target for each in run.outside.carriers() if isinstance(each.target, simpy.Timeout)]
@@ -254,7 +252,7 @@ class Simulation:
         return RunError(f"In the background function {name}, at {self._run.clock.describe(self.now)}: {problem}")
 
 
-def _stop(alarm: Timer) -> None:
+def _stop(_: None, now: float) -> None:
     raise _Stop
 
 
