@@ -7,7 +7,7 @@ from typing import Any
 
 from simkit.components.base import Component, capacities_in, description, is_whole
 from simkit.components.running import Running
-from simkit.engine.entity import Entity, new_entity
+from simkit.engine.entity import Entity, Extras, new_entity
 from simkit.engine.events import WORK
 from simkit.engine.node import UNLIMITED, Node
 from simkit.engine.places import after
@@ -16,6 +16,8 @@ from simkit.engine.run import Run
 from simkit.log import Kind as Row
 from simkit.values import Attribute, Kind, run_error
 from simkit.values.base import brief
+
+_READY = code(Row.READY)
 
 
 @description
@@ -57,24 +59,22 @@ class Batch(Component):
 class RunningBatch(Running):
     def __init__(self, batch: Batch, run: Run, node: Node) -> None:
         super().__init__(run, node)
-        *self._keys, self._max_wait = (self.bind(name, *pair) for name, pair in batch.values().items())
-        self._size, self._snap = batch.size, run.snap_for(batch.max_wait)
-        run.entities_carry_things = True
-        self._filling: dict[Any, Entity] = {}
+        *self._keys, max_wait = (self.bind(name, *pair) for name, pair in batch.values().items())
+        self._max_wait = None if batch.max_wait is None else max_wait
+        self._size, self._snap, self._tokens = batch.size, run.snap_for(batch.max_wait), run.recorder.tokens
+        self._filling: dict[Any, Any] = {}
         self._key_of: dict[Entity, Any] = {}
+        """Of the batches that are not full."""
         self.partial: dict[Entity, None] = {}
         """The batches that are not ready."""
         # A batch may still grow after it is ready, so READY is logged for each member and not for the batch.
-        node.enter, node.leave, node.timed = self._join, self._leave, False
+        node.enter, node.leave, node.on_wait, node.timed = self._join, self._leave, self._note_ready, False
 
     def send_off(self, batch: Entity, now: float) -> None:
         """Make a batch ready, however many it has."""
         del self.partial[batch]
         if batch.alarm is not None:
             batch.alarm.action = batch.alarm = None
-        rows, ready = self.run.recorder.rows, code(Row.READY) + self.node.index
-        for member in batch.more().members:
-            rows += now, member.key, ready
         self.run.handoff.release((batch,))
 
     def is_busy(self) -> bool:
@@ -87,30 +87,36 @@ class RunningBatch(Running):
         return super().waits() | {batch: self.node for batch in self.partial if not batch.alarm}
 
     def _join(self, entity: Entity, now: float) -> None:
-        recorder = self.run.recorder
-        key = tuple([draw(entity) for draw in self._keys]) if self._keys else ()
-        try:
-            batch = self._filling.get(key) or self._new_batch(entity, key, now)
-        except TypeError:
-            problem = f"entities cannot be sorted by {brief(key)}. Use an attribute that is text or a number."
-            raise run_error(self.run.binding(self.name, "by"), entity, problem) from None
-        members = batch.more().members
+        key = self._key(entity) if self._keys else None
+        batch = self._filling.get(key) or self._new_batch(entity, key, now)
+        members = batch.extras.members
         members.append(entity)
-        recorder.add_member(batch.key, entity.key)
         batch.since = now
-        if batch not in self.partial:
-            recorder.write(now, entity.key, Row.READY, self.node.index)
+        if batch.ticket is not None:
+            self.run.recorder.write(now, entity.key, Row.READY, self.node.index)
         if len(members) == self._size:
-            del self._filling[key]
+            del self._filling[key], self._key_of[batch]
             if batch in self.partial:
                 self.send_off(batch, now)
 
+    def _key(self, entity: Entity) -> tuple[Any, ...]:
+        key = tuple([draw(entity) for draw in self._keys])
+        try:
+            hash(key)
+        except TypeError:
+            problem = f"entities cannot be sorted by {brief(key)}. Use an attribute that is text or a number."
+            raise run_error(self.run.binding(self.name, "by"), entity, problem) from None
+        return key
+
     def _new_batch(self, first: Entity, key: Any, now: float) -> Entity:
-        batch = self._filling[key] = new_entity(self.run.recorder.token([]), first.created, self.node)
-        batch.attributes, batch.priority, batch.alarm = dict(first.attributes), first.priority, None
-        batch.more().steps.update(first.extras.steps if first.extras else ())
+        token = self._tokens.new(self._tokens.members(first.key).copy())
+        batch = self._filling[key] = new_entity(token, first.created, self.node)
+        batch.attributes, batch.priority, batch.alarm = first.attributes.copy(), first.priority, None
+        batch.extras = Extras()
+        if first.extras is not None:
+            batch.extras.steps.update(first.extras.steps)
         self._key_of[batch], self.partial[batch] = key, None
-        if (wait := self._max_wait(first)) is not None:
+        if self._max_wait is not None and (wait := self._max_wait(first)) is not None:
             batch.alarm = self.run.agenda.alarm(after(now, wait, self._snap), WORK, self._time_is_up, batch)
         return batch
 
@@ -118,10 +124,17 @@ class RunningBatch(Running):
         self.send_off(batch, now)
         self.run.handoff.settle(now)
 
-    def _leave(self, batch: Entity, target: Node, now: float) -> None:
-        if self._filling.get(key := self._key_of.pop(batch)) is batch:
-            del self._filling[key]
-        self.node.room += len(batch.members) - 1
+    def _note_ready(self, batch: Entity, now: float) -> None:
+        rows, ready = self.run.recorder.rows, _READY + self.node.index
+        for member in batch.members:
+            rows += now, member.key, ready
+
+    def _leave(self, batch: Any, target: Node, now: float) -> None:
+        if batch in self._key_of:
+            del self._filling[self._key_of.pop(batch)]
+        others = batch.extras.members[1:]
+        self._tokens.add(batch.key, others)
+        self.node.room += len(others)
         if self.node.capacity < UNLIMITED:
             self.run.handoff.changed(self.node)
 
@@ -135,9 +148,10 @@ class Unbatch(Component):
 
     def start(self, run: Run, node: Node) -> Running:
         def enter(batch: Entity, now: float) -> bool:
-            if not (members := batch.members):
+            if (extras := batch.extras) is None or not (members := extras.members):
                 return True
-            _hand_down(batch, members)
+            if extras.held or extras.steps or batch.priority != members[0].priority:
+                _hand_down(batch, members)
             node.room -= len(members) - 1
             for member in members:
                 member.node = node

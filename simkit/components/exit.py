@@ -8,7 +8,6 @@ from simkit.components.base import Component, description, one_of
 from simkit.components.running import Running
 from simkit.engine.entity import Entity
 from simkit.engine.node import Node
-from simkit.engine.rules import Route
 from simkit.engine.run import Run
 
 
@@ -35,24 +34,15 @@ class Exit(Component):
 class RunningExit(Running):
     def __init__(self, run: Run, node: Node) -> None:
         super().__init__(run, node)
-        node.final = True
-
-    def connect(self, route: Route | None) -> None:
-        if self.run.entities_carry_things:
-            self.node.enter = self._leave_model
+        node.retire = self._retire
 
     @property
     def count(self) -> int:
         return 0
 
     def drain(self, now: float) -> None:
-        self.node.enter = self._leave_model
+        self.node.enter = self._retire  # so that the last to leave is noticed
 
-    def _leave_model(self, entity: Entity, now: float) -> None:
-        run = self.run
-        if (extras := entity.extras) is not None and (extras.held or extras.members):
-            run.release_all(entity, now)
-        if entity.key < 0 or run.draining:
-            run.retire(entity, now)
-        else:
-            run.handoff.gone += 1
+    def _retire(self, entity: Entity, now: float) -> None:
+        self.run.release_all(entity, now)
+        self.run.retire(entity, now)

@@ -45,7 +45,9 @@ class RunningFork(Running):
 
     def _split(self, entity: Entity, now: float) -> None:
         run, node = self.run, self.node
-        copies = [new_entity(run.recorder.copy_of(entity.key), entity.created, node) for _ in range(self._branches - 1)]
+        copies = [
+            new_entity(run.recorder.tokens.copy_of(entity.key), entity.created, node) for _ in range(self._branches - 1)
+        ]
         family = entity.more().family = Family(entity, copies, dict(entity.attributes), entity.more().family)
         for copy in copies:
             copy.attributes, copy.priority = dict(entity.attributes), entity.priority

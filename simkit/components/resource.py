@@ -67,7 +67,7 @@ class RunningResource(Limited, simpy.Resource):
     def request(self, priority: float = 0) -> Any:
         """An event for when one unit is granted. Use it in a `with` block, or pass it to `release`."""
         run, now = self.run, self.run.env.now
-        asker = new_entity(run.recorder.nobody(), now, run.outside.node)
+        asker = new_entity(run.recorder.tokens.nobody(), now, run.outside.node)
         turn = self._turns[asker] = Turn(self)
         asker.priority, turn.asker, turn.withdraw = priority, asker, lambda: self._withdraw(asker)
         run.handoff.ask(asker, self._grant, next(run.handoff.order), now)

@@ -40,7 +40,7 @@ class Seize(_Holding):
         return self.resource
 
     def start(self, run: Run, node: Node) -> Running:
-        units, run.entities_carry_things = dict(run.claims(self.resource)), True
+        units = dict(run.claims(self.resource))
 
         def enter(entity: Entity, now: float) -> bool:
             entity.more().hold(units)

@@ -100,7 +100,9 @@ class TimedSource(Running):
                 key = run.created
                 run.created = key + 1
                 entity = new_entity(key, now, node)
-                rows += now, key, index
+                rows.append(now)
+                rows.append(key)
+                rows.append(index)
                 node.room -= 1
                 if attributes:
                     given = entity.attributes
@@ -151,11 +153,11 @@ class OnDemandSource(Running):
         if self._left:
             entity = self._next = new_entity(self.run.created, now, self.node)
             if self._needs_stand_in:
-                entity.key = recorder.token([(entity.key, 0)])
+                entity.key = recorder.tokens.new([entity.key])
             self._describe(entity, self._early)
             self.run.handoff.wait(entity, now)
             if self._needs_stand_in:
-                recorder.members(entity.key).clear()
+                recorder.tokens.members(entity.key).clear()
 
     def _describe(self, entity: Entity, names: list[str]) -> None:
         for name in names:
@@ -165,7 +167,7 @@ class OnDemandSource(Running):
         run = self.run
         self._refuse_endless(now)
         if self._needs_stand_in:
-            run.recorder.members(entity.key).append((run.created, 0))
+            run.recorder.tokens.members(entity.key).append(run.created)
         entity.key, entity.created = run.created, now
         run.created += 1
         self._left -= 1

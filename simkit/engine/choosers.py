@@ -25,7 +25,7 @@ class Chooser:
         for supply in {supply: None for gate in self.gates() for supply in gate.wants}:
             supply.ways.append(self)
             supply.chosen_among = True
-            if isinstance(supply, Node) and not supply.final:
+            if isinstance(supply, Node) and supply.retire is None:
                 supply.watched = True
 
     def connect(self) -> None:

@@ -50,7 +50,7 @@ class Entity:
     @property
     def id(self) -> int:
         """0, 1, ... in order of creation. A batch goes by its first member's, and a copy by its original's."""
-        return self.key if self.key >= 0 else next(iter(self.node.recorder.members(self.key)), (-1, 0))[0]
+        return self.key if self.key >= 0 else self.node.recorder.tokens.number(self.key)
 
     @property
     def members(self) -> list[Entity]:

@@ -90,7 +90,9 @@ class HandOff:
                 line = node.line
                 if line:
                     if node.fifo:
-                        entity.order, entity.since, entity.decision = next(self.order), now, None
+                        entity.order = next(self.order)
+                        entity.since = now
+                        entity.decision = None
                         line.append(entity)
                     else:
                         self.wait(entity, now)
@@ -141,7 +143,9 @@ class HandOff:
             # The move itself, from node to target, whose room is already taken.
             if node.leave is not None:
                 node.leave(entity, target, now)
-            rows += now, entity.key, target.index
+            rows.append(now)  # three appends are quicker than one extend
+            rows.append(entity.key)
+            rows.append(target.index)
             entity.node = target
             if target.promised:
                 target.room -= 1
@@ -151,7 +155,8 @@ class HandOff:
                     notice(link)
                 if node.room == 1:
                     self._opened(node, now)
-            elif waiting := node.waiting:
+            elif node.waiting:
+                waiting = node.waiting
                 while waiting and node.room > 0:
                     ticket = heappop(waiting)
                     if (waiter := ticket[2]).ticket is ticket:
@@ -170,8 +175,11 @@ class HandOff:
             if (enter := target.enter) is not None:
                 if not enter(entity, now):
                     entity = None
-            elif target.final:
-                self.gone += 1
+            elif target.retire is not None:
+                if entity.extras is None:
+                    self.gone += 1
+                else:
+                    target.retire(entity, now)
                 entity = None
 
     def wait(self, entity: Entity, now: float, decision: Link | None = None, order: int | None = None) -> None:

@@ -96,7 +96,7 @@ class Machines:
         self.run, self.node, self.failures, self.snap = run, node, failures, snap
         self._all: list[Machine] = []
         self._out_of_use = 0
-        self._nobody = run.recorder.nobody() if failures else 0
+        self._nobody = run.recorder.tokens.nobody() if failures else 0
         self._kind_of: Callable[[Entity], Any] | None = None
         if changeover:
             self._kind_of = run.bind(Attribute(changeover.attribute), node.name, "changeover", "any")

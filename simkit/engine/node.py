@@ -69,7 +69,6 @@ class Node:
         "door",
         "enter",
         "fifo",
-        "final",
         "index",
         "late",
         "leave",
@@ -81,6 +80,7 @@ class Node:
         "options",
         "promised",
         "recorder",
+        "retire",
         "role",
         "room",
         "shortcut",
@@ -130,8 +130,8 @@ class Node:
         """Called with where an entity goes, just before it does."""
         self.on_wait: Callable[[Entity, float], object] | None = None
         self.timed = False
-        self.final = False
-        """Entities end here."""
+        self.retire: Callable[[Entity, float], object] | None = None
+        """Set where entities end. It is called for one that has `extras`; any other is just counted as gone."""
         self.acts = False
         """A grant calls `enter` and moves nobody: paused work goes on, or a request is met."""
         self.station: Any = None

@@ -67,7 +67,7 @@ class Outside:
     def create(self, attributes: dict[str, Any]) -> Entity:
         run = self._run
         if self._is_too_late():
-            entity = new_entity(run.recorder.token([]), math.inf, self.node)
+            entity = new_entity(run.recorder.tokens.new([]), math.inf, self.node)
             entity.attributes = attributes
             return entity
         entity = new_entity(run.created, run.env.now, self.node)
@@ -100,7 +100,7 @@ class Outside:
         run.end = None
         self._takers.pop(entity, None)
         self._puts[entity], put.withdraw = put, lambda: self._give_up(entity)
-        run.handoff.gone -= len(run.recorder.members(entity.key))
+        run.handoff.gone -= len(run.recorder.tokens.members(entity.key))
         entity.target = target
         run.handoff.wait(entity, now)
         run.handoff.settle(now)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from itertools import chain
-from struct import Struct, pack
+from struct import Struct
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from simkit.engine.tokens import COPY, Tokens
 from simkit.errors import RunError
 from simkit.log import RESERVED_NAMES, AttributeLog, CapacityChange, Kind, Log
 
@@ -35,8 +35,7 @@ class Recorder:
         self.capacities: list[CapacityChange] = []
         self.idle_rows = 0
         """How many rows are about no entity."""
-        self._tokens: list[list[tuple[int, int]]] = []
-        self._copies = 0
+        self.tokens = Tokens()
         self._at_birth: dict[str, list[tuple[int, list[Any]]]] = {}
         self._later: dict[str, tuple[bytearray, list[Any]]] = {}
 
@@ -47,7 +46,7 @@ class Recorder:
         """Shrink the latest rows to 16 bytes each."""
         count = len(self.rows) // 3
         for position, column in enumerate(self._columns):
-            column += pack(f"{count}{_FORMATS[position]}", *self.rows[position::3])
+            column += Struct(f"{count}{_FORMATS[position]}").pack(*self.rows[position::3])
         self._packed += count
         self.rows.clear()
 
@@ -74,26 +73,6 @@ class Recorder:
     def write(self, now: float, key: int, kind: Kind, index: int) -> None:
         self.rows += now, key, (kind << _SHIFT) + index
 
-    def members(self, key: int) -> list[tuple[int, int]]:
-        """The (entity, copy) pairs that a key stands for."""
-        return [(key, 0)] if key >= 0 else self._tokens[~key]
-
-    def token(self, members: list[tuple[int, int]]) -> int:
-        """A new key that stands for these (entity, copy) pairs."""
-        self._tokens.append(members)
-        return -len(self._tokens)
-
-    def add_member(self, token: int, key: int) -> None:
-        self._tokens[~token] += [(key, 0)] if key >= 0 else self._tokens[~key]
-
-    def copy_of(self, key: int) -> int:
-        self._copies += 1
-        return self.token([(entity, self._copies) for entity, _ in self.members(key)])
-
-    def nobody(self) -> int:
-        """A new key for rows that are about no entity."""
-        return self.token([(~len(self._tokens), 0)])
-
     def birth_attribute(self, name: str, source: int) -> Callable[[Any], None]:
         """A function to call with the attribute's value for each entity that `source` creates."""
         values: list[Any] = []
@@ -118,8 +97,8 @@ class Recorder:
         rows = zip(*(column.tolist() for column in self._unpack(first)), strict=True)
         for row, (time, key, packed) in enumerate(rows, first):
             if packed >> _SHIFT == Kind.ENTER:
-                for entity, copy in self.members(key):
-                    yield row, time, entity, copy, packed
+                for member in self.tokens.members(key):
+                    yield row, time, member % COPY, member // COPY, packed
 
     def snapshot(self, end: float) -> Log:
         """The log so far, sharing nothing with the run."""
@@ -128,7 +107,7 @@ class Recorder:
         attributes = {name: self._attribute_log(name, key, codes) for name in {**self._at_birth, **self._later}}
         codes &= (1 << _SHIFT) - 1
         log = Log(time, key, kind, codes, None, None, attributes, list(self.capacities), end)
-        return _Tokens(self._tokens).spell_out(log) if self._tokens else log
+        return self.tokens.spell_out(log)
 
     def _attribute_log(self, name: str, key: NDArray[np.int32], codes: NDArray[np.int32]) -> AttributeLog:
         places, later = self._later.get(name, (bytearray(), []))
@@ -140,47 +119,3 @@ class Recorder:
             np.concatenate([*rows, settings[:, 1]]),
             list(chain(*(values for _, values in births), later)),
         )
-
-
-class _Tokens:
-    """Rewrites each row about a batch or a copy as a row for each entity that it stands for."""
-
-    def __init__(self, tokens: list[list[tuple[int, int]]]) -> None:
-        self.sizes = np.fromiter(map(len, tokens), np.int64, len(tokens))
-        self.starts = self.sizes.cumsum() - self.sizes
-        self.pairs = np.fromiter(chain.from_iterable(chain.from_iterable(tokens)), np.int32).reshape(-1, 2)
-
-    def spell_out(self, log: Log) -> Log:
-        counts = self._counts(log.entity)
-        counts[(log.kind == Kind.TAKE) | (log.kind == Kind.GIVE)] = 1
-        origin, entity, copy, rank = self._expand(log.entity, counts)
-        before = np.concatenate([[0], counts.cumsum()])
-        attributes = {}
-        for name, given in log.attributes.items():
-            setting, who, _, _ = self._expand(given.entity, self._counts(given.entity))
-            values = given.values if len(setting) == len(given.values) else [given.values[i] for i in setting.tolist()]
-            attributes[name] = AttributeLog(who, before[given.row[setting] + 1] - 1, values)
-        return Log(
-            log.time[origin],
-            entity,
-            log.kind[origin],
-            log.index[origin],
-            copy if copy.any() else None,
-            rank > 0 if rank.any() else None,
-            attributes,
-            [replace(change, row=int(before[change.row])) for change in log.capacities],
-            log.end,
-        )
-
-    def _counts(self, keys: NDArray[np.int32]) -> NDArray[np.int64]:
-        counts = np.ones(len(keys), np.int64)
-        counts[keys < 0] = self.sizes[~keys[keys < 0]]
-        return counts
-
-    def _expand(self, keys: NDArray[np.int32], counts: NDArray[np.int64]) -> tuple[Any, Any, Any, Any]:
-        origin = np.repeat(np.arange(len(keys)), counts)
-        rank = np.arange(len(origin)) - (counts.cumsum() - counts)[origin]
-        entity, copy = keys[origin], np.zeros(len(origin), np.int32)
-        tokens = np.flatnonzero(entity < 0)
-        entity[tokens], copy[tokens] = self.pairs[self.starts[~entity[tokens]] + rank[tokens]].T
-        return origin, entity, copy, rank

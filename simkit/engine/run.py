@@ -37,8 +37,6 @@ class Run:
         self.running: list[Any] = []
         """The running component of each node."""
         self.created = 0
-        self.entities_carry_things = False
-        """Whether any may hold resources or members, which an Exit must then see to."""
         self.draining = False
         self.end: float | None = None
         """When the run ended. Until it is `over`, the user's code may yet put back an entity and undo that."""
@@ -77,16 +75,17 @@ class Run:
 
     def retire(self, entity: Entity, now: float) -> None:
         """Count an entity out of the model."""
-        self.handoff.gone += len(self.recorder.members(entity.key)) if entity.key < 0 else 1
+        self.handoff.gone += len(self.recorder.tokens.members(entity.key)) if entity.key < 0 else 1
         if self.draining and not self.present:
             self.on_empty(now)
 
     def release_all(self, entity: Entity, now: float) -> None:
         """Give back whatever an entity and its members have seized."""
-        if entity.extras:
-            self.handoff.give_back(entity.key, tuple(entity.extras.held.items()), now)
-            entity.extras.held.clear()
-            for member in entity.extras.members:
+        if (extras := entity.extras) is not None:
+            if extras.held:
+                self.handoff.give_back(entity.key, tuple(extras.held.items()), now)
+                extras.held.clear()
+            for member in extras.members:
                 self.release_all(member, now)
 
     def waiting_in(self, node: Node) -> list[Entity]:
