@@ -44,5 +44,6 @@ class RunningExit(Running):
         self.node.enter = self._retire  # so that the last to leave is noticed
 
     def _retire(self, entity: Entity, now: float) -> None:
-        self.run.release_all(entity, now)
+        if (extras := entity.extras) is not None and (extras.held or extras.members):
+            self.run.release_all(entity, now)
         self.run.retire(entity, now)

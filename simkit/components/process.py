@@ -13,8 +13,9 @@ from simkit.components.base import UNSET, Component, capacities_in, description,
 from simkit.components.resource import Resource, resource_mistakes, units_of
 from simkit.components.running import Running, RunningStore, SingleFile
 from simkit.engine.entity import Entity
+from simkit.engine.handoff import HandOff
 from simkit.engine.machines import Machines
-from simkit.engine.node import Node
+from simkit.engine.node import Node, Units, units_in
 from simkit.engine.outside import Turn
 from simkit.engine.run import Run
 from simkit.engine.station import Station
@@ -139,9 +140,8 @@ class RunningProcess(RunningStore):
         super().__init__(run, node)
         self._work, self._needs = process.work, run.claims(process.needs)
         self._file = SingleFile(run, node) if process.in_order else None
-        self._ready = self._file.finish if self._file else run.handoff.flow
-        self._finish = self._give_back_and_go if self._needs else self._ready
-        self._give_back = run.handoff.give_back
+        ready = self._file.finish if self._file else run.handoff.flow
+        self._finish = _giving_back(run.handoff, units_in(self._needs), ready) if self._needs else ready
         self._in_user_work: dict[Entity, simpy.Process] = {}
         self._station: Station | None = None
         enter: Callable[[Entity, float], None]
@@ -179,10 +179,6 @@ class RunningProcess(RunningStore):
         draw, pauses = self.bind("time", process.time, "time"), process.at_closing == "pause"
         return Station(run, node, draw, snap, self._finish, self._needs, process.preempt, pauses, machines)
 
-    def _give_back_and_go(self, entity: Entity, now: float) -> None:
-        self._give_back(entity.key, self._needs, now)
-        self._ready(entity, now)
-
     def _start_user_work(self, entity: Entity, now: float) -> None:
         process = self._in_user_work[entity] = self.run.env.process(self._do_user_work(entity))
         self.run.outside.working.add(process)
@@ -197,3 +193,13 @@ class RunningProcess(RunningStore):
         yield from supervise(partial(self._work, entity, run.sim), complain, work_in=run)
         run.outside.working.remove(self._in_user_work.pop(entity))
         self._finish(entity, run.env.now)
+
+
+def _giving_back(
+    handoff: HandOff, units: Units, ready: Callable[[Entity, float], None]
+) -> Callable[[Entity, float], None]:
+    def finish(entity: Entity, now: float) -> None:
+        handoff.give_back(entity.key, units, now)
+        ready(entity, now)
+
+    return finish

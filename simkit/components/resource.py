@@ -50,9 +50,9 @@ class RunningResource(Limited, simpy.Resource):
         self.run, self.supply, self.name = run, pool, pool.name
         start_resource(self, run.env)
         self.users, self.queue = [], self.put_queue
-        self._claim = ((pool, 1),)
+        self._unit = (pool,)
         self._turns: dict[Entity, Turn] = {}
-        self._grant = run.action(self._begin_turn, Gate(run.node(-1, pool.name), self._claim))
+        self._grant = run.action(self._begin_turn, Gate(run.node(-1, pool.name), ((pool, 1),)))
 
     @property
     def count(self) -> int:
@@ -79,7 +79,7 @@ class RunningResource(Limited, simpy.Resource):
         if request in self.users:
             self.users.remove(request)
             self.run.recorder.idle_rows += 1
-            self.run.handoff.give_back(request.asker.key, self._claim, self.run.env.now)
+            self.run.handoff.give_back(request.asker.key, self._unit, self.run.env.now)
             self.run.handoff.settle(self.run.env.now)
         return self.run.env.event().succeed()
 

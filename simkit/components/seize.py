@@ -8,7 +8,7 @@ from typing import Any
 from simkit.components.base import Component, description
 from simkit.components.resource import Resource, resource_mistakes, units_of
 from simkit.components.running import Running
-from simkit.engine.entity import Entity
+from simkit.engine.entity import Entity, Extras
 from simkit.engine.node import Node, Pool
 from simkit.engine.run import Run
 from simkit.values import run_error
@@ -43,7 +43,11 @@ class Seize(_Holding):
         units = dict(run.claims(self.resource))
 
         def enter(entity: Entity, now: float) -> bool:
-            entity.more().hold(units)
+            if entity.extras is None:
+                entity.extras = Extras()
+                entity.extras.held.update(units)
+            else:
+                entity.extras.hold(units)
             return True
 
         node.enter = enter
@@ -58,15 +62,17 @@ class Release(_Holding):
         claims = run.claims(self.resource)
 
         def release(entity: Entity, pool: Pool, units: int, now: float) -> None:
-            holder = entity.more()
-            while holder.held.get(pool, 0) < units and holder.family and holder.family.original.extras is not holder:
+            holder = entity.extras or entity.more()
+            while (held := holder.held.get(pool, 0)) < units and holder.family:
+                if holder.family.original.extras is holder:
+                    break
                 holder = holder.family.original.more()
-            if (held := holder.held.get(pool, 0)) >= units:
+            if held >= units:
                 if held == units:
                     del holder.held[pool]
                 else:
                     holder.held[pool] = held - units
-                run.handoff.give_back(entity.key, ((pool, units),), now)
+                run.handoff.give_back(entity.key, (pool,) * units, now)
             elif entity.members:
                 for member in entity.members:
                     release(member, pool, units, now)

@@ -17,6 +17,7 @@ class Entity:
         "attributes",
         "created",
         "decision",
+        "entry",
         "extras",
         "key",
         "node",
@@ -44,6 +45,8 @@ class Entity:
     """Where its route sent it. It stands while the entity is blocked."""
     target: Any
     """The link that it waits for; once granted, the node that it moves to."""
+    entry: tuple[Any, ...] | None
+    """In a ranked line: its place in that."""
     alarm: Alarm | None
     """In a Queue with patience: when that runs out."""
 

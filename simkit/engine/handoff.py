@@ -20,13 +20,13 @@ from itertools import count
 from typing import Any
 
 from simkit.engine.entity import Entity
-from simkit.engine.node import SHUT, Claims, Gate, Link, Node, Pool, Ticket, Way
+from simkit.engine.node import SHUT, Gate, Link, Node, Pool, Ticket, Units, Way
 from simkit.engine.recorder import Recorder, code
 from simkit.log import Kind
 
 GRANTED: Any = ("granted",)
 """The ticket of an entity that has been given its room, and is about to move."""
-_READY, _TAKE, _GIVE = code(Kind.READY), code(Kind.TAKE), code(Kind.GIVE)
+_READY = code(Kind.READY)
 
 
 def best_ticket(way: Way) -> Ticket | None:
@@ -59,7 +59,7 @@ class HandOff:
     def __init__(self, recorder: Recorder) -> None:
         self.rows = recorder.rows
         self.order = count()
-        self.moves: list[Entity] = []
+        self.moves: deque[Entity] = deque()  # a list is reallocated each time that it empties
         self.retries: deque[Way] = deque()
         self.stirred: set[Node | Pool] = set()
         """Doors and pools with room that is yet to be handed out. Nobody takes a shortcut to these."""
@@ -136,7 +136,8 @@ class HandOff:
             elif (self.contenders and self._hand_out(now)) or (self.last_resorts and self._last_resort(now)):
                 continue
             else:
-                self.more_to_do = bool(self.last_resorts)
+                if not self.last_resorts:
+                    self.more_to_do = False
                 self.busy = False
                 return
 
@@ -151,8 +152,9 @@ class HandOff:
                 target.room -= 1
             node.room += 1
             if node.watched:
-                for notice, link in node.watchers:
-                    notice(link)
+                if node.watchers:
+                    for notice, link in node.watchers:
+                        notice(link)
                 if node.room == 1:
                     self._opened(node, now)
             elif node.waiting:
@@ -165,13 +167,14 @@ class HandOff:
                         moves.append(waiter)
                         break
             if line and (head := line[0]).ticket is None:
-                if (onward := node.next) is not None and (door := onward.shortcut).room <= 0 and door is not SHUT:
-                    # What `offer` comes to for a fixed link that is full, as it nearly always is.
-                    head.target, head.since = onward, now
-                    head.ticket = ticket = (head.priority, head.order, head)
-                    heappush(door.waiting, ticket)
-                else:
+                onward = node.next
+                if onward is None or (door := onward.shortcut).room > 0 or (door is SHUT and onward.way.peek()):
                     self.offer(head, now)
+                else:  # what `offer` comes to for a fixed link that is full, as it nearly always is
+                    head.target = onward
+                    head.since = now
+                    head.ticket = ticket = (head.priority, head.order, head)
+                    heappush(onward.way.waiting, ticket)
             if (enter := target.enter) is not None:
                 if not enter(entity, now):
                     entity = None
@@ -288,10 +291,10 @@ class HandOff:
                 return
         self._stir(supply)
 
-    def give_back(self, key: int, claims: Claims, now: float) -> None:
-        for pool, units in claims:
-            pool.room += units
-            self.rows += (now, key, _GIVE + pool.index) * units
+    def give_back(self, key: int, units: Units, now: float) -> None:
+        for pool in units:
+            pool.room += 1
+            self.rows += now, key, pool.given
             self._stir(pool)
 
     def _stir(self, supply: Node | Pool) -> None:
@@ -315,18 +318,18 @@ class HandOff:
 
     def _take(self, entity: Entity, gate: Gate, now: float) -> None:
         gate.door.room -= 1
-        for pool, units in gate.claims:
-            pool.room -= units
-            self.rows += (now, entity.key, _TAKE + pool.index) * units
+        for pool in gate.units:
+            pool.room -= 1
+            self.rows += now, entity.key, pool.taken
 
     def _grant_best(self, ways: Iterable[Way], now: float) -> bool:
         best: Any = None
         for way in ways:
-            if (waiting := way.waiting) and (gate := way.peek()) is not None:
-                ticket: Any = waiting[0]
+            if way.waiting:
+                ticket: Any = way.waiting[0]
                 if ticket[2].ticket is not ticket and (ticket := best_ticket(way)) is None:
                     continue
-                if best is None or ticket < best:
+                if (best is None or ticket < best) and (gate := way.peek()) is not None:
                     best, best_way, best_gate = ticket, way, gate
         if best is None:
             return False

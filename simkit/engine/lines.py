@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from heapq import heapify, heappop, heappush
+from heapq import heappop, heappush
 
 from simkit.engine.entity import Entity
 
@@ -14,38 +14,45 @@ class RankedLine(list[Entity]):
     As a list it holds only its first entity, so that the hand-off can test it and read `[0]` without a call.
     """
 
-    __slots__ = ("_by_priority", "_direction", "_entries", "_heap")
+    __slots__ = ("_by_priority", "_dead", "_direction", "_heap")
 
     def __init__(self, by_priority: bool, latest_first: bool) -> None:
         self._by_priority, self._direction = by_priority, -1 if latest_first else 1
-        self._entries: dict[Entity, tuple[float, int, Entity]] = {}
         self._heap: list[tuple[float, int, Entity]] = []
+        """An entry counts only while it is its entity's `entry`."""
+        self._dead = 0
 
     def append(self, entity: Entity) -> None:
-        entry = (entity.priority if self._by_priority else 0, entity.order * self._direction, entity)
-        self._entries[entity] = entry
-        heap = self._heap
-        heappush(heap, entry)
-        if heap[0] is entry:
-            self[:] = (entity,)
+        entity.entry = entry = (entity.priority if self._by_priority else 0, entity.order * self._direction, entity)
+        heappush(self._heap, entry)
+        if not self:
+            self += (entity,)
+        elif self._heap[0] is entry:
+            self[0] = entity
 
     def remove(self, entity: Entity) -> None:
-        heap, entries = self._heap, self._entries
-        if entries.pop(entity) is heap[0]:
+        heap = self._heap
+        entity.entry = None
+        if entity is self[0]:
             heappop(heap)
             while heap:
                 entry = heap[0]
-                if entries.get(entry[2]) is entry:
+                if entry[2].entry is entry:
                     self[0] = entry[2]
                     return
                 heappop(heap)
+                self._dead -= 1
             self.clear()
-        elif len(heap) > 2 * len(entries) + 16:
-            heap[:] = entries.values()
-            heapify(heap)
+        else:
+            self._dead += 1
+            if 2 * self._dead > len(heap) + 16:
+                self._heap, self._dead = self._in_order(), 0
 
     def __iter__(self) -> Iterator[Entity]:
-        return (entity for _, _, entity in sorted(self._entries.values()))
+        return (entity for _, _, entity in self._in_order())
+
+    def _in_order(self) -> list[tuple[float, int, Entity]]:
+        return sorted([entry for entry in self._heap if entry[2].entry is entry])
 
 
 class ShuffledLine:

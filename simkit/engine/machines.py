@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import insort
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -74,7 +75,7 @@ class Machine:
             if self.job:
                 owner.on_break(self.job, now)
             owner.run.agenda.alarm(after(now, self._repair(None), owner.snap), WORK, self._mend)
-            owner.recount(now)
+            owner.note(self, now)
 
     def _mend(self, _: None, now: float) -> None:
         owner = self.owner
@@ -82,7 +83,7 @@ class Machine:
         self._renew(now)
         if self.job:
             owner.on_mend(self.job, now)
-        owner.recount(now)
+        owner.note(self, now)
         owner.run.handoff.settle(now)
 
 
@@ -95,6 +96,9 @@ class Machines:
     def __init__(self, run: Run, node: Node, failures: Any, changeover: Any, snap: Snap) -> None:
         self.run, self.node, self.failures, self.snap = run, node, failures, snap
         self._all: list[Machine] = []
+        self._free: list[int] = []
+        """The numbers of those with no job, in order."""
+        self._idle_and_broken: set[int] = set()
         self._out_of_use = 0
         self._nobody = run.recorder.tokens.nobody() if failures else 0
         self._kind_of: Callable[[Entity], Any] | None = None
@@ -111,23 +115,16 @@ class Machines:
     def assign(self, job: Job, now: float) -> None:
         """Give a job a working machine that is set up for it, else the lowest free one."""
         kind = _NEW if self._kind_of is None else self._kind_of(job.entity)
-        machine, capacity, best = None, self.node.capacity, _WORST
-        for each in self._all:
-            if each.job is None:
-                # A closed machine is worse than a broken one, and that worse than one set up for something else.
-                unfit = 4 * (each.number >= capacity) + 2 * each.broken + (each.set_up_for != kind)
-                if unfit < best:
-                    machine, best = each, unfit
-                    if not unfit:
-                        break
-        if machine is None or (best > 1 and len(self._all) < capacity):
-            machine = self._add()
+        machine = self._all[self._free[0]] if self._free else None
+        if machine is None or machine.broken or machine.set_up_for != kind or machine.number >= self.node.capacity:
+            machine = self._least_unfit(kind)
+        self._free.remove(machine.number)
         if kind is not _NEW:
             time = self._changeover(job.entity)
             job.changeover = 0.0 if machine.set_up_for is _NEW or machine.set_up_for == kind else time
         machine.job, machine.set_up_for, job.machine = job, kind, machine
         if machine.broken:
-            self.recount(now)
+            self.note(machine, now)
 
     def release(self, job: Job, now: float) -> None:
         machine = job.machine
@@ -135,12 +132,25 @@ class Machines:
         if job.changeover:
             machine.set_up_for = _HALF_DONE
         machine.job = job.machine = None
+        insort(self._free, machine.number)
         if machine.broken:
-            self.recount(now)
+            self.note(machine, now)
 
-    def recount(self, now: float) -> None:
+    def note(self, machine: Machine, now: float) -> None:
+        """Called as a machine breaks or is mended, and as a broken one gains or loses its job."""
+        if machine.broken and machine.job is None:
+            self._idle_and_broken.add(machine.number)
+        else:
+            self._idle_and_broken.discard(machine.number)
+        self._recount(now)
+
+    def _recount(self, now: float) -> None:
         node, recorder = self.node, self.run.recorder
-        count = sum(each.broken and each.job is None for each in self._all[: node.capacity])
+        count = len(self._idle_and_broken)
+        if node.capacity < len(self._all):
+            count = sum(number < node.capacity for number in self._idle_and_broken)
+        if count == self._out_of_use:
+            return
         more, self._out_of_use = count - self._out_of_use, count
         for _ in range(abs(more)):
             recorder.write(now, self._nobody, Kind.BREAK if more > 0 else Kind.MEND, node.index)
@@ -149,7 +159,20 @@ class Machines:
         if more < 0:
             self.run.handoff.changed(node)
 
+    def _least_unfit(self, kind: Any) -> Machine:
+        machine, capacity, best = None, self.node.capacity, _WORST
+        for number in self._free:
+            # A closed machine is worse than a broken one, and that worse than one set up for something else.
+            each = self._all[number]
+            unfit = 4 * (number >= capacity) + 2 * each.broken + (each.set_up_for != kind)
+            if unfit < best:
+                machine, best = each, unfit
+                if not unfit:
+                    break
+        return self._add() if machine is None or (best > 1 and len(self._all) < capacity) else machine
+
     def _add(self) -> Machine:
+        self._free.append(len(self._all))
         self._all.append(Machine(self, len(self._all)))
         return self._all[-1]
 
@@ -159,4 +182,4 @@ class Machines:
                 raise RunError(f"{self.node.name!r} has calendar failures, so its capacity must be a number.")
             while len(self._all) < self.node.capacity:
                 self._add()
-        self.recount(now)
+        self._recount(now)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Protocol
+
+from simkit.engine.recorder import Recorder, code
+from simkit.log import Kind
 
 if TYPE_CHECKING:
     from simkit.engine.entity import Entity
-    from simkit.engine.recorder import Recorder
 
 UNLIMITED = 2**30 - 1
 """The capacity of what has no limit: the largest integer that CPython adds quickly."""
@@ -15,6 +17,15 @@ UNLIMITED = 2**30 - 1
 Ticket = tuple[float, int, "Entity"]
 """(priority, ready order, entity). It counts only while it is the entity's `ticket`."""
 Claims = tuple[tuple["Pool", int], ...]
+Units = tuple["Pool", ...]
+"""Claims spelt out: each pool once for each unit."""
+
+
+def units_in(claims: Iterable[tuple[Pool, int]]) -> Units:
+    units: Units = ()
+    for pool, count in claims:
+        units += (pool,) * count
+    return units
 
 
 class Way(Protocol):
@@ -46,10 +57,12 @@ class Link(Protocol):
 class Pool:
     """The units of a Resource."""
 
-    __slots__ = ("capacity", "chosen_among", "index", "name", "room", "stations", "ways")
+    __slots__ = ("capacity", "chosen_among", "given", "index", "name", "room", "stations", "taken", "ways")
 
     def __init__(self, index: int, name: str) -> None:
         self.index, self.name = index, name
+        self.taken, self.given = code(Kind.TAKE) + index, code(Kind.GIVE) + index
+        """What the log says of a unit."""
         self.capacity = self.room = UNLIMITED
         self.chosen_among = False
         self.ways: list[Way] = []
@@ -162,10 +175,14 @@ SHUT.room = 0
 class Gate:
     """The way into a door: room there, and all the resources claimed on the way and at it."""
 
-    __slots__ = ("claims", "door", "fallback", "waiting", "wants")
+    __slots__ = ("_count", "_first", "_others", "claims", "door", "fallback", "units", "waiting", "wants")
 
     def __init__(self, door: Node, claims: Claims = ()) -> None:
-        self.door, self.claims = door, claims
+        self.door, self.claims, self.units = door, claims, units_in(claims)
+        # Few gates claim more than one resource, so `peek` looks at the first without a loop.
+        self._first: Node | Pool
+        self._first, self._count = claims[0] if claims else (door, 1)
+        self._others = claims[1:]
         self.wants: tuple[Node | Pool, ...] = (door, *[pool for pool, _ in claims])
         self.fallback: Node | None = None
         self.waiting: list[Ticket] = [] if claims else door.waiting
@@ -176,11 +193,12 @@ class Gate:
             door.late = door.watched = True
 
     def peek(self) -> Gate | None:
-        if self.door.room <= 0:
+        if self._first.room < self._count or self.door.room <= 0:
             return None
-        for pool, units in self.claims:
-            if pool.room < units:
-                return None
+        if self._others:
+            for pool, units in self._others:
+                if pool.room < units:
+                    return None
         return self
 
     def gates(self) -> Iterator[Gate]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable
 from heapq import heappush
 from typing import Any
@@ -26,7 +27,7 @@ class Places:
     def __init__(self, agenda: Agenda, finish: Callable[[Any, float], object]) -> None:
         self._agenda, self._finish = agenda, finish
         self._timers: list[Timer] = []
-        self._idle: list[Timer] = []
+        self._idle: deque[Timer] = deque()
 
     def start(self, item: Any, due: float, serial: float) -> Timer:
         """Time an item, ordered among work due with it by `serial`. Setting `timer.item` to None calls it off."""

@@ -12,7 +12,7 @@ from simkit.engine.capacities import Capacities
 from simkit.engine.entity import Entity
 from simkit.engine.events import Agenda
 from simkit.engine.handoff import HandOff
-from simkit.engine.node import SHUT, Claims, Gate, Node, Pool
+from simkit.engine.node import SHUT, Claims, Gate, Node, Pool, units_in
 from simkit.engine.outside import Outside
 from simkit.engine.places import Snap
 from simkit.engine.recorder import Recorder
@@ -83,10 +83,11 @@ class Run:
         """Give back whatever an entity and its members have seized."""
         if (extras := entity.extras) is not None:
             if extras.held:
-                self.handoff.give_back(entity.key, tuple(extras.held.items()), now)
+                self.handoff.give_back(entity.key, units_in(extras.held.items()), now)
                 extras.held.clear()
             for member in extras.members:
-                self.release_all(member, now)
+                if member.extras is not None:
+                    self.release_all(member, now)
 
     def waiting_in(self, node: Node) -> list[Entity]:
         """Those in a node who are ready to leave, the first to go first."""

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from simkit.engine.entity import Entity
 from simkit.engine.events import INTERRUPTION, Timer
 from simkit.engine.machines import Machine, Machines
-from simkit.engine.node import Claims, Gate, Node
+from simkit.engine.node import Claims, Gate, Node, units_in
 from simkit.engine.places import Places, Snap, after
 from simkit.log import Kind
 
@@ -170,7 +170,7 @@ class Station:
     def _set_aside(self, job: Job, why: Kind, now: float) -> None:
         self._stop(job, why, now)
         del self.active[job]
-        self._run.handoff.give_back(job.entity.key, self.needs, now)
+        self._run.handoff.give_back(job.entity.key, units_in(self.needs), now)
 
     def _done(self, job: Job, now: float) -> None:
         job.timer, job.changeover = None, 0.0
