@@ -74,7 +74,8 @@ class RunningBatch(Running):
         """Make a batch ready, however many it has."""
         del self.partial[batch]
         if batch.alarm is not None:
-            batch.alarm.action = batch.alarm = None
+            batch.alarm.action = None
+            batch.alarm = None
         self.run.handoff.release((batch,))
 
     def is_busy(self) -> bool:
@@ -88,7 +89,7 @@ class RunningBatch(Running):
 
     def _join(self, entity: Entity, now: float) -> None:
         key = self._key(entity) if self._keys else None
-        batch = self._filling.get(key) or self._new_batch(entity, key, now)
+        batch: Any = self._filling.get(key) or self._new_batch(entity, key, now)
         members = batch.extras.members
         members.append(entity)
         batch.since = now

@@ -149,7 +149,8 @@ class RunningQueue(RunningStore):
 
     def _leave(self, entity: Entity, target: Node, now: float) -> None:
         if self._patience is not None and entity.alarm is not None:
-            entity.alarm.action = entity.alarm = None
+            entity.alarm.action = None
+            entity.alarm = None
             self._impatient -= 1
         if target is self._when_closed and entity.decision is not None and _is_closed(entity.decision):
             self.run.recorder.write(now, entity.key, Row.DIVERT, self.node.index)

@@ -68,7 +68,8 @@ class Capacities:
         """Change a capacity now. It holds until its schedule, if it has one, next changes."""
         limit = self.limits[supply]
         limit.set_by_code = True
-        self._closing.pop(supply, None)
+        if self._closing.get(supply, math.inf) <= self._run.env.now:
+            del self._closing[supply]
         if capacity == 0:
             self.closed_by_code[supply] = None
         self._change([(limit, _size(capacity))], self._run.env.now)

@@ -36,7 +36,7 @@ class Timer(_Due):
 
     def resume(self) -> None:
         """Without SimPy's care for events that fail, are shared or are over, which also lets an error out at once."""
-        self.callbacks = [Timer.resume]  # type: ignore[list-item]
+        self.callbacks = [Timer.resume]
         self.env._active_proc = self.process
         self.routine.send(self.env._now)
         self.env._active_proc = None
@@ -85,7 +85,7 @@ class Agenda:
         timer = Timer()
         timer.env, timer.callbacks, timer.item, timer.routine = self.env, [], None, routine(timer)
         timer.process = self.env.process(timer.routine)
-        timer.process._resume = Timer.resume  # type: ignore[method-assign, assignment]
+        timer.process._resume = Timer.resume
         return timer
 
     def advance(self, events: int) -> None:

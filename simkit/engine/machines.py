@@ -59,7 +59,8 @@ class Machine:
 
     def _disarm(self) -> None:
         assert self._alarm is not None
-        self._alarm.action = self._alarm = None
+        self._alarm.action = None
+        self._alarm = None
 
     def _renew(self, now: float) -> None:
         life = self._after(None)

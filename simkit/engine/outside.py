@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
-from weakref import WeakSet
+from weakref import WeakKeyDictionary
 
 import simpy
 from simpy.resources.resource import Request
@@ -59,10 +59,11 @@ class Outside:
         """Whether the model names a component as fed by code, so that an entity taken out may come back."""
         self.working: set[simpy.Process] = set()
         """The processes of `work=` generators."""
-        self._takers: dict[Entity, simpy.Process | None] = {}
-        """Who has each entity that was taken and may come back."""
-        self._has_taken: WeakSet[simpy.Process] = WeakSet()
-        self._stripped: set[Entity] = set()
+        self._away = 0
+        """How many taken entities may come back. The `target` of each is its taker; that of any other here is None."""
+        self._takers: WeakKeyDictionary[Any, int] = WeakKeyDictionary()
+        """Each process that has taken an entity, with how many of those that may come back are its own."""
+        self._stripped: set[int] = set()
 
     def create(self, attributes: dict[str, Any]) -> Entity:
         run = self._run
@@ -71,6 +72,7 @@ class Outside:
             entity.attributes = attributes
             return entity
         entity = new_entity(run.created, run.env.now, self.node)
+        entity.target = None
         run.created += 1
         run.handoff.gone += 1  # it is not in the model until it is put
         run.recorder.write(entity.created, entity.key, Kind.ENTER, self.node.index)
@@ -81,7 +83,9 @@ class Outside:
     def _is_too_late(self) -> bool:
         """Whether a new entity would be an arrival after arrivals have stopped, rather than come of one inside."""
         run, process = self._run, self._run.env.active_process
-        return run.draining and not (run.handoff.busy or process in self.working or process in self._has_taken)
+        return run.draining and not (
+            run.handoff.busy or process in self.working or (process and process in self._takers)
+        )
 
     def put(self, store: Any, target: Node, entity: Any) -> Put:
         run, now = self._run, self._run.env.now
@@ -89,7 +93,7 @@ class Outside:
             raise self._error(target, f"put was given {brief(entity)}. Give it an entity: sim.entity(kind=...).")
         if entity.node is not self.node or entity in self._puts:
             raise self._error(target, f"entity {entity.id} is not yours to put. Put a new one, or one from get().")
-        if entity in self._stripped:
+        if entity.key in self._stripped:
             problem = (
                 f"entity {entity.id} gave back its resources at get(). To keep them, add model.connect(None, ...)."
             )
@@ -98,7 +102,9 @@ class Outside:
         if run.over or entity.created == math.inf:
             return put
         run.end = None
-        self._takers.pop(entity, None)
+        if entity.target is not None:
+            self._away -= 1
+            self._takers[entity.target] -= 1
         self._puts[entity], put.withdraw = put, lambda: self._give_up(entity)
         run.handoff.gone -= len(run.recorder.tokens.members(entity.key))
         entity.target = target
@@ -108,12 +114,12 @@ class Outside:
 
     def may_come_back(self) -> bool:
         """Whether the user's code has taken an entity that it might yet put back."""
-        return bool(self._takers) and self._run.agenda.has_user_events()
+        return self._away > 0 and self._run.agenda.has_user_events()
 
     def carriers(self) -> set[simpy.Process]:
         """The processes that have taken an entity that may come back, and are not waiting to take another."""
         asking = {get.proc for source in self.outlets for get in self._run.running[source.index].get_queue}
-        return {each for each in self._takers.values() if each and each.is_alive and each not in asking}
+        return {each for each, away in self._takers.items() if away and each is not self and each.is_alive} - asking
 
     def outlet(self, source: Node) -> Node:
         """The node that stands for `get()` on a component. It has room for one entity for each that waits."""
@@ -141,7 +147,7 @@ class Outside:
     def _give_up(self, entity: Entity) -> None:
         run, now = self._run, self._run.env.now
         del self._puts[entity]
-        entity.ticket = None
+        entity.ticket = entity.target = None
         run.recorder.write(now, entity.key, Kind.RENEGE, self.node.index)
         run.recorder.write(now, entity.key, Kind.ENTER, self.node.index)
         run.retire(entity, now)
@@ -149,13 +155,15 @@ class Outside:
     def _hand_over(self, source: Node, entity: Entity, now: float) -> None:
         get = self._run.running[source.index].get_queue.pop(0)
         get.succeed(entity)
-        entity.node = self.node
-        if get.proc:
-            self._has_taken.add(get.proc)
+        taker = get.proc or self  # a get() need not be in a process
+        entity.node, entity.target = self.node, None
+        self._takers.setdefault(taker, 0)
         if self.is_expected:
-            self._takers[entity] = get.proc
+            entity.target = taker
+            self._away += 1
+            self._takers[taker] += 1
         elif any(entity.held.values()):
-            self._stripped.add(entity)
+            self._stripped.add(entity.key)
             self._run.release_all(entity, now)
         self._run.retire(entity, now)
 

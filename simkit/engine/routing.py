@@ -20,9 +20,16 @@ if TYPE_CHECKING:
     from simkit.engine.run import Run
 
 
-class Router:
-    """The route of one node. `steps` gives, for each Itinerary, the steps that can be taken from this node."""
+def set_route(run: Run, node: Node, route: Route, steps: dict[Itinerary, list[tuple[Any, int]]]) -> None:
+    """`steps` gives, for each Itinerary, the steps that can be taken from this node."""
+    if hasattr(route.rule, "role") and not route.to:  # a component, as most are
+        node.next = target = run.named[route.rule.name]
+        node.options, node.decide = [target], lambda entity: target
+    else:
+        _Router(run, node, route, steps)
 
+
+class _Router:
     def __init__(self, run: Run, node: Node, route: Route, steps: dict[Itinerary, list[tuple[Any, int]]]) -> None:
         self._run, self._node, self._steps = run, node, steps
         self._links: dict[Any, Any] = {}
@@ -85,9 +92,10 @@ class Router:
 
         def follow(entity: Entity) -> Link:
             extras = entity.extras or entity.more()
-            taken, extras.latest_step = extras.steps, latest
-            step, key = taken.get(itinerary, 0), entity.attributes.get(attribute)
-            taken[itinerary] = step + 1
+            extras.latest_step = latest
+            step = extras.steps.get(itinerary, 0)
+            extras.steps[itinerary] = step + 1
+            key = entity.attributes.get(attribute)
             try:
                 link = steps[key][step]
             except (KeyError, TypeError):

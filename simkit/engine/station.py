@@ -194,7 +194,7 @@ class Station:
         elif self._paused:
             self._run.handoff.changed(self._bench)
 
-    def _close(self, _: None, now: float) -> None:
+    def _close(self, item: None, now: float) -> None:
         for job in sorted(self.active, key=_BEGUN)[self.node.capacity :][::-1]:
             self._pause(job, now)
         for pool, _ in self.needs:

@@ -73,7 +73,7 @@ class Tokens:
         capacities = [
             replace(change, row=int(before[change.row])) if change.row else change for change in log.capacities
         ]
-        time, kind, index = (column.repeat(counts) for column in (log.time, kind, log.index))
+        time, kind, index = log.time.repeat(counts), kind.repeat(counts), log.index.repeat(counts)
         return Log(time, entity, kind, index, copy, riding, attributes, capacities, log.end)
 
 

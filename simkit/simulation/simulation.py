@@ -22,6 +22,7 @@ from simkit.log import Log
 from simkit.model import Model
 from simkit.simulation.draining import Drain
 from simkit.simulation.garbage import collected_young
+from simkit.simulation.look_ahead import LookAhead
 from simkit.simulation.progress import progress_bar
 from simkit.simulation.watch import Watch
 from simkit.simulation.wiring import wire
@@ -29,8 +30,6 @@ from simkit.values import Streams
 
 _ROUND = 1024
 """Events between looks at the run."""
-_LOOK_AHEAD = 10_240
-"""Events that an empty model waits for the user's code to put back an entity that it took."""
 
 
 class Move(NamedTuple):
@@ -68,9 +67,8 @@ class Simulation:
         self._driving = False
         self._failure: BaseException | None = None
         self._log: Log | None = None
-        self._looked_ahead = self._rows_seen = 0
-        self._journeys: list[simpy.Event] = []
-        """What the carriers of taken entities were waiting for when the model emptied."""
+        self._look_ahead: LookAhead | None = None
+        self._rows_seen = 0
         self._whereabouts: dict[tuple[int, int], int] = {}
         self._run.on_empty = lambda now: self._run.agenda.alarm(now, STOP, self._emptied)
         self._run.agenda.alarm(model.duration, STOP, self._time_is_up)
@@ -160,13 +158,9 @@ class Simulation:
         self._look(1)
 
     def _look(self, events: int) -> None:
-        if self._run.end is None:
-            self._looked_ahead = 0
-            self._watch.look(events)
-        elif all(journey.processed for journey in self._journeys):
-            self._looked_ahead += events
-            if self._looked_ahead >= _LOOK_AHEAD:
-                self._finish()
+        self._watch.look(events)
+        if self._run.end is not None and self._look_ahead and self._look_ahead.is_over(events):
+            self._finish()
 
     def _drive(self, events: Callable[[], None]) -> None:
         if self._driving:
@@ -220,9 +214,10 @@ class Simulation:
         run = self._run
         if not run.present and run.end is None:
             self._end(now)
-            if not run.outside.may_come_back():
+            if run.outside.may_come_back():
+                self._look_ahead = LookAhead(run, now)
+            else:
                 self._finish()
-            self._journeys = [each.target for each in run.outside.carriers() if isinstance(each.target, simpy.Timeout)]
 
     def _end(self, now: float) -> None:
         self._run.end = now

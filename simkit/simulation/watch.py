@@ -36,7 +36,7 @@ class Watch:
             self._next_deadlock_check = 2 * self._events
             if not self._run.agenda.has_user_events():
                 self.check_deadlock()
-        if self._run.draining:
+        if self._run.draining and self._run.present:
             self._check_anyone_leaves()
             if self._has_stalled():
                 self.give_up()

@@ -9,7 +9,7 @@ from simkit.components.resource import RunningResource
 from simkit.engine.entity import Entity
 from simkit.engine.node import SHUT, UNLIMITED, Gate, Node
 from simkit.engine.preemption import Preemption
-from simkit.engine.routing import Router
+from simkit.engine.routing import set_route
 from simkit.engine.run import Run
 from simkit.model.plan import Plan
 from simkit.values import run_error
@@ -33,7 +33,7 @@ def wire(plan: Plan, run: Run) -> dict[str, Any]:
     run.running.extend(component.start(run, node) for component, node in nodes.items())
     resources = [RunningResource(run, pool) for pool in run.pools.values()]
     for component, route in network.routes.items():
-        Router(run, nodes[component], route, network.steps.get(component, {}))
+        set_route(run, nodes[component], route, network.steps.get(component, {}))
     for chooser in run.choosers:
         chooser.connect()
     for (component, node), running in zip(nodes.items(), run.running, strict=True):

@@ -48,7 +48,7 @@ def run_error(binding: Binding, entity: Entity | None, problem: str) -> RunError
 def bind(value: Any, binding: Binding, kind: Kind, leaf: Callable[[Any], Any] | None = None) -> Draw:
     """A function from an entity (or None) to the next value, which is of the `kind` or raises RunError.
 
-    `leaf` maps each constant once, now, and anything else as it is drawn. A ModelError from it at a draw becomes
+    `leaf` maps each constant once, now, and anything else as it is first drawn. A ModelError from it at a draw becomes
     a RunError.
     """
     try:
@@ -160,13 +160,13 @@ class _Binder:
     def schedule(self, value: Schedule, branch: Branch) -> Draw:
         timetable, env = value.timetable(self.binding.clock), self.binding.sim.env
         options = {number: self.bind(each, (*branch, str(number))) for number, each in timetable.numbered.items()}
-        start = end = 0.0
+        end = 0.0
         current: Any = None
 
         def draw(entity: Any) -> Any:
-            nonlocal start, end, current
-            if not start <= env.now < end:
-                start, end, number = timetable.around(env.now)
+            nonlocal end, current
+            if (now := env.now) >= end:
+                _, end, number = timetable.around(now)
                 current = options[number]
             return current(entity)
 
@@ -232,7 +232,17 @@ class _Binder:
             except ModelError as error:
                 raise run_error(binding, entity, f"{source} gave a bad value. {error}") from None
 
-        return accept
+        known: dict[Any, Any] = {}
+
+        def accept_once(result: Any, entity: Any) -> Any:
+            try:
+                return known[result]
+            except KeyError:
+                return known.setdefault(result, accept(result, entity))
+            except TypeError:
+                return accept(result, entity)
+
+        return accept if leaf is None else accept_once
 
     def require(self, entity: Entity | None, names: tuple[str, ...]) -> None:
         """Raise RunError unless there is an entity, with these attributes."""

@@ -1,3 +1,4 @@
+import gc
 import math
 
 import pytest
@@ -243,14 +244,105 @@ def test_a_batch_waits_in_a_drain_for_those_yet_to_be_carried():
 
 
 def test_a_long_trip_outlasts_a_quick_monitor():
-    model = ferry_model([], [], 100_000, [0])
+    assert exits(monitored(ferry_model([], [], 100_000, [0]), every=1)) == [100_000]
 
+
+def monitored(model, every):
     @model.background
     def monitor(sim):
         while True:
-            yield sim.env.timeout(1)
+            yield sim.env.timeout(every)
 
-    assert exits(model) == [100_000]
+    return model
+
+
+def dock_and_shore(times, duration):
+    model = model_of(sk.Arrivals("In", times=times), sk.Queue("Dock"), None, duration=duration, drain=True)
+    model.connect(None, sk.Queue("Shore"), sk.Exit("Out"))
+    return model
+
+
+def cross(sim, entity, legs):
+    for leg in legs:
+        yield sim.env.timeout(leg)
+    yield sim["Shore"].put(entity)
+
+
+def test_a_trip_of_several_legs_outlasts_a_quick_monitor():
+    model = monitored(dock_and_shore([0], duration=1), every=1)
+
+    @model.background
+    def ferry(sim):
+        yield from cross(sim, (yield sim["Dock"].get()), [15_000] * 3)
+
+    assert exits(model) == [45_000]
+
+
+def test_a_trip_in_a_process_of_its_own_outlasts_a_quick_monitor():
+    model = monitored(dock_and_shore([99], duration=100), every=0.002)
+
+    @model.background
+    def dispatcher(sim):
+        while True:
+            sim.env.process(cross(sim, (yield sim["Dock"].get()), [30, 30]))
+
+    assert exits(model) == [159]
+
+
+@pytest.mark.parametrize("nap", [3, math.inf])
+def test_a_drain_ends_although_an_entity_is_kept_for_good(nap):
+    model = monitored(dock_and_shore([0], duration=5), every=1)
+
+    @model.background
+    def hoarder(sim):
+        yield sim["Dock"].get()
+        while True:
+            yield sim.env.timeout(nap)
+
+    assert sk.run(model).end == 5
+
+
+def test_entities_taken_for_good_are_not_kept_in_memory():
+    model = dock_and_shore(list(range(500)), duration=600)
+
+    @model.background
+    def shredder(sim):
+        while True:
+            sim.state.last = yield sim["Dock"].get()
+
+    sim = sk.Simulation(model).run(until=550)
+    gc.collect()
+    last = sim.state.last
+    assert [each for each in gc.get_objects() if type(each) is type(last) and each.node is last.node] == [last]
+
+
+def test_a_capacity_set_in_a_drain_still_works_overtime_after_closing():
+    desk = sk.Process("Desk", time=10, capacity=sk.Schedule({0: 2, 15: 0}))
+    model = model_of(sk.Arrivals("In", times=[0] * 4), sk.Queue("Line"), desk, sk.Exit("Out"), duration=5, drain=True)
+
+    @model.background
+    def send_one_home(sim):
+        yield sim.env.timeout(8)
+        sim["Desk"].capacity = 1
+
+    assert exits(model) == [10, 10, 20, 30]
+
+
+@pytest.mark.parametrize("kind", ["subclass", "patched"])
+def test_an_environment_with_its_own_step_sees_every_event(kind):
+    times = []
+
+    class Traced(simpy.Environment):
+        def step(self):
+            times.append(self.peek())
+            simpy.Environment.step(self)
+
+    env = Traced() if kind == "subclass" else simpy.Environment()
+    if kind == "patched":
+        env.step = lambda: Traced.step(env)
+    model = model_of(sk.Arrivals("In", times=[1, 2]), sk.Process("Desk", time=5), sk.Exit("Out"), duration=20)
+    assert sk.Simulation(model, env=env).run().result().entities["exited"].tolist() == [6, 11]
+    assert sorted(set(times)) == [0, 1, 2, 6, 11, 20]
 
 
 def test_fixed_timeouts_in_work_meet_the_arrivals_on_paper():

@@ -140,8 +140,8 @@ def test_a_schedule_follows_the_time(bound, sim):
     assert drawn == [1, 1, 2, 3, 1, 2]
 
 
-def test_leaf_maps_constants_once_and_results_each_time(bound):
+def test_leaf_maps_each_constant_and_result_once(bound):
     seen = []
     draw = bound(sk.Cycle(["a", lambda e, sim: "b"]), "any", lambda leaf: seen.append(leaf) or leaf.upper())
     assert take(draw, 4) == ["A", "B", "A", "B"]
-    assert seen == ["a", "b", "b"]
+    assert seen == ["a", "b"]
