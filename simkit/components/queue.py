@@ -106,17 +106,17 @@ class RunningQueue(RunningStore):
     def waits(self) -> dict[Entity, Any]:
         if not (line := self.node.line):
             return {}
-        waits, head = super().waits(), line[0]
+        waits = super().waits()
         # In random order, an arrival may bring anyone to the front.
-        links = (
-            list(self.node.options)
-            if self._queue.order == "random" and self._may_admit()
-            else [head.decision or head.target]
-        )
-        if self._when_closed and (head.target is self._when_closed or self._may_close()):
-            links.append(self._when_closed)
-        if len(links) > 1:
-            waits[head] = AnyOf(link.way for link in links)
+        in_front = line if self._queue.order == "random" and self._may_admit() else [line[0]]
+        diverted = self._when_closed and (line[0].target is self._when_closed or self._may_close())
+        ways: dict[Link | None, Any] = {}
+        for entity in in_front:
+            if (decision := entity.decision) not in ways:
+                links = [decision] if decision else list(self.node.options)
+                links += [self._when_closed] if self._when_closed and diverted else []
+                ways[decision] = AnyOf(link.way for link in links) if len(links) > 1 else links[0].way
+            waits[entity] = ways[decision]
         return {entity: wait for entity, wait in waits.items() if not entity.alarm} if self._patience else waits
 
     def _new_line(self) -> Any:

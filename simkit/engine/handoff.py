@@ -325,11 +325,11 @@ class HandOff:
     def _grant_best(self, ways: Iterable[Way], now: float) -> bool:
         best: Any = None
         for way in ways:
-            if way.waiting:
+            if way.waiting and (gate := way.peek()) is not None:
                 ticket: Any = way.waiting[0]
                 if ticket[2].ticket is not ticket and (ticket := best_ticket(way)) is None:
                     continue
-                if (best is None or ticket < best) and (gate := way.peek()) is not None:
+                if best is None or ticket < best:
                     best, best_way, best_gate = ticket, way, gate
         if best is None:
             return False

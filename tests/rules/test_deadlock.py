@@ -163,3 +163,11 @@ def test_whether_a_jammed_batch_is_a_deadlock_does_not_depend_on_when_one_looks(
         return exited(sim.result())
 
     assert outcome(stepwise=True) == outcome(stepwise=False)
+
+
+def test_random_order_is_no_way_out_for_one_whose_route_is_decided():
+    bed, shuffle = sk.Resource("Bed"), sk.Queue("Shuffle", order="random")
+    again = sk.Seize("Again", resource=bed)
+    chains = [arrive(2, stay=[True]), sk.Seize("Take", resource=bed), shuffle], [again, OUT]
+    error = deadlock_in(model_of(*chains, routes={shuffle: sk.By("stay", {True: again, False: OUT})}))
+    assert (error.time, list(error.components)) == (2, ["Shuffle"])
