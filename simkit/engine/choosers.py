@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from heapq import heapify, heappop, heappush
+from collections.abc import Callable, Iterator
+from heapq import heappop, heappush, heapreplace
 from typing import Any
 
 from simkit.engine.node import SHUT, UNLIMITED, Gate, Link, Node, Pool, Ticket
 
 # The parts of a line's rank, weightiest first: no server, no room, each entity in it, no open server, its position.
 _CLOSED, _FULL, _EACH, _BUSY = 1 << 59, 1 << 58, 1 << 21, 1 << 20
+_POSITION = _BUSY - 1
 
 
 class Chooser:
@@ -21,7 +22,7 @@ class Chooser:
         self.fallback: Node | None = None
         self.wants: tuple[Node | Pool, ...] = ()
         self.chosen = -1
-        self._rotating, self._start = rotating, 0
+        self._turn, self._start = len(links) if rotating else 0, 0
         for supply in {supply: None for gate in self.gates() for supply in gate.wants}:
             supply.ways.append(self)
             supply.chosen_among = True
@@ -36,10 +37,10 @@ class Chooser:
 
     def choose(self) -> Node:
         """Commit to the last `peek`, and give the node to move to."""
-        if self._rotating:
-            self._start = (self.chosen + 1) % len(self.links)
+        if self._turn:
+            self._start = (self.chosen + 1) % self._turn
         link = self.links[self.chosen]
-        return link if link.__class__ is Node else link.choose()
+        return link if type(link) is Node else link.choose()
 
     def nodes(self) -> Iterator[Node]:
         for link in self.links:
@@ -85,61 +86,74 @@ class Fewest(Chooser):
     """The shortest line, from a heap of ranks. A rank that falls is noticed; one that rises is found at the top."""
 
     def connect(self) -> None:
-        self._lanes = [_lane(link) for link in self.links]
-        self._ranks = [-1] * len(self.links)
+        lanes = [_lane(link) for link in self.links]
+        self._ways_in = [way_in for way_in, _, _ in lanes]
+        self._ranks = [-1] * len(lanes)
         self._heap: list[int] = []
-        self._stale = set(range(len(self.links)))
-        self._unwatched = []
-        for position, (way_in, lines, servers) in enumerate(self._lanes):
-            for node in {*lines, *(server.door for server in servers)}:
-                node.watchers.append((self._stale.add, position))
-                node.watched = True
-            if way_in.claims or any(server.claims for server in servers):
-                self._unwatched.append(position)
+        self._stale = set(range(len(lanes)))
+        self._rankers = [_ranker(position, *lane, self._stale.add) for position, lane in enumerate(lanes)]
 
     def peek(self) -> Gate | None:
-        heap, ranks, stale = self._heap, self._ranks, self._stale
-        if self._unwatched:
-            stale.update(self._unwatched)
+        heap, ranks, stale, rankers = self._heap, self._ranks, self._stale, self._rankers
         if stale:
             for position in stale:
-                if (rank := self._rank(position)) != ranks[position]:
+                if (rank := rankers[position]()) != ranks[position]:
                     ranks[position] = rank
                     heappush(heap, rank)
             if len(heap) > 4 * len(ranks):
-                heap[:] = ranks
-                heapify(heap)
+                heap[:] = sorted(ranks)
         while True:
             best = heap[0]
-            position = best & 0xFFFFF
+            position = best & _POSITION
             if best != ranks[position]:
                 heappop(heap)
-            elif position in stale or (rank := self._rank(position)) == best:
+            elif position in stale or (rank := rankers[position]()) == best:
                 break
             else:
                 ranks[position] = rank
-                heappush(heap, rank)
+                heapreplace(heap, rank)
         stale.clear()
         self.chosen = position
-        return None if best & _FULL else self._lanes[position][0]
+        return None if best & _FULL else self._ways_in[position]
 
-    def _rank(self, position: int) -> int:
-        way_in, lines, servers = self._lanes[position]
-        rank = position if way_in.door.room > 0 and (not way_in.claims or way_in.peek()) else position + _FULL
-        for line in lines:
-            rank += (line.capacity - line.room) * _EACH
+
+def _ranker(
+    position: int, way_in: Gate, lines: list[Node], servers: list[Gate], notice: Callable[[int], object]
+) -> Callable[[], int]:
+    """A function that gives a line's rank. `notice` is called with its position whenever that may have fallen."""
+    watcher = notice, position
+    for node in {*lines, *(server.door for server in servers)}:
+        node.watchers.append(watcher)
+        node.watched = True
+    door, *further = lines
+
+    def is_open(gate: Gate) -> bool:
+        for pool, units in gate.claims:
+            if pool.room < units:
+                pool.missed_by.add(watcher)
+        return gate.peek() is not None
+
+    def rank() -> int:
+        found = (door.capacity - door.room) * _EACH + position
+        if further:
+            for line in further:
+                found += (line.capacity - line.room) * _EACH
+        if not is_open(way_in) if way_in.claims else door.room <= 0:
+            found += _FULL
         closed = _CLOSED
         for server in servers:
             if server.claims:
-                if server.peek():
-                    return rank
+                if is_open(server):
+                    return found
                 if not server.is_closed():
                     closed = 0
             elif server.door.room > 0:
-                return rank
+                return found
             elif server.door.capacity:
                 closed = 0
-        return rank + _BUSY + closed
+        return found + _BUSY + closed
+
+    return rank
 
 
 def _lane(link: Node) -> tuple[Gate, list[Node], list[Gate]]:

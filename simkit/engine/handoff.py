@@ -289,12 +289,16 @@ class HandOff:
             if not supply.watched:
                 self.retry(supply.ways)
                 return
+        else:
+            supply.announce()
         self._stir(supply)
 
     def give_back(self, key: int, units: Units, now: float) -> None:
         for pool in units:
             pool.room += 1
             self.rows += now, key, pool.given
+            if pool.missed_by:
+                pool.announce()
             self._stir(pool)
 
     def _stir(self, supply: Node | Pool) -> None:

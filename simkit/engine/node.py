@@ -57,7 +57,7 @@ class Link(Protocol):
 class Pool:
     """The units of a Resource."""
 
-    __slots__ = ("capacity", "chosen_among", "given", "index", "name", "room", "stations", "taken", "ways")
+    __slots__ = ("capacity", "chosen_among", "given", "index", "missed_by", "name", "room", "stations", "taken", "ways")
 
     def __init__(self, index: int, name: str) -> None:
         self.index, self.name = index, name
@@ -66,8 +66,15 @@ class Pool:
         self.capacity = self.room = UNLIMITED
         self.chosen_among = False
         self.ways: list[Way] = []
+        self.missed_by: set[tuple[Callable[[int], object], int]] = set()
+        """Calls to make once, when it next gains room."""
         self.stations: list[Any] = []
         """Those that need it, and whose work can be interrupted."""
+
+    def announce(self) -> None:
+        for notice, link in self.missed_by:
+            notice(link)
+        self.missed_by.clear()
 
 
 class Node:
