@@ -6,7 +6,6 @@ import datetime as dt
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -29,6 +28,7 @@ from simkit.clock.notation import (
 from simkit.errors import ModelError
 
 UNITS = {1: "s", 60: "min", 3600: "h", DAY: "d"}
+_MIDNIGHT = ClockTime(0)
 _LABELLED_SECONDS = 7000 * 365 * DAY  # calendars stop at the year 9999
 
 
@@ -55,25 +55,23 @@ class Clock:
         seconds = SECONDS_IN.get(self.unit.lower(), 0) if isinstance(self.unit, str) else 0
         if seconds not in UNITS:
             raise ModelError(f'time_unit={self.unit!r} is not a unit of time. Use "s", "min", "h" or "d".')
-        origin = timestamp(self.start)
-        opening = ClockTime(Fraction()) if self.start is None else clock_time(self.start)
-        if origin is not None and (time := clock_time(origin.time())):
+        origin = None
+        opening = _MIDNIGHT if self.start is None else clock_time(self.start)
+        if opening is None and (origin := timestamp(self.start)) is not None and (time := clock_time(origin.time())):
             opening = ClockTime(time.seconds, origin.weekday())
         if opening is None or opening.day is not None or opening.seconds == DAY:
             raise ModelError(
                 f'start={self.start!r} is not a moment to start at. Write "06:00", "Mon 06:00" or "2024-03-01 06:00".'
             )
-        settled = {
-            "unit": UNITS[int(seconds)],
-            "start": self.start if origin is None else origin,
-            "zone": None if origin is None else origin.tzinfo,
-            "seconds": float(seconds),
-            "origin": origin,
-            "snap": grid.snapper(float(seconds)),
-            "_opening": opening,
-        }
-        for name, value in settled.items():
-            object.__setattr__(self, name, value)
+        self.__dict__.update(
+            unit=UNITS[int(seconds)],
+            start=self.start if origin is None else origin,
+            zone=None if origin is None else origin.tzinfo,
+            seconds=float(seconds),
+            origin=origin,
+            snap=grid.snapper(float(seconds)),
+            _opening=opening,
+        )
         if self.zone is not None and not self.changes and self.zone.utcoffset(None) is None:
             raise ModelError('The time zone of start has no name. Write pd.Timestamp(..., tz="Europe/Paris").')
 
@@ -90,7 +88,7 @@ class Clock:
     @property
     def changes(self) -> bool:
         """Whether the start is in a named time zone, whose clocks may go forward and back."""
-        return self._zone_name is not None
+        return self.zone is not None and self._zone_name is not None
 
     @property
     def _zone_name(self) -> str | None:

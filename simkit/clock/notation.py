@@ -16,32 +16,37 @@ DAY = 86_400
 WEEK = 7 * DAY
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
-_SPELLINGS = {
+Seconds = int | Fraction
+"""An exact number of seconds. A whole one is an int, since sums with Fractions are slow."""
+
+_SPELLINGS: dict[Seconds, str] = {
     Fraction(1, 1000): "ms millisecond milliseconds",
-    Fraction(1): "s sec secs second seconds",
-    Fraction(60): "m min mins minute minutes",
-    Fraction(3600): "h hr hrs hour hours",
-    Fraction(DAY): "d day days",
-    Fraction(WEEK): "w wk week weeks",
+    1: "s sec secs second seconds",
+    60: "m min mins minute minutes",
+    3600: "h hr hrs hour hours",
+    DAY: "d day days",
+    WEEK: "w wk week weeks",
 }
 SECONDS_IN = {name: seconds for seconds, names in _SPELLINGS.items() for name in names.split()}
 
 _PART = r"(\d+(?:\.\d*)?|\.\d+)\s*([a-z]+)\s*"
 _TIME = re.compile(r"(\d{1,2})(?::(\d\d)(?::(\d\d(?:\.\d+)?))?)?\s*(?:([ap])\.?m?\.?)?")
 _DAY_AND_TIME = re.compile(r"(?:day\s*([1-9]\d*)\b|([a-z]+)\.?)?[,\s]*(.*)")
+_YEAR_FIRST = re.compile(r"\s*\d{4}([-/])(0?[1-9]|1[0-2])\1\d\d?(?!\d)")
 
 
 class ClockTime(NamedTuple):
     """A time of day in seconds, perhaps on a weekday (Monday is 0) or on a day of the run (the first is 0)."""
 
-    seconds: Fraction
+    seconds: Seconds
     weekday: int | None = None
     day: int | None = None
 
 
 def is_number(value: Any) -> bool:
     """Whether `value` is a real number. Python counts bools, and NumPy timedeltas, as numbers; we do not."""
-    return _is_number_type(value.__class__)
+    cls = value.__class__
+    return cls is int or cls is float or _is_number_type(cls)
 
 
 @lru_cache(maxsize=256)
@@ -49,7 +54,11 @@ def _is_number_type(cls: type) -> bool:
     return issubclass(cls, Real) and not issubclass(cls, bool | np.timedelta64)
 
 
-def length_in_seconds(value: Any) -> Fraction | None:
+def _exact(seconds: Seconds) -> Seconds:
+    return seconds.numerator if seconds.denominator == 1 else seconds
+
+
+def length_in_seconds(value: Any) -> Seconds | None:
     """The exact seconds in "1h30min" or a timedelta, which may be negative."""
     if isinstance(value, str):
         return _written_length(value)
@@ -59,12 +68,12 @@ def length_in_seconds(value: Any) -> Fraction | None:
         value = pd.Timedelta(value)
     if isinstance(value, dt.timedelta):
         nanoseconds = value.microseconds * 1000 + getattr(value, "nanoseconds", 0)
-        return value.days * DAY + value.seconds + Fraction(nanoseconds, 10**9)
+        return value.days * DAY + value.seconds + (nanoseconds and Fraction(nanoseconds, 10**9))
     return None
 
 
 @lru_cache(maxsize=4096)
-def _written_length(text: str) -> Fraction | None:
+def _written_length(text: str) -> Seconds | None:
     text = text.strip()
     if re.search(r"\d\s*M(?![A-Za-z])(?!\s*\d)", text) and not re.search("[Hh]", text):
         return None  # pandas users write "1M" for a month
@@ -74,7 +83,7 @@ def _written_length(text: str) -> Fraction | None:
     parts = re.findall(_PART, text)
     if any(unit not in SECONDS_IN for _, unit in parts):
         return None
-    return sign * sum((Fraction(amount) * SECONDS_IN[unit] for amount, unit in parts), Fraction())
+    return _exact(sign * sum(Fraction(amount) * SECONDS_IN[unit] for amount, unit in parts))
 
 
 def weekday_number(text: str) -> int | None:
@@ -88,7 +97,8 @@ def weekday_number(text: str) -> int | None:
 def clock_time(value: Any) -> ClockTime | None:
     """Read "08:30", "7 am", "Mon 08:30", "Sat", "Day 2 08:30" or a `datetime.time`. "24:00" ends the day."""
     if isinstance(value, dt.time) and value.tzinfo is None:
-        return ClockTime(value.hour * 3600 + value.minute * 60 + value.second + Fraction(value.microsecond, 10**6))
+        fraction = value.microsecond and Fraction(value.microsecond, 10**6)
+        return ClockTime(value.hour * 3600 + value.minute * 60 + value.second + fraction)
     return _written_clock_time(value) if isinstance(value, str) else None
 
 
@@ -100,17 +110,17 @@ def _written_clock_time(text: str) -> ClockTime | None:
         return None
     day, name, time = match.groups()
     weekday = weekday_number(name) if name else None
-    seconds = _time_of_day(time) if time else Fraction()
+    seconds = _time_of_day(time) if time else 0
     if seconds is None or (name and weekday is None) or not (day or name or time):
         return None
     return ClockTime(seconds, weekday, int(day) - 1 if day else None)
 
 
-def _time_of_day(text: str) -> Fraction | None:
+def _time_of_day(text: str) -> Seconds | None:
     match = _TIME.fullmatch(text)
     if not match or not (match[2] or match[4]):
         return None
-    hour, minute, second = int(match[1]), int(match[2] or 0), Fraction(match[3] or 0)
+    hour, minute, second = int(match[1]), int(match[2] or 0), _exact(Fraction(match[3] or 0))
     if match[4]:
         if not 1 <= hour <= 12:
             return None
@@ -121,8 +131,8 @@ def _time_of_day(text: str) -> Fraction | None:
 
 def timestamp(value: Any) -> pd.Timestamp | None:
     """Read a date or datetime. Text must put the year first, since "01/03/2024" has two readings."""
-    written = isinstance(value, str) and re.match(r"\s*\d{4}([-/])(0?[1-9]|1[0-2])\1\d\d?(?!\d)", value)
-    if not (written or isinstance(value, dt.date | np.datetime64)):
+    written = isinstance(value, str) and _YEAR_FIRST.match(value)
+    if not (written or isinstance(value, (dt.date, np.datetime64))):
         return None
     try:
         stamp = pd.Timestamp(str(value) if written else value)
