@@ -2,13 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from simkit.errors import ModelError
+
+T = TypeVar("T")
+_UNORDERED = (str, bytes, Mapping, set, frozenset)
+
+
+class cached(Generic[T]):
+    """`functools.cached_property` without the lock that makes it slow in Python 3.11."""
+
+    def __init__(self, method: Callable[[Any], T]) -> None:
+        self._method, self.__doc__ = method, method.__doc__
+
+    def __get__(self, instance: Any, owner: type | None = None) -> T:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        found = instance.__dict__[self._method.__name__] = self._method(instance)
+        return found
 
 
 class Value:
@@ -18,7 +33,7 @@ class Value:
         """The values nested directly in this one."""
         return ()
 
-    @cached_property
+    @cached
     def nested(self) -> tuple[Any, ...]:
         """The values nested in this one at any depth, each before its own parts."""
         found: list[Any] = []
@@ -31,9 +46,7 @@ class Value:
     def __getstate__(self) -> dict[str, Any]:
         """Without what is worked out on demand."""
         cls = type(self)
-        return {
-            name: each for name, each in vars(self).items() if not isinstance(getattr(cls, name, 0), cached_property)
-        }
+        return {name: each for name, each in vars(self).items() if not isinstance(getattr(cls, name, 0), cached)}
 
     def _written(self) -> tuple[str, tuple[Any, ...], dict[str, Any]]:
         """The call that makes this value: its name, positional arguments and keyword arguments."""
@@ -82,12 +95,14 @@ def brief(value: Any) -> str:
 
 def as_tuple(values: Any, example: str) -> tuple[Any, ...]:
     """The items of an ordered collection that is not empty. `example` shows a right call."""
-    if isinstance(values, np.ndarray) or hasattr(values, "to_numpy"):
+    if isinstance(values, (list, tuple)):
+        ordered = True
+    elif isinstance(values, np.ndarray) or hasattr(values, "to_numpy"):
         if values.ndim == 1 and values.dtype.kind in "biuf" and len(values):
             return tuple(values.tolist())
         ordered = values.ndim == 1
     else:
-        ordered = isinstance(values, Iterable) and not isinstance(values, str | bytes | Mapping | set | frozenset)
+        ordered = isinstance(values, Iterable) and not isinstance(values, _UNORDERED)
     if not ordered or not (items := tuple(map(plain, values))):
         raise ModelError(f"{brief(values)} is not a list of one or more values. Write {example}.")
     return items
@@ -103,15 +118,17 @@ def as_dict(values: Any, example: str) -> dict[Any, Any]:
     return pairs
 
 
-def identity(value: Any) -> Any:
-    """A dict key that is the same for equal values of one type, also for what cannot be hashed."""
-    try:
-        hash(value)
-    except TypeError:
-        return id(value)
-    return type(value), value
+def identities(values: Sequence[Any]) -> list[Any]:
+    """A dict key for each value, which is the same for equal values of one type, also for what cannot be hashed."""
+    keys: list[Any] = list(zip(map(type, values), values, strict=True))
+    for position, key in enumerate(keys):
+        try:
+            hash(key)
+        except TypeError:
+            keys[position] = id(key[1])
+    return keys
 
 
-def distinct(values: Iterable[Any]) -> tuple[Any, ...]:
+def distinct(values: Sequence[Any]) -> tuple[Any, ...]:
     """Each value once, in order of first appearance."""
-    return tuple({identity(value): value for value in values}.values())
+    return tuple(dict(zip(identities(values), values, strict=True)).values())

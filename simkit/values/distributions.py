@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import inspect
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, KeysView
 from functools import cache
 from typing import Any, ClassVar
 
 import numpy as np
 
 from simkit.clock import Clock
+from simkit.clock.clock import UNITS
 from simkit.clock.notation import is_number, length_in_seconds
 from simkit.errors import ModelError
 from simkit.values.base import Value, as_tuple, brief, plain
@@ -22,6 +23,7 @@ _IN_SECONDS = Clock("s")
 class Distribution(Value):
     """A random number. Each subclass works on its parameters as numbers in the clock's unit."""
 
+    nested = ()
     _positional: ClassVar[bool] = False
     _by_name_only: ClassVar[bool] = True
     """Libraries differ on what unnamed parameters mean (a mean or a rate, say), so a guess could be wrong."""
@@ -30,11 +32,11 @@ class Distribution(Value):
 
     def __new__(cls, *positional: Any, **named: Any) -> Any:
         names = _parameter_names(cls.__init__)
-        if (positional and cls._by_name_only) or not set(named) <= set(names):
+        if (positional and cls._by_name_only) or not named.keys() <= names:
             raise ModelError(
                 f"Write sk.{cls.__name__}({', '.join(f'{name}=...' for name in names)}), with these names."
             )
-        return super().__new__(cls)
+        return object.__new__(cls)
 
     def expected(self, clock: Clock) -> float:
         """The mean of the values drawn."""
@@ -55,20 +57,25 @@ class Distribution(Value):
     def numbers(self, clock: Clock) -> tuple[Any, ...]:
         """The parameters in the clock's unit. Raises ModelError where they do not go together."""
         if clock.unit not in self._numbers_by_unit:
-            numbers = tuple(self._number(name, value, clock) for name, value in self._parameters.items())
-            if problem := self._problem(*numbers):
-                raise ModelError(f"{brief(self)}: {problem}")
-            self._numbers_by_unit[clock.unit] = numbers
+            self._accept([self._number(name, value, clock) for name, value in self._parameters.items()], [clock.unit])
         return self._numbers_by_unit[clock.unit]
 
     def _describe(self, **parameters: Any) -> None:
-        parameters = {name: plain(value) for name, value in parameters.items()}
-        self._set(**parameters, _parameters=parameters, _numbers_by_unit={})
+        seconds, is_bare = [], set()
         for name, value in parameters.items():
-            self._number(name, value, _IN_SECONDS)
-        # A mix of numbers and lengths can be compared only once the model's unit is known.
-        if len({is_number(value) for name, value in parameters.items() if value and name != "shape"}) < 2:
-            self.numbers(_IN_SECONDS)
+            value = parameters[name] = plain(value)
+            seconds.append(self._number(name, value, _IN_SECONDS))
+            if value and name != "shape":
+                is_bare.add(is_number(value))
+        self.__dict__.update(parameters, _parameters=parameters, _numbers_by_unit={})
+        # Bare numbers are the same in every unit. Mixed with lengths, they can be compared only once the unit is known.
+        if len(is_bare) < 2:
+            self._accept(seconds, [_IN_SECONDS.unit] if False in is_bare else UNITS.values())
+
+    def _accept(self, numbers: list[Any], units: Iterable[str]) -> None:
+        if problem := self._problem(*numbers):
+            raise ModelError(f"{brief(self)}: {problem}")
+        self._numbers_by_unit.update(dict.fromkeys(units, tuple(numbers)))
 
     def _number(self, name: str, value: Any, clock: Clock) -> Any:
         if is_number(value) and math.isfinite(value):
@@ -91,8 +98,8 @@ class Distribution(Value):
 
 
 @cache
-def _parameter_names(init: Callable[..., None]) -> tuple[str, ...]:
-    return tuple(inspect.signature(init).parameters)[1:]
+def _parameter_names(init: Callable[..., None]) -> KeysView[str]:
+    return dict.fromkeys(list(inspect.signature(init).parameters)[1:]).keys()
 
 
 class Exponential(Distribution):

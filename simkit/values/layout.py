@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
+from operator import itemgetter, le
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from simkit.clock import Clock
-from simkit.clock.notation import DAY, WEEK, ClockTime, clock_time, is_number, length_in_seconds, timestamp
+from simkit.clock.notation import DAY, WEEK, clock_time, is_number, length_in_seconds, timestamp
 from simkit.errors import ModelError
 from simkit.values.base import brief
 from simkit.values.timetable import Timetable
 
 # The forms of a moment: a length after the start, a time on every day, on one weekday, on one day of the run, a date.
 OFFSET, DAILY, WEEKLY, RUN_DAY, DATED = "offset", "daily", "weekly", "run day", "dated"
-_NATURAL_PERIOD = {DAILY: DAY, WEEKLY: WEEK}
 
 
 def form_of(moment: Any) -> str:
@@ -42,10 +43,12 @@ def lay_out_keys(clock: Clock, entries: dict[Any, Any], forms: frozenset[str], r
     period = _period(clock, forms, repeat)
     edges = _place(clock, keys, forms, period)
     if period and period == _natural_period(clock, forms):
-        edges[edges == period] = [0 if form_of(keys[i]) != OFFSET else period for i in np.flatnonzero(edges == period)]
-    order = np.argsort(edges, kind="stable").tolist()
-    edges, keys, values = edges[order], [keys[i] for i in order], [values[i] for i in order]
-    for i in np.flatnonzero(np.diff(edges) == 0)[:1]:
+        edges = [
+            0.0 if edge == period and form_of(key) != OFFSET else edge for key, edge in zip(keys, edges, strict=True)
+        ]
+    edges, keys, values = map(list, zip(*sorted(zip(edges, keys, values, strict=True), key=itemgetter(0)), strict=True))
+    if len(set(edges)) < len(edges):
+        i = next(i for i, (edge, later) in enumerate(pairwise(edges)) if edge == later)
         raise ModelError(f"Schedule: the keys {brief(keys[i])} and {brief(keys[i + 1])} are the same moment. Keep one.")
     if period:
         if clock.snap(edges[-1] - (min(edges[0], 0) if OFFSET in forms else edges[0])) >= clock.snap(period):
@@ -76,7 +79,7 @@ def lay_out_blocks(clock: Clock, values: Sequence[Any], every: Any, start: Any, 
                 f"Schedule.blocks: start={start!r} is before the model's start, so the blocks may be under way or yet "
                 f"to come. Give repeat, or start={earlier:g} for the first, or start={first:g} for the second."
             )
-    edges = clock.snap_all(first + step * np.arange(len(values) + 1))
+    edges = [clock.snap(first + step * block) for block in range(len(values) + 1)]
     return _with_zeros(clock, edges[:-1], edges[1:], values, forms, period)
 
 
@@ -87,7 +90,7 @@ def lay_out_periods(
     natural = _natural_period(clock, forms)
     if natural:
         period = _period(clock, forms, repeat)
-        lows = _wall_times(clock, starts, upcoming=period in (None, natural))
+        lows = np.array(_wall_times(clock, starts, upcoming=period in (None, natural)))
         highs = lows + natural - clock.snap_all(lows - _wall_times(clock, ends, upcoming=True)) % natural
         if not period:
             # A period that is under way at time 0 is the one meant, not its next occurrence.
@@ -98,12 +101,12 @@ def lay_out_periods(
         if repeat is True:
             span = np.array([clock.moments(starts).min(), clock.moments(ends).max()])
             period = float(np.ptp(span if forms == {OFFSET} else clock.wall(span)))
-        lows, highs = _place(clock, starts, forms, period), _place(clock, ends, forms, period)
+        lows, highs = (np.array(_place(clock, each, forms, period)) for each in (starts, ends))
     order = np.argsort(lows, kind="stable")
     lows, highs = clock.snap_all(lows[order]), clock.snap_all(highs[order])
     for i in np.flatnonzero(lows[1:] < highs[:-1])[:1]:
         raise ModelError(f"Schedule: the periods from {starts[order[i]]} and from {starts[order[i + 1]]} overlap.")
-    return _with_zeros(clock, lows, highs, [values[i] for i in order.tolist()], forms, period)
+    return _with_zeros(clock, lows.tolist(), highs.tolist(), [values[i] for i in order.tolist()], forms, period)
 
 
 def lay_out_held(clock: Clock, entries: dict[Any, Any], forms: frozenset[str], repeat: Any) -> Timetable:
@@ -112,7 +115,7 @@ def lay_out_held(clock: Clock, entries: dict[Any, Any], forms: frozenset[str], r
         return lay_out_keys(clock, entries, forms, repeat)
     starts, values = list(entries), list(entries.values())
     if natural := _natural_period(clock, forms):
-        wall = _wall_times(clock, starts, upcoming=True)
+        wall = np.array(_wall_times(clock, starts, upcoming=True))
         wall[: wall.argmin()] -= natural  # the rows before the next one to come are past
         edges = np.array([clock.elapsed(t) for t in wall])
     else:
@@ -123,18 +126,18 @@ def lay_out_held(clock: Clock, entries: dict[Any, Any], forms: frozenset[str], r
     extent = (edges[0], edges[-1] + np.diff(edges).max()) if DATED in forms and len(edges) > 1 else None
     if edges[0] > 0:
         edges, values = np.append(0.0, edges), [0, *values]
-    return Timetable(clock, edges, values, extent=extent)
+    return Timetable(clock, edges.tolist(), values, extent=extent)
 
 
 def _with_zeros(
     clock: Clock,
-    lows: np.ndarray,
-    highs: np.ndarray,
+    lows: list[float],
+    highs: list[float],
     values: Sequence[Any],
     forms: frozenset[str],
     period: float | None,
 ) -> Timetable:
-    if (highs <= lows).any():
+    if any(map(le, highs, lows)):
         raise ModelError("Schedule: a period has no length. Each must end after it starts.")
     again = clock.snap(lows[0] + period) if period else math.inf
     if highs[-1] > again + clock.resolution(again):
@@ -142,28 +145,33 @@ def _with_zeros(
             f"Schedule: it lasts {highs[-1] - lows[0]:g} {clock.unit}, which is longer than the {period:g} "
             f"{clock.unit} after which it repeats. Give a longer repeat."
         )
-    # Each period takes two slots: its own, and that of the gap after it, which is kept only where there is one.
-    slots, kept = np.zeros(2 * len(lows), object), np.ones(2 * len(lows), bool)
-    slots[::2] = np.fromiter(values, object, len(values))
-    kept[1::2] = highs < np.concatenate([lows[1:], [again - 1.5 * clock.resolution(highs[-1])]])
-    edges, filled = np.array([lows, highs]).T.ravel()[kept], slots[kept].tolist()
+    edges, filled = [], []
+    next_lows = [*lows[1:], again - 1.5 * clock.resolution(highs[-1])]
+    for low, high, next_low, value in zip(lows, highs, next_lows, values, strict=True):
+        edges.append(low)
+        filled.append(value)
+        if high < next_low:
+            edges.append(high)
+            filled.append(0)
     if period:
         return Timetable(clock, edges, filled, period, on_the_wall=_follows_wall(clock, forms, period))
     if edges[0] > 0:
-        edges, filled = np.append(0.0, edges), [0, *filled]
+        edges, filled = [0.0, *edges], [0, *filled]
     return Timetable(clock, edges, filled, extent=(lows[0], highs[-1]) if DATED in forms else None)
 
 
 def _natural_period(clock: Clock, forms: frozenset[str]) -> float | None:
-    return next((seconds / clock.seconds for form, seconds in _NATURAL_PERIOD.items() if form in forms), None)
+    return DAY / clock.seconds if DAILY in forms else WEEK / clock.seconds if WEEKLY in forms else None
 
 
 def _period(clock: Clock, forms: frozenset[str], repeat: Any) -> float | None:
     if repeat is None or repeat is True:
         return _natural_period(clock, forms)
-    if repeat is not False and not clock.snap(clock.length(repeat)):
+    if repeat is False:
+        return None
+    if not clock.snap(period := clock.length(repeat)):
         raise ModelError(f"Schedule: repeat={repeat!r} is too short. Give a longer period, or repeat=False.")
-    return None if repeat is False else clock.length(repeat)
+    return period
 
 
 def _follows_wall(clock: Clock, forms: frozenset[str], period: float | None) -> bool:
@@ -173,21 +181,18 @@ def _follows_wall(clock: Clock, forms: frozenset[str], period: float | None) -> 
     return DATED not in forms or round(period * clock.seconds) % DAY == 0
 
 
-def _place(clock: Clock, moments: Sequence[Any], forms: frozenset[str], period: float | None) -> np.ndarray:
+def _place(clock: Clock, moments: Sequence[Any], forms: frozenset[str], period: float | None) -> list[float]:
     """The moments as times, on the wall clock where the schedule follows it."""
     on_the_wall = _follows_wall(clock, forms, period)
     if DATED in forms:
-        return clock.wall(clock.moments(moments)) if on_the_wall else clock.moments(moments)
+        return (clock.wall(clock.moments(moments)) if on_the_wall else clock.moments(moments)).tolist()
     if on_the_wall:
         return _wall_times(clock, moments, upcoming=period == _natural_period(clock, forms))
-    return np.array([clock.moment(moment) for moment in moments])
+    return list(map(clock.moment, moments))
 
 
-def _wall_times(clock: Clock, moments: Sequence[Any], *, upcoming: bool) -> np.ndarray:
-    times: list[ClockTime | None] = [clock_time(moment) for moment in moments]
-    return clock.snap_all(
-        [
-            clock.moment(moment) if time is None else clock.on_the_wall(time, upcoming=upcoming)
-            for moment, time in zip(moments, times, strict=True)
-        ]
-    )
+def _wall_times(clock: Clock, moments: Sequence[Any], *, upcoming: bool) -> list[float]:
+    return [
+        clock.snap(clock.on_the_wall(time, upcoming=upcoming) if (time := clock_time(moment)) else clock.moment(moment))
+        for moment in moments
+    ]

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import inspect
 import math
+from collections.abc import Callable
+from functools import lru_cache
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -16,16 +19,16 @@ from simkit.values.base import Value, brief
 from simkit.values.distributions import Distribution, Empirical, Normal
 from simkit.values.kinds import CONVERTERS, TIMES, Kind
 from simkit.values.schedule import Schedule
-from simkit.values.scipy_stats import from_scipy, is_scipy, is_scipy_continuous
+from simkit.values.scipy_stats import from_scipy, is_scipy, is_scipy_class, is_scipy_continuous
 from simkit.values.selectors import By, Choice, Cycle
 
-_BRANCHING = (Choice, Cycle, By, Schedule)
-_COLLECTIONS = (list, set, range, np.ndarray, pd.Series)
+BRANCHING = (Choice, Cycle, By, Schedule)
+_COLLECTIONS = (dict, tuple, list, set, range, np.ndarray, pd.Series)
 
 
 def is_constant(value: Any) -> bool:
     """Whether `value` stands for itself."""
-    return not (isinstance(value, Value) or callable(value) or is_scipy(value))
+    return not (isinstance(value, Value) or callable(value) or is_scipy_class(value.__class__))
 
 
 def walk(value: Any) -> tuple[Any, ...]:
@@ -35,14 +38,14 @@ def walk(value: Any) -> tuple[Any, ...]:
 
 def leaves(value: Any) -> list[Any]:
     """Everything in the value that is not a Choice, Cycle, By or Schedule."""
-    if not isinstance(value, _BRANCHING):
+    if not isinstance(value, BRANCHING):
         return [value]
-    return [each for each in value.nested if not isinstance(each, _BRANCHING)]
+    return [each for each in value.nested if not isinstance(each, BRANCHING)]
 
 
 def outcomes(value: Any) -> set[Any] | None:
     """The constants that the value can give, or None where they are not known or not few."""
-    if isinstance(value, _BRANCHING):
+    if isinstance(value, BRANCHING):
         parts = [each for each, share in value.shares.items() if share] if isinstance(value, Choice) else value.parts()
         found: set[Any] = set()
         for part in parts:
@@ -72,46 +75,62 @@ def mean_of(leaf: Any, clock: Clock) -> float | None:
     """The mean of a number, a length of time or a distribution. None for anything else, or where it has none."""
     if isinstance(leaf, Distribution):
         return leaf.expected(clock)
-    if (seconds := length_in_seconds(leaf)) is not None:
-        return float(seconds / int(clock.seconds))
-    mean = float(leaf.mean()) if is_scipy(leaf) else float(leaf) if is_number(leaf) else math.nan
+    if is_number(leaf):
+        mean = float(leaf)
+    elif (seconds := length_in_seconds(leaf)) is not None:
+        mean = float(seconds / int(clock.seconds))
+    else:
+        mean = float(leaf.mean()) if is_scipy(leaf) else math.nan
     return mean if math.isfinite(mean) else None
 
 
 def problems(value: Any, clock: Clock, kind: Kind) -> list[str]:
     """Everything wrong with using the value as this kind, each with its mend."""
     found: list[str] = []
-    parts = value.parts() if isinstance(value, Value) else ()
-    try:
-        if isinstance(value, Schedule):
-            parts = value.timetable(clock).values
-        elif isinstance(value, Distribution):
-            _check_distribution(value, clock, kind)
-        elif from_scipy(value):
-            _check_scipy(value, kind)
-        elif callable(value):
-            _check_function(value)
-        elif not isinstance(value, Value):
-            _check_constant(value, clock, kind)
-    except ModelError as error:
-        found.append(str(error))
-    for part in parts:
-        found += problems(part, clock, kind)
+    for each in walk(value):
+        if check := _check_for(each.__class__):
+            try:
+                check(each, clock, kind)
+            except ModelError as error:
+                found.append(str(error))
     return found and list(dict.fromkeys(found))
 
 
+@lru_cache(maxsize=256)
+def _check_for(cls: type) -> Callable[[Any, Clock, Kind], None] | None:
+    """What checks a value of this class, apart from those nested in it."""
+    if issubclass(cls, Schedule):
+        return _check_schedule
+    if issubclass(cls, Distribution):
+        return _check_distribution
+    if from_scipy(cls):
+        return _check_scipy
+    if issubclass(cls, Callable):  # type: ignore[arg-type]
+        return _check_function
+    if issubclass(cls, Value):
+        return None
+    return _check_collection if issubclass(cls, _COLLECTIONS) else _check_constant
+
+
+def _check_schedule(value: Schedule, clock: Clock, kind: Kind) -> None:
+    value.timetable(clock)
+
+
 def _check_constant(value: Any, clock: Clock, kind: Kind) -> None:
+    CONVERTERS[kind](value, clock)
+
+
+def _check_collection(value: Any, clock: Clock, kind: Kind) -> None:
     if isinstance(value, dict):
         raise ModelError(
             f"{brief(value)} is a plain dict. Write sk.Choice({{value: share}}), sk.By(attribute, {{label: value}}) "
             "or sk.Schedule({time: value})."
         )
-    if isinstance(value, _COLLECTIONS) or (isinstance(value, tuple) and kind != "any"):
+    if not isinstance(value, tuple) or kind != "any":
         raise ModelError(
             f"{brief(value)} is several values. Write sk.Cycle([...]) to take them in turn, "
             "or sk.Choice({value: share}) to pick one by chance."
         )
-    CONVERTERS[kind](value, clock)
 
 
 def _check_distribution(value: Distribution, clock: Clock, kind: Kind) -> None:
@@ -119,11 +138,11 @@ def _check_distribution(value: Distribution, clock: Clock, kind: Kind) -> None:
     if kind == "count" and not (isinstance(value, Empirical) and (numbers[0] % 1 == 0).all()):
         raise ModelError(f"{brief(value)} draws fractions, which are not counts. Use sk.Choice({{1: 0.7, 2: 0.3}}).")
     # A Normal's low may be far out in its tail, where no draw falls. Its draws are checked in the run.
-    if kind in (*TIMES, "count") and not isinstance(value, Normal) and (lowest := value.lowest(clock)) < 0:
+    if (kind in TIMES or kind == "count") and not isinstance(value, Normal) and (lowest := value.lowest(clock)) < 0:
         raise ModelError(f"{brief(value)} can draw {lowest:g}, which is negative. Keep it at 0 or more.")
 
 
-def _check_scipy(value: Any, kind: Kind) -> None:
+def _check_scipy(value: Any, clock: Clock, kind: Kind) -> None:
     if not is_scipy(value):
         raise ModelError(
             "A SciPy distribution must be of one number, and have its parameters, as in scipy.stats.expon(scale=5)."
@@ -132,7 +151,11 @@ def _check_scipy(value: Any, kind: Kind) -> None:
         raise ModelError("This SciPy distribution draws fractions. Use a discrete one, such as scipy.stats.poisson(2).")
 
 
-def _check_function(function: Any) -> None:
+def _check_function(function: Any, clock: Clock, kind: Kind) -> None:
+    if isinstance(function, FunctionType) and not function.__dict__:  # undecorated, so its code tells all, and quickly
+        code = function.__code__
+        if code.co_argcount == 2 and not code.co_kwonlyargcount and not code.co_flags & inspect.CO_GENERATOR:
+            return
     name = getattr(function, "__name__", None) or brief(function)
     if isinstance(function, type) and issubclass(function, Value):
         raise ModelError(f"sk.{name} needs its arguments. Write sk.{name}(...).")

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from contextlib import suppress
 from typing import Any
 
 import pandas as pd
 
 from simkit.clock import Clock
+from simkit.clock.notation import is_number
 from simkit.errors import ModelError
 from simkit.values import layout
-from simkit.values.base import Value, as_dict, as_tuple, brief, distinct, plain
-from simkit.values.layout import DAILY, DATED, RUN_DAY, WEEKLY
+from simkit.values.base import Value, as_dict, as_tuple, brief, cached, distinct, plain
+from simkit.values.layout import DAILY, DATED, OFFSET, RUN_DAY, WEEKLY
 from simkit.values.timetable import Timetable
 
 _USUAL_CLOCK = Clock(start="2001-01-01")
@@ -54,20 +55,28 @@ class Schedule(Value):
 
     def timetable(self, clock: Clock) -> Timetable:
         """The schedule on this clock. Raises ModelError where it does not fit it."""
-        if clock not in self._timetables:
-            self._timetables[clock] = self._lay_out(clock)
-        return self._timetables[clock]
+        if (timetable := self._timetables.get(clock)) is None:
+            timetable = self._timetables[clock] = self._lay_out(clock)
+        return timetable
 
     def parts(self) -> tuple[Any, ...]:
+        """Each value once. The 0 of a gap is left out where it takes the model's clock to say whether there is one."""
         return self._parts
 
-    @cached_property
+    def parts_on(self, clock: Clock) -> tuple[Any, ...]:
+        """Each value that it takes on this clock, or its `parts` if it does not fit the clock."""
+        try:
+            return self.timetable(clock).values
+        except ModelError:
+            return self._parts
+
+    @cached
     def _timetables(self) -> dict[Clock, Timetable]:
         return {}
 
-    @cached_property
+    @cached
     def _parts(self) -> tuple[Any, ...]:
-        return distinct(self._entries.values())
+        return distinct(list(self._entries.values()))
 
     def _check_forms(self) -> None:
         by_the_clock = self._forms & {DAILY, WEEKLY}
@@ -88,19 +97,8 @@ class Schedule(Value):
         return {} if self.repeat is None else {"repeat": self.repeat}
 
 
-class _ZeroOutside(Schedule):
+class _Blocks(Schedule):
     _values: tuple[Any, ...]
-
-    @cached_property
-    def _parts(self) -> tuple[Any, ...]:
-        # Whether a repeat leaves gaps can depend on the model's unit and start. Where in doubt, count the 0 in.
-        try:
-            return self._lay_out(_USUAL_CLOCK).values
-        except ModelError:
-            return distinct([*self._values, 0])
-
-
-class _Blocks(_ZeroOutside):
     _every: Any
     _start: Any
 
@@ -110,12 +108,12 @@ class _Blocks(_ZeroOutside):
         layout.form_of(start)
         self._set(_values=values, _every=plain(every), _start=plain(start), repeat=_checked_repeat(repeat))
 
-    @cached_property
+    @cached
     def _parts(self) -> tuple[Any, ...]:
+        if self.repeat is True or (self.repeat and _depends_on_unit(self.repeat, self._every)):
+            return distinct(self._values)
         length, snap = _USUAL_CLOCK.length, _USUAL_CLOCK.snap
-        gapless = self.repeat is True or (
-            self.repeat and snap(length(self.repeat)) == snap(length(self._every) * len(self._values))
-        )
+        gapless = self.repeat and snap(length(self.repeat)) == snap(length(self._every) * len(self._values))
         return distinct(self._values if gapless else [*self._values, 0])
 
     def _lay_out(self, clock: Clock) -> Timetable:
@@ -126,7 +124,8 @@ class _Blocks(_ZeroOutside):
         return "Schedule.blocks", (list(self._values),), {"every": self._every, **options}
 
 
-class _Periods(_ZeroOutside):
+class _Periods(Schedule):
+    _values: tuple[Any, ...]
     _starts: Any
     _ends: Any
 
@@ -144,6 +143,16 @@ class _Periods(_ZeroOutside):
             raise ModelError(f"Schedule.periods: write every start and end in the same form, as in {example}.")
         self._set(_starts=starts, _ends=ends, _values=values, _forms=forms, repeat=_checked_repeat(repeat))
 
+    @cached
+    def _parts(self) -> tuple[Any, ...]:
+        times = [*self._starts, *self._ends] if OFFSET in self._forms else [self._starts[0]]
+        if self.repeat and not isinstance(self.repeat, bool):
+            times.append(self.repeat)
+        if not _depends_on_unit(*times):
+            with suppress(ModelError):
+                return self._lay_out(_USUAL_CLOCK).values
+        return distinct(self._values)
+
     def _lay_out(self, clock: Clock) -> Timetable:
         return layout.lay_out_periods(clock, self._starts, self._ends, self._values, self._forms, self.repeat)
 
@@ -152,21 +161,25 @@ class _Periods(_ZeroOutside):
         return "Schedule.periods", (starts, ends, list(self._values)), self._repeat_option()
 
 
-class _Held(_ZeroOutside):
+class _Held(Schedule):
     def __init__(self, starts: Sequence[Any], values: Sequence[Any], repeat: Any) -> None:
         example = 'sk.Schedule.periods(["08:00", "13:00"], None, [3, 2])'
         starts, values = as_tuple(starts, example), as_tuple(values, example)
         if len(set(starts)) != len(values) or len(starts) != len(values):
             raise ModelError(f"Schedule.periods needs a start of its own for each value. Write {example}.")
         super().__init__(dict(zip(starts, values, strict=True)), repeat)
-        self._set(_values=values)
 
     def _lay_out(self, clock: Clock) -> Timetable:
         return layout.lay_out_held(clock, self._entries, self._forms, self.repeat)
 
     def _written(self) -> tuple[str, tuple[Any, ...], dict[str, Any]]:
         starts = list(map(str, self._entries) if self._forms == {DATED} else self._entries)
-        return "Schedule.periods", (starts, None, list(self._values)), self._repeat_option()
+        return "Schedule.periods", (starts, None, list(self._entries.values())), self._repeat_option()
+
+
+def _depends_on_unit(*times: Any) -> bool:
+    """Whether some are bare numbers and some are not, so that only a model's clock can compare them."""
+    return len(set(map(is_number, times))) > 1
 
 
 def _checked_repeat(repeat: Any) -> Any:

@@ -16,15 +16,19 @@ def _ancestors(cls: type) -> frozenset[str]:
     return frozenset(each.__name__ for each in cls.__mro__ if each.__module__.startswith("scipy.stats"))
 
 
-def from_scipy(value: Any) -> bool:
-    """Whether `value` is any object of scipy.stats, usable or not."""
-    return bool(_ancestors(value.__class__))
+def from_scipy(cls: type) -> bool:
+    """Whether it is any class of scipy.stats, usable or not."""
+    return bool(_ancestors(cls))
 
 
 def is_scipy(value: Any) -> bool:
     """Whether `value` is a distribution of one number, with its parameters given."""
-    names = _ancestors(value.__class__)
-    return bool(names) and not names.isdisjoint(_DISCRETE | _CONTINUOUS)
+    return is_scipy_class(value.__class__)
+
+
+@lru_cache(maxsize=256)
+def is_scipy_class(cls: type) -> bool:
+    return not _ancestors(cls).isdisjoint(_DISCRETE | _CONTINUOUS)
 
 
 def is_scipy_continuous(value: Any) -> bool:

@@ -22,17 +22,18 @@ class Choice(Value):
 
     def __init__(self, shares: Mapping[Any, float]) -> None:
         given = as_dict(shares, 'sk.Choice({"car": 0.8, "truck": 0.2})')
+        whole = True
         for outcome, share in given.items():
             if not is_number(share) or not 0 <= share < math.inf:
                 raise ModelError(
                     f"Choice: the share of {brief(outcome)} is {brief(share)}. Write {{outcome: share}}, "
                     "with each share a number, 0 or more."
                 )
+            whole = whole and not share % 1
         total = math.fsum(given.values())
         if total == 0:
             raise ModelError("Choice: every share is 0. Give at least one outcome a share above 0.")
-        whole = all(share == int(share) for share in given.values())
-        if not whole and not any(abs(total / full - 1) <= 0.01 + 1e-12 for full in (1, 100)):
+        if not whole and min(abs(total - 1), abs(total / 100 - 1)) > 0.01 + 1e-12:
             raise ModelError(
                 f"Choice: the shares {brief(list(given.values()))} add up to {total:g}. Make them add up to 1 or 100, "
                 "or give whole numbers as weights."
@@ -72,15 +73,18 @@ class By(Value):
 
     def __init__(self, attributes: str | Sequence[str], cases: Mapping[Any, Any], default: Any = _NO_DEFAULT) -> None:
         example = 'sk.By("residency", {"citizen": 2, "visitor": 5})'
-        names = (attributes,) if isinstance(attributes, str) else as_tuple(attributes, example)
-        if not all(isinstance(name, str) for name in names):
-            raise ModelError(f"By: {brief(attributes)} does not name attributes. Write {example}.")
-        cases = as_dict(cases, example)
-        misfits = [key for key in cases if not isinstance(key, tuple) or len(key) != len(names)]
-        if len(names) > 1 and misfits:
-            raise ModelError(f"By: the key {brief(misfits[0])} must be a tuple with one value for each of {names}.")
-        if len(names) == 1 and not isinstance(attributes, str) and not misfits:
-            cases = {key[0]: case for key, case in cases.items()}
+        if isinstance(attributes, str):
+            names, cases = (attributes,), as_dict(cases, example)
+        else:
+            names = as_tuple(attributes, example)
+            if not all(isinstance(name, str) for name in names):
+                raise ModelError(f"By: {brief(attributes)} does not name attributes. Write {example}.")
+            cases = as_dict(cases, example)
+            misfits = [key for key in cases if not isinstance(key, tuple) or len(key) != len(names)]
+            if len(names) > 1 and misfits:
+                raise ModelError(f"By: the key {brief(misfits[0])} must be a tuple with one value for each of {names}.")
+            if len(names) == 1 and not misfits:
+                cases = {key[0]: case for key, case in cases.items()}
         has_default = default is not _NO_DEFAULT
         self._set(attributes=names, cases=cases, default=default if has_default else None, has_default=has_default)
 
@@ -96,6 +100,7 @@ class Attribute(Value):
     """The entity's attribute itself."""
 
     name: str
+    nested = ()
 
     def __init__(self, name: str) -> None:
         if not isinstance(name, str):

@@ -6,12 +6,11 @@ import math
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import count
+from operator import sub
 from typing import Any
 
-import numpy as np
-
 from simkit.clock import Clock
-from simkit.values.base import identity
+from simkit.values.base import identities
 
 
 class Timetable:
@@ -25,7 +24,7 @@ class Timetable:
     def __init__(
         self,
         clock: Clock,
-        edges: np.ndarray,
+        edges: Sequence[float],
         values: Sequence[Any],
         period: float | None = None,
         *,
@@ -34,10 +33,10 @@ class Timetable:
     ) -> None:
         self.period = period
         self._clock, self._extent, self._values = clock, extent, list(values)
-        self._edges: list[float] = (edges if period else clock.snap_all(edges)).tolist()
+        self._edges = list(edges if period else map(clock.snap, edges))
         self._settle = clock.elapsed if on_the_wall and clock.changes else clock.snap
         firsts: dict[Any, int] = {}
-        self._firsts = [firsts.setdefault(identity(value), position) for position, value in enumerate(values)]
+        self._firsts = list(map(firsts.setdefault, identities(values), count()))
         self.numbered = {position: self._values[position] for position in firsts.values()}
         """Each value that occurs, under the position of its first block."""
         self.values = tuple(self.numbered.values())
@@ -60,6 +59,11 @@ class Timetable:
             if end > start:  # a block in the hour that a clock change skips never happens
                 yield start, end, self._values[block % len(self._values)]
             start = end
+
+    def one_period(self) -> tuple[list[float], list[Any]]:
+        """The lengths and the values of the blocks in a period of a schedule that repeats, if no clocks change."""
+        assert self.period
+        return list(map(sub, [*self._edges[1:], self._edges[0] + self.period], self._edges)), self._values
 
     def unreached(self, duration: float) -> str | None:
         """The problem, if this is a dated schedule of which a run of `duration` sees nothing."""
