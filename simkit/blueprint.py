@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
 
 from simkit.clock import Clock
 
@@ -17,8 +17,7 @@ travel: a journey (Path). step: passing through (Entry, Assign, Seize, Release, 
 LinkKind = Literal["route", "renege", "closed"]
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(NamedTuple):
     """One component."""
 
     name: str
@@ -43,8 +42,7 @@ class Part:
     """From `Model.place`."""
 
 
-@dataclass(frozen=True)
-class Link:
+class Link(NamedTuple):
     """A way from one part to another, by their positions in `Blueprint.parts`."""
 
     source: int
@@ -79,8 +77,8 @@ class Blueprint:
         return {
             **vars(self),
             "clock": self.clock.to_data(),
-            "parts": [asdict(part) for part in self.parts],
-            "links": [asdict(link) for link in self.links],
+            "parts": [part._asdict() for part in self.parts],
+            "links": [link._asdict() for link in self.links],
         }
 
     @classmethod

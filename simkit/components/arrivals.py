@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import field
+from operator import mul
 from typing import Any
 
 import numpy as np
@@ -13,15 +14,17 @@ import pandas as pd
 from simkit.clock import Clock
 from simkit.clock.notation import clock_time, is_number
 from simkit.components.arrival_times import blocks_within
-from simkit.components.base import Component, attribute_mistakes, description, is_whole, one_of
+from simkit.components.base import MAPPINGS, Component, attribute_mistakes, description, is_whole, one_of
 from simkit.components.running import Running
 from simkit.components.source import OnDemandSource, TimedSource
 from simkit.engine.node import Node
 from simkit.engine.run import Run
 from simkit.errors import ModelError
 from simkit.limits import limits
-from simkit.values import Kind, Schedule, leaves, mean_of
+from simkit.values import Kind, Schedule, Timetable, leaves, mean_of
 from simkit.values.base import brief
+
+_FORMS = ("gap=", "rate=", "counts=", "times=", "on_demand=")
 
 
 @description
@@ -52,10 +55,8 @@ class Arrivals(Component):
 
     def mistakes(self) -> Iterator[str]:
         yield from super().mistakes()
-        forms = {"gap": self.gap, "rate": self.rate, "counts": self.counts, "times": self.times}
-        given = [
-            f"{name}=" for name, value in {**forms, "on_demand": self.on_demand or None}.items() if value is not None
-        ]
+        forms = self.gap, self.rate, self.counts, self.times, self.on_demand or None
+        given = [name for name, value in zip(_FORMS, forms, strict=True) if value is not None]
         if len(given) != 1:
             has = f" It has {' and '.join(given)}." if given else ""
             yield f"give it exactly one of gap=, rate=, counts=, times= and on_demand=True.{has}"
@@ -63,19 +64,21 @@ class Arrivals(Component):
             yield f"limit={brief(self.limit)} must be a whole number, 0 or more."
         if self.on_demand and not self.comes_singly():
             yield "on_demand makes one entity for each free place, so at_once= has no meaning. Leave it out."
-        yield from self._rate_mistakes()
-        yield from self._count_mistakes()
-        if self.attributes is None or isinstance(self.attributes, Mapping):
+        if self.rate is not None:
+            yield from self._rate_mistakes()
+        elif self.per is not None:
+            yield "per= goes with rate= alone. Leave it out."
+        if self.counts is not None:
+            yield from self._count_mistakes()
+        elif self.spread is not None:
+            yield "spread= goes with counts= alone. Leave it out."
+        if self.attributes is None or isinstance(self.attributes, MAPPINGS):
             self._set(attributes=dict(self.attributes or {}))
         yield from attribute_mistakes(self.attributes)
         if self.times is not None:
             yield from self._time_mistakes()
 
     def _rate_mistakes(self) -> Iterator[str]:
-        if self.rate is None:
-            if self.per is not None:
-                yield "per= goes with rate= alone. Leave it out."
-            return
         scheduled = isinstance(self.rate, Schedule)
         for rate in self.rate.parts() if scheduled else [self.rate]:
             if not is_number(rate) or not 0 <= rate < math.inf:
@@ -85,10 +88,7 @@ class Arrivals(Component):
             yield 'a Schedule of rates must say what they are per, such as per="1h".'
 
     def _count_mistakes(self) -> Iterator[str]:
-        if self.counts is None:
-            if self.spread is not None:
-                yield "spread= goes with counts= alone. Leave it out."
-        elif not isinstance(self.counts, Schedule):
+        if not isinstance(self.counts, Schedule):
             yield "counts= must be a Schedule, such as sk.Schedule.blocks([12, 30, 18], every=30)."
         else:
             yield from one_of("spread", self.spread or "random", "random", "even")
@@ -143,13 +143,7 @@ class Arrivals(Component):
         """About how many entities it brings in a run, or None where that is not known."""
         groups: float | None = None
         if isinstance(schedule := self.counts or self.rate, Schedule):
-            groups = 0.0
-            for block, (start, end, value) in enumerate(blocks_within(schedule.timetable(clock), duration)):
-                if block > limits.rows:
-                    raise ModelError(f"its schedule has over {limits.rows:,} blocks in the run. Raise sk.limits.rows.")
-                groups += (
-                    value * (min(end, duration) - max(start, 0)) / (end - start if self.counts else self.period(clock))
-                )
+            groups = self._scheduled(schedule.timetable(clock), self.period(clock), duration)
         elif self.rate is not None:
             groups = self.rate * duration / self.period(clock)
         elif self.times is not None:
@@ -159,6 +153,21 @@ class Arrivals(Component):
         if groups is None or (size := mean_of(self.at_once, clock)) is None:
             return None
         return min(groups * size, math.inf if self.limit is None else self.limit)
+
+    def _scheduled(self, timetable: Timetable, per: float, duration: float) -> float:
+        """How many times a Schedule of counts, or of rates that are `per` so long, brings entities in a run."""
+        groups = blocks = 0.0
+        if timetable.period:
+            turns, duration = divmod(duration, timetable.period)
+            lengths, values = timetable.one_period()
+            groups = turns * (sum(values) if self.counts else sum(map(mul, lengths, values)) / per)
+            blocks = turns * len(values)
+        for start, end, value in blocks_within(timetable, duration) if duration else ():
+            groups += value * (min(end, duration) - max(start, 0)) / (end - start if self.counts else per)
+            blocks += 1
+        if blocks > limits.rows:
+            raise ModelError(f"its schedule has over {limits.rows:,} blocks in the run. Raise sk.limits.rows.")
+        return groups
 
     def problems(self, clock: Clock, duration: float) -> Iterator[str]:
         if not self.period(clock):

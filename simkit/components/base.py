@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, KeysView, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, dataclass_transform
 
 from simkit.blueprint import Role
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from simkit.engine.run import Run
 
 T = TypeVar("T")
+MAPPINGS = (dict, Mapping)
+"""For isinstance, which is slow to see that a dict is a Mapping."""
 
 
 class _Unset:
@@ -50,36 +53,44 @@ class Named:
     origin: tuple[str, int] = field(init=False)
     """The file and line that made it."""
 
-    def __new__(cls, *positional: Any, **named: Any) -> Any:
-        known = [each.name for each in fields(cls) if each.init]
-        if len(positional) > 1 or not named.keys() <= {*known}:
+    def __new__(cls: Any, *positional: Any, **named: Any) -> Any:
+        known = _arguments_of(cls)
+        if len(positional) > 1 or not named.keys() <= known:
             unknown = "".join(f" It has no {name}=." for name in named if name not in known)
-            arguments = ", ".join(f"{name}=" for name in known[1:])
+            arguments = ", ".join(f"{name}=" for name in list(known)[1:])
             raise ModelError(f"sk.{cls.__name__} takes its name, and then by keyword: {arguments}.{unknown}")
-        return super().__new__(cls)
+        return object.__new__(cls)
 
     def __post_init__(self) -> None:
         frame: Any = sys._getframe(2)
-        while frame.f_back and frame.f_globals.get("__name__", "").startswith(("simkit.", "dataclasses")):
+        while frame.f_globals.get("__name__", "").startswith(("simkit.", "dataclasses")) and frame.f_back:
             frame = frame.f_back
-        self._set(origin=(frame.f_code.co_filename, frame.f_lineno))
-        named = isinstance(self.name, str) and self.name.strip()
-        unnamed = [] if named else [f'its first argument is its name. Write sk.{type(self).__name__}("Name", ...).']
-        refuse(str(self), [*unnamed, *self.mistakes()])
+        object.__setattr__(self, "origin", (frame.f_code.co_filename, frame.f_lineno))
+        mistakes = list(self.mistakes())
+        if not _is_name(self.name):
+            mistakes.insert(0, f'its first argument is its name. Write sk.{type(self).__name__}("Name", ...).')
+        if mistakes:
+            refuse(str(self), mistakes)
 
-    def mistakes(self) -> Iterator[str]:
+    def mistakes(self) -> Iterable[str]:
         """What is wrong with its arguments, each with the mend."""
-        yield from ()
+        return ()
 
     def places(self) -> Any:
         """Its capacity: a whole number, None or a Schedule."""
         return getattr(self, "capacity", None)
 
     def _set(self, **values: Any) -> None:
-        self.__dict__.update(values)
+        for name, value in values.items():
+            object.__setattr__(self, name, value)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__} {self.name!r}"
+
+
+@lru_cache(maxsize=256)
+def _arguments_of(cls: Any) -> KeysView[str]:
+    return dict.fromkeys(each.name for each in fields(cls) if each.init).keys()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -125,24 +136,30 @@ class Component(Named):
         """Whether it acts as a Path: an entity sets off only once it has its place at the far end."""
         return False
 
-    def problems(self, clock: Clock, duration: float) -> Iterator[str]:
+    def problems(self, clock: Clock, duration: float) -> Iterable[str]:
         """What is wrong with it in a model with this clock, other than its `values`."""
-        yield from ()
+        return ()
 
-    def mistakes(self) -> Iterator[str]:
-        groups = () if self.group is None else self.group if isinstance(self.group, list | tuple) else (self.group,)
-        if all(isinstance(each, str) and each.strip() for each in groups):
-            self._set(group=self.group if isinstance(self.group, str | None) else tuple(dict.fromkeys(groups)))
-        else:
-            yield f"group={brief(self.group)} must be a name, or a list of names."
-        if self.places() is not UNSET:
-            yield from capacity_mistakes(self.places())
+    def mistakes(self) -> Iterable[str]:
+        capacity, group = self.places(), self.group
+        mistakes = [] if capacity is None or capacity is UNSET else list(capacity_mistakes(capacity))
+        if group is None or _is_name(group):
+            return mistakes
+        if isinstance(group, (list, tuple)) and all(map(_is_name, group)):
+            self._set(group=tuple(dict.fromkeys(group)))
+            return mistakes
+        return [f"group={brief(group)} must be a name, or a list of names.", *mistakes]
 
     @property
     def groups(self) -> tuple[str, ...]:
         """The groups that it names, or else its own."""
-        given = (self.group,) if isinstance(self.group, str) else tuple(self.group or ())
-        return given or ((self.name,) if self.own_group else ())
+        if group := self.group:
+            return (group,) if isinstance(group, str) else tuple(group)
+        return (self.name,) if self.own_group else ()
+
+
+def _is_name(name: Any) -> bool:
+    return isinstance(name, str) and bool(name.strip())
 
 
 def is_whole(value: Any, least: int = 0) -> bool:
@@ -161,13 +178,15 @@ def capacity_mistakes(capacity: Any) -> Iterator[str]:
             return
 
 
-def one_of(argument: str, value: Any, *allowed: Any) -> Iterator[str]:
-    if not any(value is each or (isinstance(value, str) and value == each) for each in allowed):
-        yield f"{argument}={brief(value)} must be one of {', '.join(map(repr, allowed))}."
+def one_of(argument: str, value: Any, *allowed: Any) -> list[str]:
+    for each in allowed:
+        if value is each or (isinstance(value, str) and value == each):
+            return []
+    return [f"{argument}={brief(value)} must be one of {', '.join(map(repr, allowed))}."]
 
 
 def attribute_mistakes(attributes: Any) -> Iterator[str]:
-    if not isinstance(attributes, Mapping):
+    if not isinstance(attributes, MAPPINGS):
         yield f'attributes={brief(attributes)} must be a dict, such as {{"kind": sk.Choice({{"a": 1, "b": 3}})}}.'
         return
     for name in attributes:

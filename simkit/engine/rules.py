@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from simkit.errors import ModelError
 from simkit.values import Attribute, By, Cycle, is_constant, leaves, walk
 from simkit.values.base import as_dict, as_tuple
+from simkit.values.questions import BRANCHING
 
 
 class OpenChoice:
     """A rule that chooses among the links that are open when the entity moves."""
 
     def __init__(self, *links: Any) -> None:
-        if len(links) == 1 and isinstance(links[0], list | tuple):
+        if len(links) == 1 and isinstance(links[0], (list, tuple)):
             links = tuple(links[0])
         if not links:
             raise ModelError(f"{type(self).__name__} has nothing to choose from. Give it components.")
@@ -38,6 +37,9 @@ class Shortest(OpenChoice):
     """The line with the fewest in it or on their way; among equals, one whose server is open, then the first."""
 
 
+_RULES = (OpenChoice, *BRANCHING)
+
+
 class Itinerary:
     """Takes each entity through the list for its value of `attribute`, a step at each use."""
 
@@ -56,27 +58,30 @@ class Branches(Cycle):
     """The route of a Fork. Its copies set off one after another, so taking turns sends one down each branch."""
 
 
-@dataclass(frozen=True, eq=False)
 class Route:
     """A component's way out: a rule, and the links that any function or Attribute in it may give."""
 
-    rule: Any
-    to: tuple[Any, ...] = ()
+    __slots__ = ("ends", "rule", "to")
 
-    @cached_property
+    def __init__(self, rule: Any, to: tuple[Any, ...] = ()) -> None:
+        self.rule, self.to, self.ends = rule, to, ends(rule)
+        for link in to:
+            self.ends += ends(link)
+
+    @property
     def constants(self) -> list[Any]:
         """The links and Itineraries that the rule names outright."""
         return list(filter(is_constant, leaves(self.rule)))
 
 
-def ends(rule: Any) -> Iterator[Any]:
+def ends(rule: Any) -> list[Any]:
     """What a rule comes down to: components, None, functions and Itineraries."""
-    for leaf in leaves(rule):
-        if isinstance(leaf, OpenChoice):
-            for link in leaf.links:
-                yield from ends(link)
-        else:
-            yield leaf
+    if not isinstance(rule, _RULES):
+        return [rule]
+    found = []
+    for each in rule.links if isinstance(rule, OpenChoice) else leaves(rule):
+        found += ends(each) if isinstance(each, _RULES) else [each]
+    return found
 
 
 def attributes_read_by(value: Any) -> set[str] | None:
