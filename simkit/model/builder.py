@@ -26,6 +26,18 @@ class Model:
     `duration` and the run goes on until the model is empty. `start` is the time of day or timestamp of time 0.
     """
 
+    name: str
+    drain: bool
+    clock: Clock
+    duration: Any
+    warmup: Any
+    backgrounds: list[Callable[..., Any]]
+    _named: dict[Component, None]
+    _routes: dict[Component, Route]
+    _resources: dict[Resource, None]
+    _inlets: dict[Component, None]
+    _positions: dict[Component, tuple[float, float]]
+
     def __init__(
         self,
         name: str,
@@ -38,24 +50,15 @@ class Model:
     ) -> None:
         if not isinstance(name, str) or not name.strip():
             raise ModelError('A Model starts with its name. Write sk.Model("Bank", duration="8h").')
-        self.name, self.drain = name, drain
-        self.clock = Clock(time_unit, start)
-        self.duration, self.warmup = duration, warmup
-        self.backgrounds: list[Callable[..., Any]] = []
-        self._named: dict[Component, None] = {}
-        self._routes: dict[Component, Route] = {}
-        self._resources: dict[Resource, None] = {}
-        self._inlets: dict[Component, None] = {}
-        self._positions: dict[Component, tuple[float, float]] = {}
-        refuse(f"Model {name!r}", self._timing_problems())
+        # Not by assignment, each of which would pass through __setattr__.
+        self.__dict__.update(name=name, drain=drain, clock=Clock(time_unit, start), backgrounds=[])
+        self.__dict__.update(duration=self._length("duration", duration), warmup=self._length("warmup", warmup))
+        self.__dict__.update(_named={}, _routes={}, _resources={}, _inlets={}, _positions={})
+        if problems := self._timing_problems():
+            refuse(f"Model {name!r}", problems)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in ("duration", "warmup"):
-            try:
-                value = self.clock.snap(self.clock.length(value))
-            except ModelError as error:
-                raise ModelError(f"Model {self.name!r}, {name}: {error}") from None
-        super().__setattr__(name, value)
+        super().__setattr__(name, self._length(name, value) if name in ("duration", "warmup") else value)
         self._changed()
 
     @property
@@ -75,6 +78,9 @@ class Model:
         if len(steps) < 2:
             raise ModelError("connect links two or more steps: model.connect(arrivals, line, booth, out).")
         for position, (before, after) in enumerate(pairwise(steps)):
+            if isinstance(before, Component):
+                self._link(before, after)
+                continue
             senders = _components_in(before)
             if len(senders) > 1 and isinstance(after, list | tuple):
                 raise ModelError(
@@ -82,32 +88,35 @@ class Model:
                     "Connect each pair in a loop, or put a Queue between the lists."
                 )
             if before is None and position == 0:
-                self._inlets.update(dict.fromkeys(_components_in(after)))
-                self._name(*self._inlets)
+                inlets = _components_in(after)
+                self._inlets.update(dict.fromkeys(inlets))
+                self._name(inlets)
             elif not senders:
                 raise ModelError(f"connect cannot go on from {brief(before)}. Give it components, or lists of them.")
             for sender in senders:
-                self.route(sender, after)
+                self._link(sender, after)
 
     def route(self, component: Component | Sequence[Component], rule: Any, to: Sequence[Any] | None = None) -> None:
         """Give a component its one way out: a component, a routing rule, or a function that returns one of `to`."""
-        if isinstance(component, Sequence) and not isinstance(component, str):
+        if isinstance(component, Component) or not isinstance(component, Sequence) or isinstance(component, str):
+            self._link(_require_component(component, "route"), rule, to)
+        else:
             for each in component:
                 self.route(each, rule, to)
-            return
-        component = _require_component(component, "route")
+
+    def _link(self, component: Component, rule: Any, to: Any = None) -> None:
         if component in self._routes:
             raise ModelError(
                 f"{component} already has a way out, to {brief(self._routes[component].rule)}. To branch, give it one "
                 "rule with model.route(component, rule), such as sk.Choice({a: 0.7, b: 0.3}) or sk.FirstOpen(a, b)."
             )
-        if isinstance(rule, list | tuple):
+        if isinstance(rule, (list, tuple)):
             single = len(rule) == 1 and not isinstance(component, Fork)
             rule = rule[0] if single else Branches(rule) if isinstance(component, Fork) else RoundRobin(*rule)
-        if not isinstance(to, list | tuple | None):
+        if to is not None and not isinstance(to, (list, tuple)):
             raise ModelError(f"to={brief(to)} must be a list of the components that the function may return.")
-        self._routes[component] = Route(rule, tuple(to or ()))
-        self._name(component, *(each for link in (rule, *(to or ())) for each in _components_in(link)))
+        route = self._routes[component] = Route(rule, tuple(to) if to else ())
+        self._name([component, *route.ends])
 
     def add(self, *resources: Resource) -> None:
         """Name Resources that no component uses, so that the user's own code can request them."""
@@ -130,7 +139,7 @@ class Model:
         if not all(is_number(each) and math.isfinite(each) for each in (x, y)):
             raise ModelError(f"place needs two numbers for {component}, not {brief(x)} and {brief(y)}.")
         self._positions[component] = float(x), float(y)
-        self._name(component)
+        self._name([component])
 
     def check(self) -> None:
         """Raise one ModelError that lists every problem, each with its mend. Every run calls this."""
@@ -140,9 +149,9 @@ class Model:
     def plan(self) -> Plan:
         """The checked model, as a run needs it. It is kept until the model changes."""
         if "_plan" not in self.__dict__:
-            network = Network(list(self._named), self._routes, list(self._inlets), list(self._resources))
-            problems = problems_in(network, self.clock, self.duration, self.backgrounds)
-            refuse(f"Model {self.name!r}", [*self._timing_problems(), *problems])
+            network = Network(self._named, self._routes, self._inlets, self._resources)
+            if problems := self._timing_problems() + problems_in(network, self.clock, self.duration, self.backgrounds):
+                refuse(f"Model {self.name!r}", problems)
             self.__dict__["_plan"] = Plan(self, network, self._positions)
         return self.__dict__["_plan"]
 
@@ -164,8 +173,16 @@ class Model:
             return [f"its warmup ({self.warmup:g}) is part of its duration ({self.duration:g}), so must be shorter."]
         return []
 
-    def _name(self, *components: Component) -> None:
-        self._named.update(dict.fromkeys(components))
+    def _length(self, name: str, value: Any) -> float:
+        try:
+            return self.clock.snap(self.clock.length(value))
+        except ModelError as error:
+            raise ModelError(f"Model {self.name!r}, {name}: {error}") from None
+
+    def _name(self, found: list[Any]) -> None:
+        for each in found:
+            if isinstance(each, Component):
+                self._named[each] = None
         self._changed()
 
     def _changed(self) -> None:
@@ -173,7 +190,7 @@ class Model:
 
 
 def _components_in(step: Any) -> list[Component]:
-    rules = step if isinstance(step, list | tuple) else [step]
+    rules = step if isinstance(step, (list, tuple)) else [step]
     return list(dict.fromkeys(end for rule in rules for end in ends(rule) if isinstance(end, Component)))
 
 

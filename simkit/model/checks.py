@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import math
 import os
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 from simkit.clock import Clock
+from simkit.clock.notation import is_number
 from simkit.components import Arrivals, Component, Entry, Fork, Path, Release, Seize
 from simkit.components.base import Named, capacities_in
 from simkit.engine.rules import Branches, Itinerary, OpenChoice, Shortest
@@ -16,8 +16,9 @@ from simkit.errors import ModelError
 from simkit.model.attribute_checks import attribute_problems
 from simkit.model.fork_checks import fork_problems
 from simkit.model.network import Network, reach
-from simkit.values import Attribute, Kind, Schedule, leaves, problems, walk
+from simkit.values import Attribute, Kind, Schedule, problems, walk
 from simkit.values.base import brief
+from simkit.values.questions import BRANCHING
 
 Problems = Iterator[tuple[Named, str]]
 
@@ -28,7 +29,7 @@ def problems_in(network: Network, clock: Clock, duration: float, backgrounds: li
     found = [
         *_name_problems(network),
         *_value_problems(network, clock, duration),
-        *_rule_problems(network),
+        *_rule_problems(network, clock),
         *_link_problems(network),
         *_reach_problems(network),
         *_room_problems(network),
@@ -36,7 +37,7 @@ def problems_in(network: Network, clock: Clock, duration: float, backgrounds: li
         *fork_problems(network),
         *attribute_problems(network, clock, duration, backgrounds),
     ]
-    return list(dict.fromkeys(f"{named}{_where(named)}: {problem}" for named, problem in found))
+    return list(dict.fromkeys(f"{named}{_where(named)}: {problem}" for named, problem in found)) if found else []
 
 
 def _where(named: Named) -> str:
@@ -45,50 +46,64 @@ def _where(named: Named) -> str:
 
 
 def _name_problems(network: Network) -> Problems:
-    by_name: dict[str, list[Named]] = defaultdict(list)
-    for named in (*network.components, *network.resources):
-        by_name[named.name].append(named)
-    for same in by_name.values():
-        if len(same) > 1:
-            yield same[-1], f"this name is used {len(same)} times. Give each its own, or reuse the one object."
+    everything: list[Named] = [*network.components, *network.resources]
+    last_named = {each.name: each for each in everything}
+    if len(last_named) < len(everything):
+        for name, count in Counter(each.name for each in everything).items():
+            if count > 1:
+                yield last_named[name], f"this name is used {count} times. Give each its own, or reuse the one object."
 
 
 def _value_problems(network: Network, clock: Clock, duration: float) -> Problems:
-    for named in (*network.components, *network.resources):
-        values: dict[str, tuple[Any, Kind]] = {}
-        if isinstance(named.places(), Schedule):
-            values["capacity"] = (named.places(), "any")
-        if isinstance(named, Component):
-            values |= named.values() | {f"attribute {name}": (value, "any") for name, value in named.assigns().items()}
-            if named in network.routes:
-                values["route"] = (network.routes[named].rule, "any")
-        wrong = [f"in {name}, {text}" for name, pair in values.items() for text in _faults(*pair, clock, duration)]
+    judged: dict[tuple[int, Kind], list[str]] = {}  # one value often serves many components
+
+    def faults(name: str, value: Any, kind: Kind) -> list[str]:
+        if not isinstance(value, BRANCHING):
+            found = problems(value, clock, kind)
+        elif (id(value), kind) in judged:
+            found = judged[id(value), kind]
+        else:
+            found = judged[id(value), kind] = problems(value, clock, kind) or _unreached(value, clock, duration)
+        return found and [f"in {name}, {text}" for text in found]
+
+    for component, values in network.values.items():
+        capacity = network.places[component]
+        wrong = [*faults("capacity", capacity, "any")] if isinstance(capacity, Schedule) else []
+        for name, (value, kind) in values.items():
+            wrong += faults(name, value, kind)
+        if component in network.assigns:
+            for name, value in network.assigns[component].items():
+                wrong += faults(f"attribute {name}", value, "any")
+        if component in network.branching:
+            wrong += faults("route", network.branching[component].rule, "any")
         try:
-            for text in wrong or (named.problems(clock, duration) if isinstance(named, Component) else ()):
-                yield named, text
+            for text in wrong or component.problems(clock, duration):
+                yield component, text
         except ModelError as error:
-            yield named, str(error)
+            yield component, str(error)
+    for resource in network.resources:
+        if isinstance(resource.capacity, Schedule):
+            for text in faults("capacity", resource.capacity, "any"):
+                yield resource, text
 
 
-def _faults(value: Any, kind: Kind, clock: Clock, duration: float) -> list[str]:
-    return problems(value, clock, kind) or [
+def _unreached(value: Any, clock: Clock, duration: float) -> list[str]:
+    return [
         text
         for each in walk(value)
         if isinstance(each, Schedule) and (text := each.timetable(clock).unreached(duration))
     ]
 
 
-def _rule_problems(network: Network) -> Problems:
+def _rule_problems(network: Network, clock: Clock) -> Problems:
     for component, route in network.routes.items():
-        for position, rule in enumerate(network.rules_of(component)):
-            for leaf in leaves(rule):
-                if position == 0 and (callable(leaf) or isinstance(leaf, Attribute)):
-                    if not route.to:
-                        yield component, "say where its function may lead: model.route(component, function, to=[a, b])."
-                elif not (position == 0 and isinstance(leaf, Itinerary)):
-                    yield from ((component, text) for text in _link_faults(leaf))
+        if component in network.branching:
+            for text in _route_faults(network, component, clock):
+                yield component, text
         if isinstance(component, Fork) and not isinstance(route.rule, Branches):
             yield component, "its way out must be a list of branches: model.connect(fork, [a, b], join)."
+        if component not in network.branching:
+            continue
         if isinstance(component, Path) and not isinstance(route.rule, Component):
             yield component, "a Path leads to exactly one component. Branch before it, with a Path for each branch."
         elif network.is_outlet(component) and (not component.is_store or component.holds_nobody()):
@@ -100,16 +115,33 @@ def _rule_problems(network: Network) -> Problems:
         yield last, f"the Itinerary for {itinerary.attribute} {brief(key)} ends here. End its list with an Exit."
 
 
+def _route_faults(network: Network, component: Component, clock: Clock) -> Iterator[str]:
+    for position, rule in enumerate(network.rules_of(component)):
+        for each in walk(rule):
+            if isinstance(each, Component):
+                continue
+            if isinstance(each, BRANCHING):
+                # A Schedule may have gaps, which are 0, on this clock only.
+                for number in filter(is_number, each.parts_on(clock)) if isinstance(each, Schedule) else ():
+                    yield from _link_faults(number)
+            elif position == 0 and (callable(each) or isinstance(each, Attribute)):
+                if not network.routes[component].to:
+                    yield "say where its function may lead: model.route(component, function, to=[a, b])."
+            elif not (position == 0 and isinstance(each, Itinerary)):
+                yield from _link_faults(each)
+
+
 def _link_faults(link: Any) -> Iterator[str]:
     if isinstance(link, OpenChoice):
         kind = type(link).__name__
-        allowed: Any = Component if isinstance(link, Shortest) else Component | OpenChoice | None
         for each in link.links:
-            if isinstance(each, allowed):
+            if isinstance(each, Component):
+                continue
+            if (each is None or isinstance(each, OpenChoice)) and not isinstance(link, Shortest):
                 yield from _link_faults(each)
             else:
                 yield f"{kind} chooses among components, and {brief(each)} is not one. Put the {kind} inside that rule."
-    elif not isinstance(link, Component | None):
+    elif link is not None:
         yield f"its route leads to {brief(link)}, which is not a component. Give the component itself."
 
 
@@ -135,6 +167,8 @@ def _link_problems(network: Network) -> Problems:
 
 def _reach_problems(network: Network) -> Problems:
     """Loops that nothing enters or leaves. Loose ends are named already, so they count as ways in and out here."""
+    if not network.loops:
+        return
     components = network.components
     starts = [*network.sources, *(each for each in components if not network.before[each])]
     stops = [each for each in components if not network.targets[each] or network.is_outlet(each)]
@@ -148,13 +182,15 @@ def _reach_problems(network: Network) -> Problems:
 
 
 def _room_problems(network: Network) -> Problems:
-    for component in network.components:
+    for component in network.junctions:
         shut = [each for each in network.targets[component] if not network.is_always_open(each)]
-        if shut and component.holds_nobody() and not network.passes_to(component) and not isinstance(component, Path):
+        if shut and not isinstance(component, Path):
             text = f"it holds nobody, so it may branch only to what is always open, and {shut[0]} is not."
             yield component, f"{text} Put a Queue after it, or branch before it."
-        if (target := component.side_links().get("renege")) and not network.is_always_open(target):
+    for component, links in network.side_links.items():
+        if (target := links.get("renege")) and not network.is_always_open(target):
             yield component, f"renege_to must be always open, and {target} is not. Put an unlimited Queue before that."
+    for component in network.sources:
         if isinstance(component, Arrivals) and component.on_demand and component.limit is None:
             for target in filter(network.is_always_open, network.targets[component]):
                 text = f"on_demand would never stop, since {target} always has room."
@@ -162,15 +198,16 @@ def _room_problems(network: Network) -> Problems:
 
 
 def _resource_problems(network: Network) -> Problems:
-    for component in network.components:
+    for component, own in network.units.items():
         for resource, units in network.gates[component][1].items() if component.takes() else ():
-            most = max(math.inf if each is None else each for each in capacities_in(resource.capacity))
-            if 0 < most < units:
+            capacities = capacities_in(resource.capacity)
+            if None not in capacities and 0 < (most := max(capacities)) < units:
                 yield component, f"entering takes {units} of {resource}, which never has more than {most:g}. Add units."
-        if isinstance(component, Release) and (onward := network.passes_to(component)):
-            for resource in component.resources():
+        if isinstance(component, Release) and (onward := network.passes.get(component)):
+            for resource in own:
                 if resource in network.gates[onward][1]:
                     text = f"an entity must get {resource} for the next step before it gives it back here."
                     yield component, f"{text} Put a Queue after the Release."
+    for component in (*network.passes, *network.junctions):
         if isinstance(component, Seize) and not component.takes():
             yield component, "it seizes nothing. Give it resource=."

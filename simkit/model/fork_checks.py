@@ -13,7 +13,7 @@ Open = tuple[Component, ...]
 
 
 def fork_problems(network: Network) -> Iterator[tuple[Component, str]]:
-    if not any(isinstance(each, Fork | Join) for each in network.components):
+    if not network.has(Fork, Join):
         return
     found: list[tuple[Component, str]] = []
     joins: dict[Component, dict[Component, None]] = defaultdict(dict)
