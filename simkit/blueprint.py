@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
 
 from simkit.clock import Clock
 
@@ -17,7 +17,9 @@ travel: a journey (Path). step: passing through (Entry, Assign, Seize, Release, 
 LinkKind = Literal["route", "renege", "closed"]
 
 
-class Part(NamedTuple):
+# Parts and links are never changed. They are not frozen only because that makes them several times slower to create.
+@dataclass(unsafe_hash=True)
+class Part:
     """One component."""
 
     name: str
@@ -42,7 +44,8 @@ class Part(NamedTuple):
     """From `Model.place`."""
 
 
-class Link(NamedTuple):
+@dataclass(unsafe_hash=True)
+class Link:
     """A way from one part to another, by their positions in `Blueprint.parts`."""
 
     source: int
@@ -77,8 +80,8 @@ class Blueprint:
         return {
             **vars(self),
             "clock": self.clock.to_data(),
-            "parts": [part._asdict() for part in self.parts],
-            "links": [link._asdict() for link in self.links],
+            "parts": [asdict(part) for part in self.parts],
+            "links": [asdict(link) for link in self.links],
         }
 
     @classmethod
