@@ -216,10 +216,7 @@ class Clock:
         return f"time {t:.10g} {self.unit}" + (f" ({label})" if label else "")
 
     def _offset(self, value: Any) -> float | None:
-        if is_number(value):
-            return float(value)
-        seconds = length_in_seconds(value)
-        return None if seconds is None else float(seconds / int(self.seconds))
+        return float(value) if is_number(value) else length_in_seconds(value, self.seconds)
 
     def _since_origin(self, stamps: pd.DatetimeIndex) -> np.ndarray:
         first = stamps.min()

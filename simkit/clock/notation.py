@@ -58,17 +58,18 @@ def _exact(seconds: Seconds) -> Seconds:
     return seconds.numerator if seconds.denominator == 1 else seconds
 
 
-def length_in_seconds(value: Any) -> Seconds | None:
-    """The exact seconds in "1h30min" or a timedelta, which may be negative."""
+def length_in_seconds(value: Any, per: float = 1) -> float | None:
+    """The seconds in "1h30min" or a timedelta, which may be negative, divided exactly by the whole number `per`."""
     if isinstance(value, str):
-        return _written_length(value)
+        seconds = _written_length(value)
+        return None if seconds is None else seconds.numerator / (seconds.denominator * int(per))
     if isinstance(value, np.timedelta64):
         if np.isnat(value) or np.datetime_data(value.dtype)[0] in ("generic", "Y", "M"):
             return None
         value = pd.Timedelta(value)
     if isinstance(value, dt.timedelta):
-        nanoseconds = value.microseconds * 1000 + getattr(value, "nanoseconds", 0)
-        return value.days * DAY + value.seconds + (nanoseconds and Fraction(nanoseconds, 10**9))
+        microseconds = (value.days * DAY + value.seconds) * 10**6 + value.microseconds
+        return (microseconds * 1000 + getattr(value, "nanoseconds", 0)) / (int(per) * 10**9)
     return None
 
 

@@ -98,7 +98,7 @@ def seconds_in(text: str) -> float:
     if match := re.fullmatch(_STOPWATCH, text):
         return int(match[1]) * 3600 + int(match[2]) * 60 + float(match[3].replace(",", "."))
     seconds = length_in_seconds(text)
-    return np.nan if seconds is None else float(seconds)
+    return np.nan if seconds is None else seconds
 
 
 def looks_like_lengths(table: Table, name: str) -> bool:

@@ -80,8 +80,8 @@ class Distribution(Value):
     def _number(self, name: str, value: Any, clock: Clock) -> Any:
         if is_number(value) and math.isfinite(value):
             return float(value)
-        if name != "shape" and (seconds := length_in_seconds(value)) is not None:
-            return float(seconds / int(clock.seconds))
+        if name != "shape" and (number := length_in_seconds(value, clock.seconds)) is not None:
+            return number
         length = "" if name == "shape" else ', or a length of time such as "90s"'
         raise ModelError(f"{type(self).__name__}: {name} has {brief(value)}. Give a finite number{length}.")
 

@@ -31,8 +31,8 @@ def _number(value: Any, clock: Clock) -> float:
         return int(value)
     if is_number(value) and not math.isnan(value):
         return float(value)
-    if length_in_seconds(value) is not None:
-        return clock.moment(value)
+    if (length := length_in_seconds(value, clock.seconds)) is not None:
+        return clock.snap(length)
     raise ModelError(f"{brief(value)} is not a number. To rank labels, write sk.By(attribute, {{label: number}}).")
 
 

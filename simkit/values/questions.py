@@ -77,8 +77,8 @@ def mean_of(leaf: Any, clock: Clock) -> float | None:
         return leaf.expected(clock)
     if is_number(leaf):
         mean = float(leaf)
-    elif (seconds := length_in_seconds(leaf)) is not None:
-        mean = float(seconds / int(clock.seconds))
+    elif (length := length_in_seconds(leaf, clock.seconds)) is not None:
+        mean = length
     else:
         mean = float(leaf.mean()) if is_scipy(leaf) else math.nan
     return mean if math.isfinite(mean) else None
