@@ -51,6 +51,7 @@ class _Uses:
         """The values that look at attributes, by the name of their argument."""
         self.setters: set[Component] = set()
         self.problems: list[tuple[Component, str]] = []
+        self._noted: dict[int, tuple[bool, bool]] = {}
         for component, values in network.values.items():
             for name, (value, _) in values.items():
                 if isinstance(value, _PLAIN) or not self._note(component, value):
@@ -76,16 +77,21 @@ class _Uses:
 
     def _note(self, component: Component, value: Any) -> bool:
         """Whether the value looks at any attribute."""
-        looks = False
-        for each in walk(value):
-            if isinstance(each, By):
-                self.keys.update(each.attributes)
-                looks = True
-            elif isinstance(each, Attribute):
-                self.wanted.add(each.name)
-                looks = True
-            elif callable(each) and not is_scipy(each) and may_set_attributes(each):
-                self.setters.add(component)
+        if id(value) not in self._noted:  # one value often serves many components
+            looks = sets = False
+            for each in walk(value):
+                if isinstance(each, By):
+                    self.keys.update(each.attributes)
+                    looks = True
+                elif isinstance(each, Attribute):
+                    self.wanted.add(each.name)
+                    looks = True
+                elif callable(each) and not is_scipy(each) and may_set_attributes(each):
+                    sets = True
+            self._noted[id(value)] = looks, sets
+        looks, sets = self._noted[id(value)]
+        if sets:
+            self.setters.add(component)
         return looks
 
 

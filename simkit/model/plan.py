@@ -101,7 +101,8 @@ def _groups(network: Network) -> dict[Component, tuple[str, ...]]:
         behind = _nearest_groups(order, network.before, groups)
         ahead = _nearest_groups(reversed(order), network.after, groups)
         for component in order:
-            groups[component] = tuple(filter(ahead[component].__contains__, behind[component]))
+            both = behind[component].keys() & ahead[component].keys()
+            groups[component] = tuple(both if len(both) < 2 else filter(both.__contains__, behind[component]))
     return groups
 
 
@@ -111,6 +112,10 @@ def _nearest_groups(
     """The first groups that are met on each way from each of these components."""
     nearest: dict[Component, dict[str, None]] = {}
     for component in components:
+        first, *others = neighbours[component]
+        if not others and (own[first] or first in nearest):
+            nearest[component] = nearest.get(first) or dict.fromkeys(own[first])
+            continue
         found: dict[str, None] = {}
         for each in reach(neighbours[component], lambda each: () if own[each] or each in nearest else neighbours[each]):
             found |= nearest.get(each) or dict.fromkeys(own[each])
@@ -120,32 +125,45 @@ def _nearest_groups(
 
 def _unserved(network: Network) -> set[Component]:
     """The components that entities reach only by giving up or being turned away."""
-    served_next = {}
-    for component, links in network.side_links.items():
-        elsewhere = [links["closed"]] if "closed" in links and not _leads_only_out(network, links["closed"]) else []
-        served_next[component] = network.targets[component] + elsewhere
+    fallbacks = {}
     for component in network.branching:
-        if (component.role == "source" or isinstance(component, Entry)) and (away := _turned_away(network, component)):
-            served_next[component] = [each for each in network.targets[component] if each not in away]
-    if not served_next:
+        if (component.role == "source" or isinstance(component, Entry)) and (found := _fallbacks(network, component)):
+            fallbacks[component] = found
+    if not fallbacks and not network.side_links:
         return set()
-    return set(network.components).difference(reach(network.sources, (network.targets | served_next).__getitem__))
+    diversions = {component: links["closed"] for component, links in network.side_links.items() if "closed" in links}
+    # A fallback or a diversion turns entities away only if it leads to nothing but the way out.
+    serving = _leading_to_service(network) if fallbacks or diversions else set()
+    served_next = dict(network.targets)
+    for component, target in diversions.items():
+        if target in serving:
+            served_next[component] = [*served_next[component], target]
+    for component, found in fallbacks.items():
+        served_next[component] = [each for each in served_next[component] if each in serving or each not in found]
+    return set(network.components).difference(reach(network.sources, served_next.__getitem__))
 
 
-def _turned_away(network: Network, door: Component) -> set[Component]:
-    """The targets of a way in that are only the fallbacks of a FirstOpen, and lead only out."""
-    links = [leaf for rule in network.rules_of(door) for leaf in leaves(rule)]
-    fallbacks = {end for link in links if isinstance(link, FirstOpen) for each in link.links[1:] for end in ends(each)}
-    for link in links if fallbacks else ():
-        fallbacks.difference_update(ends(link.links[0] if isinstance(link, FirstOpen) else link))
-    return fallbacks and {each for each in fallbacks if each is not None and _leads_only_out(network, each)}
+def _fallbacks(network: Network, component: Component) -> set[Any]:
+    """The targets that its route has only as the later links of a FirstOpen."""
+    wanted, fallbacks = [], []
+    for rule in network.rules_of(component):
+        for leaf in leaves(rule):
+            if isinstance(leaf, FirstOpen):
+                wanted.append(leaf.links[0])
+                fallbacks += ends(leaf)
+            else:
+                wanted.append(leaf)
+    return set(fallbacks).difference(*map(ends, wanted)) if fallbacks else set()
 
 
-def _leads_only_out(network: Network, component: Component) -> bool:
-    for each in reach([component], network.after.__getitem__):
-        if each.role not in ("step", "travel", "exit") or network.places[each] is not None:
-            return False
-    return True
+def _leading_to_service(network: Network) -> set[Component]:
+    """The components from which an entity can come to a wait, to work, or to anything with a capacity."""
+    stops = [
+        component
+        for component, places in network.places.items()
+        if places is not None or component.role not in ("step", "travel", "exit")
+    ]
+    return set(reach(stops, network.before.__getitem__))
 
 
 def _labels(rule: Any) -> dict[Any, str]:

@@ -168,3 +168,64 @@ def test_a_by_need_cover_only_those_routed_to_it():
 def test_an_attribute_may_come_from_the_users_own_work():
     model = through(sk.Process("First", work=work), desk(time=sk.Attribute("late"), capacity=None))
     assert sk.run(model).summary().loc["Desk", "mean_time"] == 2
+
+
+def test_a_bad_by_is_found_behind_a_stop_that_is_visited_again():
+    arrivals, saw, line, mill = source(), desk("Saw"), sk.Queue("Line"), desk("Mill")
+    paint, out = desk("Paint", time=sk.By("kind", {"b": 1})), sk.Exit("Out")
+    model = chain(line, saw)
+    model.route(
+        [arrivals, saw, mill, paint], sk.Itinerary("kind", {"a": [line, mill, line, paint, out], "b": [paint, out]})
+    )
+    assert "no case for kind 'a'" in problems(model)
+
+
+def test_a_step_of_an_itinerary_may_go_by_another_attribute():
+    model, steps = sk.Model("M", duration=10), [sk.By("size", {"large": sk.Exit("Out")})]
+    model.route(source(times=[1], attributes={"kind": "a", "size": "large"}), sk.Itinerary("kind", {"a": steps}))
+    assert sk.run(model).entities["exit"].tolist() == ["Out"]
+
+
+def test_a_shared_value_is_reported_for_each_component():
+    time = sk.By("kind", {"a": 1})
+    assert problems(through(desk("A", time=time), desk("B", time=time))).count("no case for kind 'b'") == 2
+
+
+def two_blocks(values, every, unit):
+    return sk.Model("M", duration="3d", time_unit=unit), sk.Schedule.blocks(values, every=every, repeat="1d")
+
+
+@pytest.mark.parametrize(
+    ("every", "unit", "least"), [(12, "h", 2), (12, "min", 0), (720, "min", 2), (720, "s", 0), ("12h", "s", 2)]
+)
+def test_the_gaps_of_a_repeat_are_judged_in_the_models_unit(every, unit, least):
+    model, shifts = two_blocks([2, 3], every, unit)
+    model.connect(source(times=[0]), desk(capacity=shifts), sk.Exit("Out"))
+    assert model.blueprint.capacities[1] == (least, 3)
+
+    model, route = two_blocks([sk.Exit("Day"), sk.Exit("Night")], every, unit)
+    model.route(source(times=["1h", "13h"]), route)
+    if least:
+        assert sk.run(model).entities["exit"].tolist() == ["Day", "Night"]
+    else:
+        assert "its route leads to 0" in problems(model)
+
+
+def test_a_route_by_periods_is_judged_on_the_models_clock():
+    day, night = sk.Exit("Day"), sk.Exit("Night")
+    for route in (
+        sk.Schedule.periods([0, 12], [12, 24], [day, night], repeat="1d"),
+        sk.Schedule.periods(["08:00", "20:00"], None, [day, night], repeat=False),
+    ):
+        model = sk.Model("M", duration=24, time_unit="h", start="08:00")
+        model.route(source(times=[1, 13]), route)
+        assert sk.run(model).entities["exit"].tolist() == ["Day", "Night"]
+
+
+def test_a_repeating_schedule_is_summed_over_whole_and_part_periods():
+    model, schedule = sk.Model("M", duration=1), sk.Schedule.blocks([2, 6], every=10, start=5, repeat=30)
+    # Three periods, and then 5 of the gap, the first block and half of the second.
+    assert source(counts=schedule).expected(model.clock, 110) == pytest.approx(3 * 8 + 2 + 3)
+    assert source(rate=schedule, per=2).expected(model.clock, 110) == pytest.approx((3 * 80 + 20 + 30) / 2)
+    with pytest.raises(sk.ModelError, match="blocks in the run"):
+        source(counts=schedule).expected(model.clock, 1e12)
