@@ -13,6 +13,7 @@ from simkit.inputs.numbers import looks_like_lengths, looks_numeric, read_length
 from simkit.inputs.table import Source, Table, open_table
 from simkit.inputs.time_columns import choose_time
 from simkit.inputs.times import read_times
+from simkit.inputs.units import as_lengths, unit_of_lengths
 
 
 def read_arrivals(
@@ -29,8 +30,9 @@ def read_arrivals(
 ) -> pd.DataFrame:
     """A DataFrame for `Arrivals(times=)`: a `time` column in order, ties as they were listed, then the attributes.
 
-    `source` is a CSV, TSV or xlsx path, or a DataFrame. A file's headers become lower-case attribute names. Times
-    that are plain numbers are in the model's unit, unless `unit` gives theirs.
+    `source` is a CSV, TSV or xlsx path, or a DataFrame. A file's headers become lower-case attribute names. Plain
+    numbers under a header that names a unit, such as `service (sec)`, become lengths of time. Others are in the model's
+    unit. `unit` gives that of the times, whatever their header says.
 
     A table with two readings raises InputError, which names the argument that settles it.
     """
@@ -46,6 +48,8 @@ def read_arrivals(
         if name not in when:
             attribute = name.lower() if from_file else name
             cells = _attribute(table, name) if from_file else table.frame[name].array
+            if cells.dtype.kind in "iuf" and (own_unit := unit_of_lengths(table, name)):
+                cells = as_lengths(table, name, pd.Series(cells).to_numpy(dtype=float, na_value=np.nan), own_unit)
             columns["time_attribute" if attribute == "time" else attribute] = cells
     log = pd.DataFrame(columns, copy=not from_file)
     if (np.diff(times.starts) < 0).any():

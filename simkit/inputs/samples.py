@@ -13,6 +13,7 @@ from simkit.clock.notation import SECONDS_IN
 from simkit.errors import InputError
 from simkit.inputs.numbers import looks_like_lengths, looks_numeric, read_lengths, read_numbers
 from simkit.inputs.table import open_table
+from simkit.inputs.units import unit_of_lengths
 
 
 def read_sample(samples: Any, column: str | None, unit: str | None, **options: Any) -> tuple[np.ndarray, str | None]:
@@ -40,7 +41,7 @@ def read_sample(samples: Any, column: str | None, unit: str | None, **options: A
         unit = unit or ("min" if np.median(seconds) >= 120 else "s")
         numbers = seconds / float(SECONDS_IN[unit])
     else:
-        numbers = read_numbers(table, name)
+        numbers, unit = read_numbers(table, name), unit or unit_of_lengths(table, name)
     table.refuse(~(np.isfinite(numbers) & (numbers >= 0)), name, "is not a finite number, 0 or more")
     if is_table and len(numbers) > 5 and numbers[-1] > 0 and np.isclose(numbers[-1], numbers[:-1].sum(), rtol=1e-4):
         table.refuse(np.arange(len(numbers)) == len(numbers) - 1, name, "is the total of the rows above")

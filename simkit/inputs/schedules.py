@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
@@ -17,10 +16,10 @@ from simkit.inputs.periods import settle
 from simkit.inputs.table import Source, loaded, open_table
 from simkit.inputs.time_columns import choose_time
 from simkit.inputs.times import NUMBERS, read_times
+from simkit.inputs.units import as_lengths, unit_of_lengths
 from simkit.values import Schedule
 
 _LARGEST_REMEMBERED = 1_000_000  # bytes
-_UNIT_IN_HEADER = r"(?:^|[\s_(\[])(s|secs?|seconds?|mins?|minutes?|h|hrs|hours|days?)[)\]]?$"
 
 
 def read_schedule(
@@ -81,7 +80,7 @@ def _read(
         numeric = [name for name in others if looks_numeric(table, name)]
         value = table.only(others if len(others) == 1 else numeric, "the values", "value")
 
-    times = read_times(table, when, dayfirst=dayfirst, unit=unit or _unit_in(when[-1]), timezone=timezone)
+    times = read_times(table, when, dayfirst=dayfirst, unit=unit, timezone=timezone)
     if times.form == NUMBERS and _may_be_clock_times(times.starts):
         mend = "Write clock times as 07:00, or give unit= if these count from the model's start."
         table.refuse(times.starts == times.starts.min(), when[-1], "may be a clock time without its colon", mend)
@@ -92,6 +91,8 @@ def _read(
 
     ends = None if periods.ends is None else times.moments(periods.ends)
     values = whole_if_so(periods.values)
+    if value_unit := unit_of_lengths(table, value, must_say_time=True):  # "staff hours" are an amount
+        values = as_lengths(table, value, values, value_unit).to_pytimedelta()
     return Schedule.periods(times.moments(periods.starts), ends, values, repeat)  # type: ignore[arg-type]
 
 
@@ -104,9 +105,3 @@ def _may_be_clock_times(starts: np.ndarray) -> bool:
     """Whether numbers look like 0700, 0730 and 0800 after a spreadsheet has dropped their zeros."""
     on_the_quarter = np.isin(starts % 100, (0, 15, 30, 45)).all()
     return bool(400 <= starts.min() <= starts.max() <= 2400 and on_the_quarter and (starts % 15).any())
-
-
-def _unit_in(header: str) -> str | None:
-    """The unit that a header such as "minute" or "time (s)" gives its numbers."""
-    match = re.search(_UNIT_IN_HEADER, header.lower())
-    return match[1] if match and not header.lower().replace("_", " ").endswith(("of day", "of the day")) else None

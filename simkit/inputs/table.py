@@ -30,6 +30,8 @@ class Table:
     frame: pd.DataFrame
     separator: str | None = None
     decimal: str | None = None
+    units: dict[str, str] = field(default_factory=dict)
+    """The cells of a row of units right under the header."""
     _columns: dict[str, pd.Series] = field(default_factory=dict)
     _samples: dict[str, list[str]] = field(default_factory=dict)
 
@@ -149,6 +151,8 @@ def _from_file(file: DataFile, sheet: str | None, encoding: str | None, skipped:
         _distinct([title or f"column {i + 1}" for i, title in enumerate(titles)]), axis=1
     )
     table = Table(name, frame, separator)
+    if header is not None and first > header + 1:
+        table.units = dict(zip(table.names, head[header + 1], strict=True))
     for position, column in enumerate(table.names):
         if titles[position]:
             continue

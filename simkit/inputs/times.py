@@ -16,6 +16,7 @@ from simkit.inputs.cells import as_text, words
 from simkit.inputs.dates import MICRO, from_index, read_labels, read_stamps, to_index
 from simkit.inputs.numbers import read_lengths, read_numbers
 from simkit.inputs.table import Table
+from simkit.inputs.units import may_name_hour_of_day, unit_of_the_day, unit_of_times
 
 NUMBERS, LENGTHS, DAILY, WEEKLY, DATED = "numbers", "lengths", "daily", "weekly", "dated"
 CYCLES = {DAILY: DAY * MICRO, WEEKLY: WEEK * MICRO}
@@ -56,6 +57,8 @@ def read_times(table: Table, names: list[str], *, dayfirst: bool | None, unit: s
     days = [name for name in names if found[name] in (kinds.DATE, kinds.WEEKDAY)]
     day = days[0] if len(days) == 1 and len(names) > 1 else None
     first, *last = (name for name in names if name != day)
+    if last and unit is None:
+        unit = _unit_for_both(table, [first, *last])
     times = _read_column(table, first, found[first], dayfirst, unit, hours=day is not None)
     if last:
         hours = day is not None or times.form == DAILY
@@ -79,6 +82,13 @@ def read_times(table: Table, names: list[str], *, dayfirst: bool | None, unit: s
         times = Times(base.form, midnights + times.starts, midnights + times.ends)
         timezone = timezone or base.zone
     return _in_zone(table, first, times, timezone) if timezone and times.form == DATED else times
+
+
+def _unit_for_both(table: Table, names: list[str]) -> str | None:
+    """The unit that only one of a start and an end names, as in `from` and `to (min)`."""
+    named = [unit for name in names if (unit := unit_of_times(table, name))]
+    on_the_clock = any(kinds.names_hours(name) or may_name_hour_of_day(table, name) for name in names)
+    return named[0] if len(named) == 1 and not on_the_clock else None
 
 
 def _read_column(
@@ -113,7 +123,9 @@ def _from_numbers(
 ) -> Times:
     table.refuse(~np.isfinite(starts), name, _NOT_A_TIME)
     table.refuse(np.abs(starts) > 1e15, name, "is too large to be a time")
-    if hours or (unit is None and kinds.names_hours(name) and starts.max() <= 24):
+    if unit is None:
+        unit, hours = _unit_by_header(table, name, starts, hours)
+    if hours:
         seconds = float(SECONDS_IN[unit or "h"])
         table.refuse(starts * seconds > DAY, name, "is not an hour of the day", "Write it as 07:30, or give unit=.")
         if not is_end and starts.min() > 0:
@@ -121,16 +133,32 @@ def _from_numbers(
             table.refuse(starts * seconds == DAY, name, "suggests that hour 1 may be the one that ends at 01:00", mend)
         ends = np.where(ends <= starts, ends + DAY / seconds, ends)
         return Times(DAILY, np.rint(starts * seconds * MICRO), np.rint(ends * seconds * MICRO))
-    if unit is not None or kinds.names_hours(name):
-        scale = float(SECONDS_IN[unit or "h"]) * MICRO
+    if unit is not None:
+        scale = float(SECONDS_IN[unit]) * MICRO
         return Times(LENGTHS, np.rint(starts * scale), np.rint(ends * scale))
-    says_date = bool({"date", "datetime", "timestamp"} & set(words(name)))
-    # Spreadsheets count days from 1900, and programs count seconds from 1970.
-    serial = 30_000 < starts.min() < 55_000 and (says_date or np.ptp(starts) < 750)
-    if serial or starts.min() > 1e9:
-        mend = "Save the column as dates, or give unit= if it does count from the model's start."
-        table.refuse(np.arange(len(starts)) == 0, name, "looks like a date stored as a number", mend)
     return Times(NUMBERS, starts, ends)
+
+
+def _unit_by_header(table: Table, name: str, starts: np.ndarray, hours: bool) -> tuple[str | None, bool]:
+    """The unit that a header gives plain numbers, if any, and whether they are times of day."""
+    first_row = np.arange(len(starts)) == 0
+    if kinds.names_hours(name):
+        return "h", hours or starts.max() <= 24
+    if unit := unit_of_the_day(table, name):
+        return unit, True
+    unit = unit_of_times(table, name)
+    if hours:
+        return unit, True
+    if unit and starts.max() <= 24 and may_name_hour_of_day(table, name):
+        mend = 'Name the column "hour of day", or give unit="h" if it counts from the model\'s start.'
+        table.refuse(first_row, name, "may be an hour of the day", mend)
+    # Spreadsheets count days from 1900, and programs count seconds from 1970.
+    says_date = bool({"date", "datetime", "timestamp"} & set(words(name)))
+    serial = not unit and 30_000 < starts.min() < 55_000 and (says_date or np.ptp(starts) < 750)
+    if serial or starts.min() * float(SECONDS_IN[unit or "s"]) > 1e9:
+        mend = "Save the column as dates, or give unit= if it does count from the model's start."
+        table.refuse(first_row, name, "looks like a date stored as a number", mend)
+    return unit, False
 
 
 def _in_zone(table: Table, name: str, times: Times, timezone: Any) -> Times:

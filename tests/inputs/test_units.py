@@ -1,0 +1,107 @@
+import datetime as dt
+
+import pandas as pd
+import pytest
+
+import simkit as sk
+from simkit.clock import Clock
+
+
+def exits(log, attribute, unit):
+    model = sk.Model("Replay", duration="1h", time_unit=unit)
+    model.connect(sk.Arrivals("In", times=log), sk.Process("Desk", time=sk.Attribute(attribute)), sk.Exit("Out"))
+    return sk.run(model).entities["exited"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("text", "attribute"),
+    [
+        ("arrival_s,service (sec)\n60,30\n300,90\n", "service (sec)"),
+        ("time_hours;Service_min\n0,0166666667;0,5\n0,0833333333;1,5\n", "service_min"),
+        ("time,service\ns,[ms]\n60,30000\n300,90000\n", "service"),
+    ],
+)
+def test_a_log_gives_the_same_run_in_any_unit(write, text, attribute):
+    log = sk.read_arrivals(write(text))
+    assert exits(log, attribute, "min") == pytest.approx([1.5, 6.5])
+    assert exits(log, attribute, "s") == pytest.approx([90, 390])
+
+
+@pytest.mark.parametrize(
+    ("header", "seconds"),
+    [
+        *[("talk_s", 1), ("Service(s)", 1), ("talkMs", 0.001), ("prep [min]", 60), ("service_m", 60)],
+        *[("minutes waited", 60), ("hours", 3600), ("job (hour)", 3600), ("stay in days", 86400), ("step 2 (s)", 1)],
+    ],
+)
+def test_a_header_that_names_a_unit_gives_lengths(write, header, seconds):
+    for source in (write(f"time,{header}\n1,2\n2,\n"), pd.DataFrame({"time": [1, 2], header: [2, None]})):
+        first, second = sk.read_arrivals(source, "time").iloc[:, 1]
+        assert first == dt.timedelta(seconds=2 * seconds)
+        assert second is pd.NaT
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        *["day", "hour", "arrival_day", "day of week", "minutes of day", "h", "distance_m", "item(s)", "driver's"],
+        *["calls per min", "speed (m/s)", "speed_km_h", "rate_s", "visits in 30 days", "temp_min", "min price"],
+    ],
+)
+def test_other_headers_give_plain_numbers(write, header):
+    assert sk.read_arrivals(write(f"time,{header},temp_max\n1,2,9\n2,3,9\n"), "time")[header].tolist() == [2, 3]
+
+
+@pytest.mark.parametrize(
+    ("header", "options", "minutes"),
+    [
+        ("time_hr", {}, [540, 600]),
+        ("seconds since start", {}, [0.15, 1 / 6]),
+        ("arrival_s", {"unit": "min"}, [9, 10]),
+        ("arrival_hour", {"unit": "h"}, [540, 600]),
+        ("arrival hour of day", {}, [60, 120]),
+        ("minute_of_day", {}, [969, 970]),
+    ],
+)
+def test_the_times_of_a_log_and_of_a_schedule(write, blocks, header, options, minutes):
+    path = write(f"{header},n\n9,1\n10,2\n")
+    log = sk.read_arrivals(path, header, **options)
+    assert Clock("min", "08:00").moments(log["time"]).tolist() == pytest.approx(minutes)
+    laid_out = blocks(sk.read_schedule(path, header, **options), "08:00", 1000, "min")
+    assert [start for start, _, _ in laid_out] == pytest.approx(minutes)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("arrival_hour\n9\n10\n", 'may be an hour of the day.*unit="h"'),
+        ("time_s\n1709280000\n1709280060\n", "date stored as a number"),
+        ("time,stay_days\n1,2\n2,1e12\n", "row 3.*too large"),
+    ],
+)
+def test_what_a_header_does_not_settle(write, text, message):
+    with pytest.raises(sk.InputError, match=message):
+        sk.read_arrivals(write(text))
+
+
+def test_a_schedule_of_times_has_lengths_and_one_of_amounts_has_numbers(write):
+    path = write("time,service time (s),staff hours\n08:00,90,3\n09:00,30,4\n")
+    times = sk.read_schedule(path, value="service time (s)").timetable(Clock("min", "08:00"))
+    assert [times.at(0), times.at(60)] == [dt.timedelta(seconds=90), dt.timedelta(seconds=30)]
+    assert sk.read_schedule(path, value="staff hours").parts() == (3, 4, 0)
+
+
+def test_a_fit_has_the_unit_of_its_header(write):
+    seconds = [51, 38, 72, 95, 44, 60, 33, 48, 130, 57, 66, 41, 83, 52, 29, 75, 47, 58, 104, 62]
+    path = write("service_s\n" + "\n".join(map(str, seconds)))
+    for fit in (sk.fit(path), sk.fit(pd.Series(seconds, name="Service (sec)"))):
+        assert fit.best.expected(Clock("min")) == pytest.approx(sum(seconds) / 20 / 60, rel=0.02)
+    assert sk.fit(path, unit="min").best.expected(Clock("min")) == pytest.approx(sum(seconds) / 20, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("header", "first"), [("from,to (h)", (9, 10)), ("from (h),to", (9, 10)), ("start hour,end", (1, 2))]
+)
+def test_one_header_speaks_for_a_start_and_its_end(write, blocks, header, first):
+    schedule = sk.read_schedule(write(f"{header},n\n9,10,1\n10,11,2\n"), value="n")
+    assert blocks(schedule, "08:00", 1440, "min")[0] == (60 * first[0], 60 * first[1], 1)
