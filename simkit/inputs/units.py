@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from simkit.clock.notation import SECONDS_IN
+from simkit.errors import InputError
 from simkit.inputs.dates import MICRO
 from simkit.inputs.table import Table
 
@@ -65,10 +66,23 @@ def as_lengths(table: Table, name: str, numbers: np.ndarray, unit: str) -> pd.Ti
 
 
 def _words(table: Table, name: str) -> list[str]:
-    """The words, numbers, slashes and opening brackets of a header, with any unit from the row below it."""
-    header = re.sub(r" \(column \d+\)$", "", name) + (f" ({table.units[name]}" if table.units.get(name) else "")
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).replace("[", "(")
-    return re.findall(r"[^\W\d_]+(?:['\u2019]s)?|\d+|[/(]", spaced.casefold())
+    """Those of a header, and where it names no unit, those of the cell below it in a row of units."""
+    words, below = _split(re.sub(r" \(column \d+\)$", "", name)), _split(table.units.get(name, "").strip("([])"))
+    if (position := _position_of_unit(words)) is None:
+        return [*words, "(", *below] if below else words
+    if len(below) == 1 and SECONDS_IN.get(below[0]) not in (None, SECONDS_IN[words[position]]):
+        raise InputError(
+            f"{table.name}, column {name!r}: the row below the header gives another unit, {below[0]!r}. Keep one."
+        )
+    return words
+
+
+def _split(text: str) -> list[str]:
+    """The words, numbers, slashes and opening brackets, up to any unit that has brackets to itself."""
+    text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).replace("[", "(").casefold()
+    if (bracketed := re.search(r"\((\w+)[)\]]", text)) and bracketed[1] in SECONDS_IN:
+        text = text[: bracketed.end()]
+    return re.findall(r"[^\W\d_]+(?:['\u2019]s)?|\d+|[/(]", text)
 
 
 def _position_of_unit(words: list[str]) -> int | None:

@@ -18,11 +18,13 @@ def exits(log, attribute, unit):
     [
         ("arrival_s,service (sec)\n60,30\n300,90\n", "service (sec)"),
         ("time_hours;Service_min\n0,0166666667;0,5\n0,0833333333;1,5\n", "service_min"),
+        ("arrival_s,service_s\n(approx),(approx)\n60,30\n300,90\n", "service_s"),
+        ("time (s) logged,service (s) net\n60,30\n300,90\n", "service (s) net"),
         ("time,service\ns,[ms]\n60,30000\n300,90000\n", "service"),
     ],
 )
 def test_a_log_gives_the_same_run_in_any_unit(write, text, attribute):
-    log = sk.read_arrivals(write(text))
+    log = sk.read_arrivals(write(text), text.replace(";", ",").split(",")[0])
     assert exits(log, attribute, "min") == pytest.approx([1.5, 6.5])
     assert exits(log, attribute, "s") == pytest.approx([90, 390])
 
@@ -76,6 +78,7 @@ def test_the_times_of_a_log_and_of_a_schedule(write, blocks, header, options, mi
     [
         ("arrival_hour\n9\n10\n", 'may be an hour of the day.*unit="h"'),
         ("time_s\n1709280000\n1709280060\n", "date stored as a number"),
+        ("time,service_s\n(s),(min)\n1,2\n2,3\n", "another unit, 'min'"),
         ("time,stay_days\n1,2\n2,1e12\n", "row 3.*too large"),
     ],
 )
