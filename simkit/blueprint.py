@@ -17,7 +17,8 @@ travel: a journey (Path). step: passing through (Entry, Assign, Seize, Release, 
 LinkKind = Literal["route", "renege", "closed"]
 
 
-@dataclass(frozen=True)
+# Parts and links are never changed. They are not frozen only because that makes them several times slower to create.
+@dataclass(unsafe_hash=True)
 class Part:
     """One component."""
 
@@ -43,7 +44,7 @@ class Part:
     """From `Model.place`."""
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class Link:
     """A way from one part to another, by their positions in `Blueprint.parts`."""
 
