@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from simkit.clock import Clock
-from simkit.clock.notation import clock_time, is_number
+from simkit.clock.notation import SECONDS_IN, clock_time, is_number
 from simkit.components.arrival_times import blocks_within
 from simkit.components.base import MAPPINGS, Component, attribute_mistakes, description, is_whole, one_of
 from simkit.components.running import Running
@@ -121,6 +121,17 @@ class Arrivals(Component):
         column = self.times[name]
         return column.astype(object).where(column.notna(), None) if column.hasnans else column
 
+    def unit_mismatches(self, clock: Clock) -> dict[str, str]:
+        """For each column of numbers whose header named a unit other than the model's, what to say if it is a time."""
+        units = self.times.attrs.get("units") if isinstance(self.times, pd.DataFrame) else None
+        return {
+            name: f"the column {name!r} is in {unit} by its header, but the model takes plain numbers as {clock.unit}. "
+            f'Give read_arrivals lengths=True in place of any conversion of your own, or the Model time_unit="{unit}".'
+            for name, unit in (units.items() if isinstance(units, dict) else ())
+            if name in self.times and self.times[name].dtype.kind in "iuf"
+            if SECONDS_IN.get(str(unit), clock.seconds) != clock.seconds
+        }
+
     def moments(self, clock: Clock) -> np.ndarray:
         """`times` on a model's clock, in the order given."""
         return clock.moments(self._written_times())
@@ -172,6 +183,8 @@ class Arrivals(Component):
     def problems(self, clock: Clock, duration: float) -> Iterator[str]:
         if not self.period(clock):
             raise ModelError('per= must be a length of time above 0, such as "1h".')
+        if self.times is not None and (mismatch := self.unit_mismatches(clock).get("time")):
+            raise ModelError(mismatch)
         if self.times is not None and len(moments := self.moments(clock)):
             if (first := moments.min()) < 0:
                 yield f"an arrival at {clock.describe(first)} is before the start. Move start=, or drop such rows."

@@ -88,16 +88,18 @@ class Process(Component):
         yield from one_of("in_order", self.in_order, True, False)
         yield from one_of("preempt", self.preempt, None, "resume", "restart")
         yield from one_of("at_closing", self.at_closing, "finish", "pause")
-        if self.needs is not None and (wrong := resource_mistakes("needs", self.needs)):
+        if self.needs is None:
+            self._set(needs={})
+        elif wrong := resource_mistakes("needs", self.needs):
             yield from wrong
         else:
             self._set(needs=units_of(self.needs))
         yield from self._interruption_mistakes()
 
     def _interruption_mistakes(self) -> Iterator[str]:
-        if not isinstance(self.changeover, Changeover | None):
+        if self.changeover is not None and not isinstance(self.changeover, Changeover):
             yield 'changeover= must be an sk.Changeover("type", time=...).'
-        if not isinstance(self.failures, Failures | None):
+        if self.failures is not None and not isinstance(self.failures, Failures):
             yield "failures= must be an sk.Failures(after=..., repair=...)."
         elif self.failures and self.failures.clock == "calendar" and None in capacities_in(self.capacity):
             yield "calendar failures= stop each of its places, so capacity= must be a number, not None."

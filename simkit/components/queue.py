@@ -48,22 +48,27 @@ class Queue(Component):
         if self.patience is not None and self.renege_to is None:
             yield 'patience= needs renege_to=, where those who give up go: renege_to=sk.Exit("Gave up").'
         for argument, target in (("renege_to", self.renege_to), ("when_closed", self.when_closed)):
-            if not isinstance(target, Component | None):
+            if target is not None and not isinstance(target, Component):
                 yield f"{argument}={brief(target)} must be one component. To branch, give an Assign and route that."
-        for argument in ("patience", "when_closed"):
-            if getattr(self, argument) is not None and self.holds_nobody():
+        for argument, value in (("patience", self.patience), ("when_closed", self.when_closed)):
+            if value is not None and self.holds_nobody():
                 yield f"with capacity 0 nobody waits in it, so {argument}= would do nothing. Leave that out."
 
     def values(self) -> dict[str, tuple[Any, Kind]]:
-        values: dict[str, tuple[Any, Kind]] = {
-            "priority": (self.priority, "number"),
-            "patience": (self.patience, "patience"),
-        }
-        return {name: pair for name, pair in values.items() if pair[0] is not None}
+        values: dict[str, tuple[Any, Kind]] = {}
+        if self.priority is not None:
+            values["priority"] = self.priority, "number"
+        if self.patience is not None:
+            values["patience"] = self.patience, "patience"
+        return values
 
     def side_links(self) -> dict[str, Component]:
-        links = {"renege": self.renege_to, "closed": self.when_closed}
-        return {kind: target for kind, target in links.items() if target is not None}
+        links = {}
+        if self.renege_to is not None:
+            links["renege"] = self.renege_to
+        if self.when_closed is not None:
+            links["closed"] = self.when_closed
+        return links
 
     def holds_nobody(self) -> bool:
         return self.capacity is not None and is_whole(self.capacity) and self.capacity == 0

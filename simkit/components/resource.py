@@ -31,7 +31,7 @@ def units_of(resources: Any) -> dict[Resource, int]:
     """The units meant by a Resource, a list of them, or a dict of them with counts."""
     if isinstance(resources, Mapping):
         return {resource: int(units) for resource, units in resources.items()}
-    listed = [] if resources is None else list(resources) if isinstance(resources, list | tuple) else [resources]
+    listed = list(resources) if isinstance(resources, list | tuple) else [resources]
     return {resource: listed.count(resource) for resource in listed}
 
 

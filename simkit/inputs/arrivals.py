@@ -21,6 +21,7 @@ def read_arrivals(
     time: str | Sequence[str] | None = None,
     *,
     unit: str | None = None,
+    lengths: bool = False,
     dayfirst: bool | None = None,
     timezone: str | None = None,
     decimal: str | None = None,
@@ -30,9 +31,11 @@ def read_arrivals(
 ) -> pd.DataFrame:
     """A DataFrame for `Arrivals(times=)`: a `time` column in order, ties as they were listed, then the attributes.
 
-    `source` is a CSV, TSV or xlsx path, or a DataFrame. A file's headers become lower-case attribute names. Plain
-    numbers under a header that names a unit, such as `service (sec)`, become lengths of time. Others are in the model's
-    unit. `unit` gives that of the times, whatever their header says.
+    `source` is a CSV, TSV or xlsx path, or a DataFrame. A file's headers become lower-case attribute names. Times
+    that are plain numbers are in the model's unit, unless `unit` gives theirs.
+
+    With `lengths`, numbers under a header that names a unit, such as `service (sec)`, become lengths of time. Without,
+    they stay numbers and `attrs["units"]` notes their unit, so that a model in another unit refuses them as times.
 
     A table with two readings raises InputError, which names the argument that settles it.
     """
@@ -42,18 +45,27 @@ def read_arrivals(
     mend = "Read counts by period with sk.read_schedule, or name one column of moments with time=."
     table.refuse(~np.isnan(times.ends), when[-1], "makes a period, not a moment", mend)
 
-    columns = {"time": times.moments(times.starts)}
+    order, units = times.starts, {}
+    if times.as_written and not lengths:
+        order, units["time"] = times.as_written
+    columns = {"time": order if units else times.moments(order)}
     from_file = not isinstance(source, pd.DataFrame | pd.Series)
     for name in table.names:
         if name not in when:
             attribute = name.lower() if from_file else name
+            attribute = "time_attribute" if attribute == "time" else attribute
             cells = _attribute(table, name) if from_file else table.frame[name].array
             if cells.dtype.kind in "iuf" and (own_unit := unit_of_lengths(table, name)):
-                cells = as_lengths(table, name, pd.Series(cells).to_numpy(dtype=float, na_value=np.nan), own_unit)
-            columns["time_attribute" if attribute == "time" else attribute] = cells
+                if lengths:
+                    cells = as_lengths(table, name, pd.Series(cells).to_numpy(dtype=float, na_value=np.nan), own_unit)
+                else:
+                    units[attribute] = own_unit
+            columns[attribute] = cells
     log = pd.DataFrame(columns, copy=not from_file)
-    if (np.diff(times.starts) < 0).any():
-        log = log.take(np.argsort(times.starts, kind="stable")).reset_index(drop=True)
+    if (np.diff(order) < 0).any():
+        log = log.take(np.argsort(order, kind="stable")).reset_index(drop=True)
+    if units:
+        log.attrs["units"] = units
     return log
 
 

@@ -75,9 +75,9 @@ def fit(
 ) -> Fit:
     """Rank the built-in distributions on `samples`: numbers or lengths of time, or a `column` of a file or DataFrame.
 
-    With `unit`, or a header that names one, the result's parameters are lengths such as "90s", which suit a model in
-    any unit. Rows that are missing, negative or not numbers raise InputError, which names them. Warns when it falls
-    back on Empirical.
+    With `unit`, or a file whose header names one, the result's parameters are lengths such as "90s", which suit a
+    model in any unit. Rows that are missing, negative or not numbers raise InputError, which names them. Warns when it
+    falls back on Empirical.
     """
     from simkit.inputs.ranking import rank  # it needs SciPy, which is slow to import
 

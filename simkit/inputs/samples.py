@@ -41,7 +41,9 @@ def read_sample(samples: Any, column: str | None, unit: str | None, **options: A
         unit = unit or ("min" if np.median(seconds) >= 120 else "s")
         numbers = seconds / float(SECONDS_IN[unit])
     else:
-        numbers, unit = read_numbers(table, name), unit or unit_of_lengths(table, name)
+        numbers = read_numbers(table, name)
+        if unit is None and isinstance(samples, str | os.PathLike):  # a Series keeps its name when it is divided by 60
+            unit = unit_of_lengths(table, name)
     table.refuse(~(np.isfinite(numbers) & (numbers >= 0)), name, "is not a finite number, 0 or more")
     if is_table and len(numbers) > 5 and numbers[-1] > 0 and np.isclose(numbers[-1], numbers[:-1].sum(), rtol=1e-4):
         table.refuse(np.arange(len(numbers)) == len(numbers) - 1, name, "is the total of the rows above")

@@ -31,6 +31,8 @@ class Times:
     starts: np.ndarray
     ends: np.ndarray
     zone: dt.tzinfo | None = None
+    as_written: tuple[np.ndarray, str] | None = None
+    """The starts as plain numbers, and their unit, where only a header made lengths of them."""
 
     def moments(self, times: np.ndarray) -> Any:
         """Times of this form, as a model takes them."""
@@ -123,6 +125,7 @@ def _from_numbers(
 ) -> Times:
     table.refuse(~np.isfinite(starts), name, _NOT_A_TIME)
     table.refuse(np.abs(starts) > 1e15, name, "is too large to be a time")
+    by_header = unit is None and not kinds.names_hours(name)
     if unit is None:
         unit, hours = _unit_by_header(table, name, starts, hours)
     if hours:
@@ -135,7 +138,8 @@ def _from_numbers(
         return Times(DAILY, np.rint(starts * seconds * MICRO), np.rint(ends * seconds * MICRO))
     if unit is not None:
         scale = float(SECONDS_IN[unit]) * MICRO
-        return Times(LENGTHS, np.rint(starts * scale), np.rint(ends * scale))
+        as_written = (starts, unit) if by_header else None
+        return Times(LENGTHS, np.rint(starts * scale), np.rint(ends * scale), as_written=as_written)
     return Times(NUMBERS, starts, ends)
 
 

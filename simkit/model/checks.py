@@ -18,6 +18,7 @@ from simkit.model.fork_checks import fork_problems
 from simkit.model.network import Network, reach
 from simkit.values import Attribute, Kind, Schedule, problems, walk
 from simkit.values.base import brief
+from simkit.values.kinds import TIMES
 from simkit.values.questions import BRANCHING
 
 Problems = Iterator[tuple[Named, str]]
@@ -29,6 +30,7 @@ def problems_in(network: Network, clock: Clock, duration: float, backgrounds: li
     found = [
         *_name_problems(network),
         *_value_problems(network, clock, duration),
+        *_unit_problems(network, clock),
         *_rule_problems(network, clock),
         *_link_problems(network),
         *_reach_problems(network),
@@ -93,6 +95,16 @@ def _unreached(value: Any, clock: Clock, duration: float) -> list[str]:
         for each in walk(value)
         if isinstance(each, Schedule) and (text := each.timetable(clock).unreached(duration))
     ]
+
+
+def _unit_problems(network: Network, clock: Clock) -> Problems:
+    for source in network.sources:
+        if isinstance(source, Arrivals) and source.times is not None and (mismatches := source.unit_mismatches(clock)):
+            for component, values in network.values.items():
+                for name, (value, kind) in values.items():
+                    for each in walk(value) if kind in TIMES else ():
+                        if isinstance(each, Attribute) and each.name in mismatches:
+                            yield component, f"in {name}, {mismatches[each.name]}"
 
 
 def _rule_problems(network: Network, clock: Clock) -> Problems:

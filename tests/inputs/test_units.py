@@ -24,9 +24,28 @@ def exits(log, attribute, unit):
     ],
 )
 def test_a_log_gives_the_same_run_in_any_unit(write, text, attribute):
-    log = sk.read_arrivals(write(text), text.replace(";", ",").split(",")[0])
+    log = sk.read_arrivals(write(text), text.replace(";", ",").split(",")[0], lengths=True)
     assert exits(log, attribute, "min") == pytest.approx([1.5, 6.5])
     assert exits(log, attribute, "s") == pytest.approx([90, 390])
+
+
+def test_numbers_stay_numbers_and_suit_a_model_in_their_own_unit(write):
+    log = sk.read_arrivals(write("arrival_s,service_s\n300,90\n60,30\n"), "arrival_s")
+    assert log.to_numpy().tolist() == [[60, 30], [300, 90]]
+    assert exits(log, "service_s", "s") == [90, 390]
+
+
+@pytest.mark.parametrize(("options", "column"), [({}, "time"), ({"unit": "s"}, "service_s")])
+def test_a_model_in_another_unit_refuses_them_as_times(write, options, column):
+    log = sk.read_arrivals(write("arrival_s,service_s\n60,30\n300,90\n"), "arrival_s", **options)
+    with pytest.raises(sk.ModelError, match=f"'{column}' is in s by its header.*as min.*lengths=True"):
+        exits(log.head(1), "service_s", "min")
+
+
+def test_they_may_be_converted_into_a_new_column_or_into_lengths(write):
+    log = sk.read_arrivals(write("time,service_s\n1,30\n5,90\n"), "time")
+    assert exits(log.assign(service=log["service_s"] / 60), "service", "min") == [1.5, 6.5]
+    assert exits(log.assign(service_s=pd.to_timedelta(log["service_s"], "s")), "service_s", "min") == [1.5, 6.5]
 
 
 @pytest.mark.parametrize(
@@ -38,7 +57,7 @@ def test_a_log_gives_the_same_run_in_any_unit(write, text, attribute):
 )
 def test_a_header_that_names_a_unit_gives_lengths(write, header, seconds):
     for source in (write(f"time,{header}\n1,2\n2,\n"), pd.DataFrame({"time": [1, 2], header: [2, None]})):
-        first, second = sk.read_arrivals(source, "time").iloc[:, 1]
+        first, second = sk.read_arrivals(source, "time", lengths=True).iloc[:, 1]
         assert first == dt.timedelta(seconds=2 * seconds)
         assert second is pd.NaT
 
@@ -51,7 +70,8 @@ def test_a_header_that_names_a_unit_gives_lengths(write, header, seconds):
     ],
 )
 def test_other_headers_give_plain_numbers(write, header):
-    assert sk.read_arrivals(write(f"time,{header},temp_max\n1,2,9\n2,3,9\n"), "time")[header].tolist() == [2, 3]
+    log = sk.read_arrivals(write(f"time,{header},temp_max\n1,2,9\n2,3,9\n"), "time", lengths=True)
+    assert log[header].tolist() == [2, 3]
 
 
 @pytest.mark.parametrize(
@@ -67,7 +87,7 @@ def test_other_headers_give_plain_numbers(write, header):
 )
 def test_the_times_of_a_log_and_of_a_schedule(write, blocks, header, options, minutes):
     path = write(f"{header},n\n9,1\n10,2\n")
-    log = sk.read_arrivals(path, header, **options)
+    log = sk.read_arrivals(path, header, lengths=True, **options)
     assert Clock("min", "08:00").moments(log["time"]).tolist() == pytest.approx(minutes)
     laid_out = blocks(sk.read_schedule(path, header, **options), "08:00", 1000, "min")
     assert [start for start, _, _ in laid_out] == pytest.approx(minutes)
@@ -84,7 +104,7 @@ def test_the_times_of_a_log_and_of_a_schedule(write, blocks, header, options, mi
 )
 def test_what_a_header_does_not_settle(write, text, message):
     with pytest.raises(sk.InputError, match=message):
-        sk.read_arrivals(write(text))
+        sk.read_arrivals(write(text), lengths=True)
 
 
 def test_a_schedule_of_times_has_lengths_and_one_of_amounts_has_numbers(write):
@@ -97,8 +117,9 @@ def test_a_schedule_of_times_has_lengths_and_one_of_amounts_has_numbers(write):
 def test_a_fit_has_the_unit_of_its_header(write):
     seconds = [51, 38, 72, 95, 44, 60, 33, 48, 130, 57, 66, 41, 83, 52, 29, 75, 47, 58, 104, 62]
     path = write("service_s\n" + "\n".join(map(str, seconds)))
-    for fit in (sk.fit(path), sk.fit(pd.Series(seconds, name="Service (sec)"))):
-        assert fit.best.expected(Clock("min")) == pytest.approx(sum(seconds) / 20 / 60, rel=0.02)
+    assert sk.fit(path).best.expected(Clock("min")) == pytest.approx(sum(seconds) / 20 / 60, rel=0.02)
+    in_minutes = pd.read_csv(path)["service_s"] / 60
+    assert sk.fit(in_minutes).best.expected(Clock("min")) == pytest.approx(sum(seconds) / 20 / 60, rel=0.02)
     assert sk.fit(path, unit="min").best.expected(Clock("min")) == pytest.approx(sum(seconds) / 20, rel=0.02)
 
 
