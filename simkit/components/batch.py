@@ -112,7 +112,7 @@ class RunningBatch(Running):
     def _new_batch(self, first: Entity, key: Any, now: float) -> Entity:
         token = self._tokens.new(self._tokens.members(first.key).copy())
         batch = self._filling[key] = new_entity(token, first.created, self.node)
-        batch.attributes, batch.priority, batch.alarm = first.attributes.copy(), first.priority, None
+        batch.given, batch.priority, batch.alarm = first.given.copy(), first.priority, None
         batch.extras = Extras()
         if first.extras is not None:
             batch.extras.steps.update(first.extras.steps)

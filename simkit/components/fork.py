@@ -48,9 +48,9 @@ class RunningFork(Running):
         copies = [
             new_entity(run.recorder.tokens.copy_of(entity.key), entity.created, node) for _ in range(self._branches - 1)
         ]
-        family = entity.more().family = Family(entity, copies, dict(entity.attributes), entity.more().family)
+        family = entity.more().family = Family(entity, copies, dict(entity.given), entity.more().family)
         for copy in copies:
-            copy.attributes, copy.priority = dict(entity.attributes), entity.priority
+            copy.given, copy.priority = dict(entity.given), entity.priority
             copy.more().family, copy.more().steps = family, dict(entity.more().steps)
             run.recorder.write(now, copy.key, Row.ENTER, node.index)
         node.room -= len(copies)
@@ -95,7 +95,7 @@ class RunningJoin(Running):
         for copy in family.copies:
             self.run.recorder.write(now, copy.key, Row.MERGE, self.node.index)
             original.more().hold(copy.more().held)
-            for name, value in copy.attributes.items():
+            for name, value in copy.given.items():
                 if name not in family.attributes or value is not family.attributes[name]:
                     original[name] = value
             copy.extras = None

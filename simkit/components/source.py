@@ -105,7 +105,7 @@ class TimedSource(Running):
                 rows.append(index)
                 node.room -= 1
                 if attributes:
-                    given = entity.attributes
+                    given = entity.given
                     for name, draw, record in attributes:
                         given[name] = value = draw(entity)
                         record(value)
@@ -161,7 +161,7 @@ class OnDemandSource(Running):
 
     def _describe(self, entity: Entity, names: list[str]) -> None:
         for name in names:
-            entity.attributes[name] = self._draws[name](entity)
+            entity.given[name] = self._draws[name](entity)
 
     def _create(self, entity: Entity, target: Node, now: float) -> None:
         run = self.run
@@ -175,7 +175,7 @@ class OnDemandSource(Running):
         run.recorder.write(now, entity.key, Row.ENTER, self.node.index)
         if self._draws:
             self._describe(entity, self._late)
-            for name, value in entity.attributes.items():
+            for name, value in entity.given.items():
                 run.recorder.attribute(entity.key, name, value)
         self._offer_next(now)
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import UserDict
+from collections.abc import MutableMapping
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -14,11 +16,11 @@ class Entity:
 
     __slots__ = (
         "alarm",
-        "attributes",
         "created",
         "decision",
         "entry",
         "extras",
+        "given",
         "key",
         "node",
         "order",
@@ -32,7 +34,8 @@ class Entity:
     """Its number in the log: negative for a batch or a copy."""
     created: float
     node: Node
-    attributes: dict[str, Any]
+    given: dict[str, Any]
+    """Its attributes. A change here is not logged."""
     priority: float
     ticket: tuple[Any, ...] | None
     extras: Extras | None
@@ -56,6 +59,11 @@ class Entity:
         return self.key if self.key >= 0 else self.node.recorder.tokens.number(self.key)
 
     @property
+    def attributes(self) -> MutableMapping[str, Any]:
+        """All of them. Setting one here is the same as `entity[name] = value`."""
+        return _Attributes(self)
+
+    @property
     def members(self) -> list[Entity]:
         """Those in a batch; empty for any other entity."""
         return self.extras.members if self.extras else []
@@ -76,27 +84,41 @@ class Entity:
 
     def get(self, name: str, default: Any = None) -> Any:
         """The attribute's value, or `default` if it has none."""
-        return self.attributes.get(name, default)
+        return self.given.get(name, default)
 
     def __contains__(self, name: str) -> bool:
-        return name in self.attributes
+        return name in self.given
 
     def __getitem__(self, name: str) -> Any:
-        return self.attributes[name]
+        return self.given[name]
 
     def __setitem__(self, name: str, value: Any) -> None:
         self.node.recorder.attribute(self.key, name, value)
-        self.attributes[name] = value
+        self.given[name] = value
         if self.extras:
             self._pass_on(name, value)
 
     def _pass_on(self, name: str, value: Any) -> None:
         for member in self.members:
-            member.attributes[name] = value
+            member.given[name] = value
             member._pass_on(name, value)
 
     def __repr__(self) -> str:
-        return f"<{f'Batch of {len(self.members)} led by' if self.members else 'Entity'} {self.id} {self.attributes}>"
+        return f"<{f'Batch of {len(self.members)} led by' if self.members else 'Entity'} {self.id} {self.given}>"
+
+
+class _Attributes(UserDict[str, Any]):
+    def __init__(self, entity: Entity) -> None:
+        self._entity, self.data = entity, entity.given
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        self._entity[name] = value
+
+    def __delitem__(self, name: str) -> None:
+        raise TypeError(f"An attribute cannot be removed. Set entity[{name!r}] = None instead.")
+
+    def copy(self) -> Any:
+        return self.data.copy()
 
 
 def new_entity(key: int, created: float, node: Node) -> Entity:
@@ -105,7 +127,7 @@ def new_entity(key: int, created: float, node: Node) -> Entity:
     entity.key = key
     entity.created = created
     entity.node = node
-    entity.attributes = {}
+    entity.given = {}
     entity.priority = 0
     entity.ticket = entity.extras = None
     return entity

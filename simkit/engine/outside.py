@@ -69,7 +69,7 @@ class Outside:
         run = self._run
         if self._is_too_late():
             entity = new_entity(run.recorder.tokens.new([]), math.inf, self.node)
-            entity.attributes = attributes
+            entity.given = attributes
             return entity
         entity = new_entity(run.created, run.env.now, self.node)
         entity.target = None

@@ -95,7 +95,7 @@ class _Router:
             extras.latest_step = latest
             step = extras.steps.get(itinerary, 0)
             extras.steps[itinerary] = step + 1
-            key = entity.attributes.get(attribute)
+            key = entity.given.get(attribute)
             try:
                 link = steps[key][step]
             except (KeyError, TypeError):

@@ -132,7 +132,7 @@ class _Binder:
             raise run_error(
                 self.binding,
                 entity,
-                f"By has no case for {' and '.join(names)} {brief(key_of(entity.attributes))}, only for "
+                f"By has no case for {' and '.join(names)} {brief(key_of(entity.given))}, only for "
                 f"{brief(list(cases))}. Add that case, or default=.",
             )
 
@@ -140,7 +140,7 @@ class _Binder:
 
         def draw(entity: Any) -> Any:
             try:
-                case = case_for(key_of(entity.attributes), default)
+                case = case_for(key_of(entity.given), default)
             except (KeyError, AttributeError, TypeError):
                 case = no_case
             return case(entity)
@@ -151,7 +151,7 @@ class _Binder:
 
         def look_up(entity: Any) -> Any:
             try:
-                return constants[key_of(entity.attributes)]
+                return constants[key_of(entity.given)]
             except (KeyError, AttributeError, TypeError):
                 return no_case(entity)
 
@@ -178,7 +178,7 @@ class _Binder:
 
         def draw(entity: Any) -> Any:
             try:
-                result = entity.attributes[name]
+                result = entity.given[name]
             except (KeyError, AttributeError):
                 self.require(entity, (name,))
                 raise
@@ -250,8 +250,8 @@ class _Binder:
             problem = f"there is no entity yet to have the attribute {names[0]!r}. Use a value that needs none."
             raise run_error(self.binding, None, problem) from None
         for name in names:
-            if name not in entity.attributes:
-                has = ", ".join(map(repr, entity.attributes)) or "none"
+            if name not in entity.given:
+                has = ", ".join(map(repr, entity.given)) or "none"
                 problem = (
                     f"the entity has no attribute {name!r} (it has {has}). "
                     "Give it one in its Arrivals, or in an Assign before this."

@@ -17,7 +17,8 @@ class Entity(Protocol):
     def created(self) -> float: ...
 
     @property
-    def attributes(self) -> dict[str, Any]: ...
+    def given(self) -> dict[str, Any]:
+        """Its attributes, to read."""
 
     def __getitem__(self, name: str, /) -> Any:
         """The attribute's value. Raises KeyError if the entity has none of that name."""

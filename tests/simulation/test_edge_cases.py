@@ -57,3 +57,15 @@ def test_attributes_that_keep_step_need_no_case_for_pairs_that_never_occur():
     desk = sk.Process("Desk", time=sk.By(("shift", "crew"), {("day", "x"): 1, ("night", "y"): 2}))
     model = model_of(sk.Arrivals("In", times=[0, 0], attributes=attributes), desk, sk.Exit("Out"))
     assert sk.run(model).entities["exited"].tolist() == [1, 3]
+
+
+def test_an_attribute_set_through_the_mapping_shows_in_the_tables():
+    def promote(entity, sim):
+        entity.attributes["kind"] = "vip"
+        entity.attributes.update(seen=len(entity.attributes))
+        return 1
+
+    model = sk.Model("M", duration=5)
+    source = sk.Arrivals("In", times=[0], attributes={"kind": "plain"})
+    model.connect(source, sk.Process("Desk", time=promote), sk.Exit("Out"))
+    assert sk.run(model).entities[["kind", "seen"]].to_numpy().tolist() == [["vip", 1]]

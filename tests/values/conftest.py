@@ -23,4 +23,4 @@ def bound(sim):
 
 @pytest.fixture
 def entity():
-    return lambda **attributes: SimpleNamespace(id=7, created=0.0, attributes=attributes)
+    return lambda **attributes: SimpleNamespace(id=7, created=0.0, given=attributes)
