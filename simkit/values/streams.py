@@ -16,7 +16,7 @@ from simkit.errors import ModelError
 Sampler = Callable[[np.random.Generator, int], np.ndarray]
 """Draws so many values. Two draws of n give what one of 2n does."""
 
-FIRST_BLOCK, LARGEST_BLOCK = 256, 2048
+FIRST_BLOCK, LARGEST_BLOCK = 64, 1024
 
 
 class Streams:
@@ -45,7 +45,7 @@ class Streams:
         generator, size = self.generator(*names), FIRST_BLOCK
         while True:
             yield sampler(generator, size).tolist()
-            size = min(size * 2, LARGEST_BLOCK)
+            size = min(size * 4, LARGEST_BLOCK)
 
 
 class _HashedSeed(ISpawnableSeedSequence):
