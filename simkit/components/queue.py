@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from simkit.components.base import Component, description, is_whole, one_of
@@ -21,6 +21,7 @@ from simkit.engine.run import Run
 from simkit.log import Kind as Row
 from simkit.values import Kind
 from simkit.values.base import brief
+from simkit.values.binding import Draw
 
 
 @description
@@ -91,7 +92,7 @@ class RunningQueue(RunningStore):
         self._snap = run.snap_for(queue.patience) if self._patience else None
         self._when_closed = run.named[queue.when_closed.name] if queue.when_closed else None
         if self._draws:
-            node.enter = self._enter
+            node.enter = self._drawing(self._priority, self._patience)
         if not queue.holds_nobody():
             node.line = self._new_line()
             node.fifo = isinstance(node.line, deque)
@@ -131,16 +132,21 @@ class RunningQueue(RunningStore):
             return ShuffledLine(by_priority, chances.__next__)
         return RankedLine(by_priority, order == "lifo") if order == "lifo" or self._draws else deque()
 
-    def _enter(self, entity: Entity, now: float) -> bool:
-        if self._priority is not None:
-            entity.priority = self._priority(entity)
-        if self._patience is not None:
-            self._patience_drawn, entity.alarm = self._patience(entity), None
-        return True
+    def _drawing(self, priority: Draw | None, patience: Draw | None) -> Callable[[Entity, float], bool]:
+        def enter(entity: Entity, now: float) -> bool:
+            if priority is not None:
+                entity.priority = priority(entity)
+            if patience is not None:
+                self._patience_drawn = patience(entity)
+                entity.alarm = None
+            return True
+
+        return enter
 
     def _start_patience(self, entity: Entity, now: float) -> None:
         if (patience := self._patience_drawn) is not None:
-            entity.alarm = self.run.agenda.alarm(after(now, patience, self._snap), PATIENCE, self._renege, entity)
+            due = now + patience if self._snap is None else after(now, patience, self._snap)
+            entity.alarm = self.run.agenda.alarm(due, PATIENCE, self._renege, entity)
             self._impatient += 1
 
     def _renege(self, entity: Entity, now: float) -> None:

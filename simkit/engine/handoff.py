@@ -198,16 +198,19 @@ class HandOff:
             entity.order = order
         if node.on_wait is not None:
             node.on_wait(entity, now)
-        if (line := node.line) is None:
-            self.offer(entity, now)
-            return
-        head = line[0] if line else None
-        line.append(entity)
-        if head is not None:
+        line = node.line
+        if line:
+            head = line[0]
+            line.append(entity)
             if line[0] is head:
                 return
             if head.ticket is not GRANTED:
                 head.ticket = None
+        elif line is None:
+            self.offer(entity, now)
+            return
+        else:
+            line.append(entity)
         # One that is on the move goes on before those behind it set off.
         self.offer(entity, now, True)
 
@@ -219,7 +222,8 @@ class HandOff:
             target = entity.decision = entity.decision or node.decide(entity)
             if node.divert is not None:
                 target = node.divert(target)
-        entity.target, entity.since = target, now
+        entity.target = target
+        entity.since = now
         way = target.way
         entity.ticket = ticket = (entity.priority, entity.order, entity)
         heappush(way.waiting, ticket)
@@ -294,9 +298,12 @@ class HandOff:
         self._stir(supply)
 
     def give_back(self, key: int, units: Units, now: float) -> None:
+        rows = self.rows
         for pool in units:
             pool.room += 1
-            self.rows += now, key, pool.given
+            rows.append(now)
+            rows.append(key)
+            rows.append(pool.given)
             if pool.missed_by:
                 pool.announce()
             self._stir(pool)
@@ -322,9 +329,12 @@ class HandOff:
 
     def _take(self, entity: Entity, gate: Gate, now: float) -> None:
         gate.door.room -= 1
+        rows = self.rows
         for pool in gate.units:
             pool.room -= 1
-            self.rows += now, entity.key, pool.taken
+            rows.append(now)
+            rows.append(entity.key)
+            rows.append(pool.taken)
 
     def _grant_best(self, ways: Iterable[Way], now: float) -> bool:
         best: Any = None

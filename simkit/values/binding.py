@@ -126,6 +126,7 @@ class _Binder:
             for position, (key, case) in enumerate(value.cases.items())
         }
         names, key_of, case_for = value.attributes, itemgetter(*value.attributes), cases.get
+        name = names[0] if len(names) == 1 else None  # one attribute is quicker to look up without a call
 
         def no_case(entity: Any) -> Any:
             self.require(entity, names)
@@ -140,7 +141,7 @@ class _Binder:
 
         def draw(entity: Any) -> Any:
             try:
-                case = case_for(key_of(entity.given), default)
+                case = case_for(key_of(entity.given) if name is None else entity.given[name], default)
             except (KeyError, AttributeError, TypeError):
                 case = no_case
             return case(entity)
@@ -151,7 +152,7 @@ class _Binder:
 
         def look_up(entity: Any) -> Any:
             try:
-                return constants[key_of(entity.given)]
+                return constants[key_of(entity.given) if name is None else entity.given[name]]
             except (KeyError, AttributeError, TypeError):
                 return no_case(entity)
 
