@@ -1,5 +1,6 @@
 """The models in models/, each against a hand-written twin that reads the same figures."""
 
+from functools import cache
 from math import sqrt
 from pathlib import Path
 
@@ -44,9 +45,15 @@ def start_treatment_centre(twin):
     twin.varying_arrivals(life, [count / 30 / 60 for count in treatment_centre.ARRIVALS], 60)
 
 
+@cache
+def border_tables():
+    """Read once, as simkit remembers a small file that has not changed."""
+    return pd.read_csv(DATA / "border_arrivals.csv"), pd.read_csv(DATA / "border_roster.csv")
+
+
 def border_by_hand(twin, duration):
     env, rng, figures = twin.env, twin.rng, border_crossing
-    counts, roster = pd.read_csv(DATA / "border_arrivals.csv"), pd.read_csv(DATA / "border_roster.csv")
+    counts, roster = border_tables()
     booths = [twin.station(f"Booth {n}", line=f"Lane {n}") for n in range(1, 5)]
     desks, lot = twin.station("Secondary desks", 3, line="Secondary line"), twin.station("Lot", 12)
     checkout, closing = twin.station("Checkout"), {booth: env.event() for booth in booths}

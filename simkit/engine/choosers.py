@@ -1,16 +1,11 @@
-"""RoundRobin, FirstOpen and Shortest in a run. Each tracks its links, so that many cost little more than few."""
+"""Choosing among links in a run. RoundRobin and FirstOpen track theirs, so that many cost little more than few."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from heapq import heappop, heappush, heapreplace
+from collections.abc import Iterator
 from typing import Any
 
 from simkit.engine.node import SHUT, UNLIMITED, Gate, Link, Node, Pool, Ticket
-
-# The parts of a line's rank, weightiest first: no server, no room, each entity in it, no open server, its position.
-_CLOSED, _FULL, _EACH, _BUSY = 1 << 59, 1 << 58, 1 << 21, 1 << 20
-_POSITION = _BUSY - 1
 
 
 class Chooser:
@@ -80,92 +75,6 @@ class InOrder(Chooser):
             if (door := self._doors[position]) is not None and door.room <= 0:
                 self.maybe_open ^= bit
         return None
-
-
-class Fewest(Chooser):
-    """The shortest line, from a heap of ranks. A rank that falls is noticed; one that rises is found at the top."""
-
-    def connect(self) -> None:
-        lanes = [_lane(link) for link in self.links]
-        self._ways_in = [way_in for way_in, _, _ in lanes]
-        self._ranks = [-1] * len(lanes)
-        self._heap: list[int] = []
-        self._stale = set(range(len(lanes)))
-        self._rankers = [_ranker(position, *lane, self._stale.add) for position, lane in enumerate(lanes)]
-
-    def peek(self) -> Gate | None:
-        heap, ranks, stale, rankers = self._heap, self._ranks, self._stale, self._rankers
-        if stale:
-            for position in stale:
-                if (rank := rankers[position]()) != ranks[position]:
-                    ranks[position] = rank
-                    heappush(heap, rank)
-            if len(heap) > 4 * len(ranks):
-                heap[:] = sorted(ranks)
-        while True:
-            best = heap[0]
-            position = best & _POSITION
-            if best != ranks[position]:
-                heappop(heap)
-            elif position in stale or (rank := rankers[position]()) == best:
-                break
-            else:
-                ranks[position] = rank
-                heapreplace(heap, rank)
-        stale.clear()
-        self.chosen = position
-        return None if best & _FULL else self._ways_in[position]
-
-
-def _ranker(
-    position: int, way_in: Gate, lines: list[Node], servers: list[Gate], notice: Callable[[int], object]
-) -> Callable[[], int]:
-    """A function that gives a line's rank. `notice` is called with its position whenever that may have fallen."""
-    watcher = notice, position
-    for node in {*lines, *(server.door for server in servers)}:
-        node.watchers.append(watcher)
-        node.watched = True
-    door, *further = lines
-
-    def is_open(gate: Gate) -> bool:
-        for pool, units in gate.claims:
-            if pool.room < units:
-                pool.missed_by.add(watcher)
-        return gate.peek() is not None
-
-    def rank() -> int:
-        found = (door.capacity - door.room) * _EACH + position
-        if further:
-            for line in further:
-                found += (line.capacity - line.room) * _EACH
-        if not is_open(way_in) if way_in.claims else door.room <= 0:
-            found += _FULL
-        closed = _CLOSED
-        for server in servers:
-            if server.claims:
-                if is_open(server):
-                    return found
-                if not server.is_closed():
-                    closed = 0
-            elif server.door.room > 0:
-                return found
-            elif server.door.capacity:
-                closed = 0
-        return found + _BUSY + closed
-
-    return rank
-
-
-def _lane(link: Node) -> tuple[Gate, list[Node], list[Gate]]:
-    """A link's gate, the nodes that make up its line, and the gates of what serves that line."""
-    lines = [link.door]
-    while lines[-1].role == "travel" and isinstance(onward := lines[-1].next, Node):
-        if onward.door.role not in ("wait", "travel") or onward.door in lines:
-            break
-        lines.append(onward.door)
-    last = lines[-1]
-    servers = [link.way] if last.role in ("work", "exit") else servers_of(last)
-    return link.way, lines, servers
 
 
 def servers_of(node: Node) -> list[Gate]:

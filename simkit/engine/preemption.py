@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from simkit.engine.entity import Entity
 from simkit.engine.events import INTERRUPTION
-from simkit.engine.handoff import best_ticket
 from simkit.engine.node import Gate, Node, Pool, Way
+from simkit.engine.tickets import best_ticket
 
 if TYPE_CHECKING:
     from simkit.engine.run import Run

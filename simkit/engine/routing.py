@@ -7,11 +7,12 @@ from functools import partial
 from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
-from simkit.engine.choosers import Chooser, Fewest, InOrder, is_always_open
+from simkit.engine.choosers import Chooser, InOrder, is_always_open
 from simkit.engine.entity import Entity
 from simkit.engine.node import Link, Node
 from simkit.engine.preemption import can_displace
 from simkit.engine.rules import FirstOpen, Itinerary, OpenChoice, Route, Shortest
+from simkit.engine.shortest import shortest_of
 from simkit.errors import ModelError
 from simkit.values import bind, is_constant, leaves, run_error
 from simkit.values.base import brief
@@ -70,7 +71,7 @@ class _Router:
         links = [self._build(each) for each in rule.links]
         chooser: Chooser
         if isinstance(rule, Shortest):
-            chooser = Fewest(links)
+            chooser = shortest_of(links)
         elif outermost and isinstance(rule, FirstOpen) and (last := _after_preemption(links)):
             chooser = InOrder(links[:last], rotating=False)
             chooser.fallback = links[last]
