@@ -124,13 +124,17 @@ class Arrivals(Component):
     def unit_mismatches(self, clock: Clock) -> dict[str, str]:
         """For each column of numbers whose header named a unit other than the model's, what to say if it is a time."""
         units = self.times.attrs.get("units") if isinstance(self.times, pd.DataFrame) else None
-        return {
-            name: f"the column {name!r} is in {unit} by its header, but the model takes plain numbers as {clock.unit}. "
-            f'Give read_arrivals lengths=True in place of any conversion of your own, or the Model time_unit="{unit}".'
-            for name, unit in (units.items() if isinstance(units, dict) else ())
-            if name in self.times and self.times[name].dtype.kind in "iuf"
-            if SECONDS_IN.get(str(unit), clock.seconds) != clock.seconds
-        }
+        mismatches = {}
+        for name, unit in units.items() if isinstance(units, dict) else ():
+            differs = SECONDS_IN.get(str(unit), clock.seconds) != clock.seconds
+            if differs and name in self.times and self.times[name].dtype.kind in "iuf":
+                mend = f'unit="{unit}"' if name == "time" else f"lengths=[{name!r}]"
+                mismatches[name] = (
+                    f"the column {name!r} is in {unit} by its header, but the model takes plain numbers as "
+                    f"{clock.unit}. Give read_arrivals {mend} in place of any conversion of your own, or the Model "
+                    f'time_unit="{unit}".'
+                )
+        return mismatches
 
     def moments(self, clock: Clock) -> np.ndarray:
         """`times` on a model's clock, in the order given."""

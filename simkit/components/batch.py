@@ -70,9 +70,10 @@ class RunningBatch(Running):
         # A batch may still grow after it is ready, so READY is logged for each member and not for the batch.
         node.enter, node.leave, node.on_wait, node.timed = self._join, self._leave, self._note_ready, False
 
-    def send_off(self, batch: Entity, now: float) -> None:
+    def send_off(self, batch: Any, now: float) -> None:
         """Make a batch ready, however many it has."""
         del self.partial[batch]
+        self._tokens.add(batch.key, batch.extras.members[1:])
         if batch.alarm is not None:
             batch.alarm.action = None
             batch.alarm = None
@@ -93,8 +94,10 @@ class RunningBatch(Running):
         members = batch.extras.members
         members.append(entity)
         batch.since = now
-        if batch.ticket is not None:
-            self.run.recorder.write(now, entity.key, Row.READY, self.node.index)
+        if batch not in self.partial:
+            self._tokens.add(batch.key, [entity])
+            if batch.ticket is not None:
+                self.run.recorder.write(now, entity.key, Row.READY, self.node.index)
         if len(members) == self._size:
             del self._filling[key], self._key_of[batch]
             if batch in self.partial:
@@ -133,9 +136,7 @@ class RunningBatch(Running):
     def _leave(self, batch: Any, target: Node, now: float) -> None:
         if batch in self._key_of:
             del self._filling[self._key_of.pop(batch)]
-        others = batch.extras.members[1:]
-        self._tokens.add(batch.key, others)
-        self.node.room += len(others)
+        self.node.room += len(batch.extras.members) - 1
         if self.node.capacity < UNLIMITED:
             self.run.handoff.changed(self.node)
 

@@ -110,7 +110,7 @@ class TimedSource(Running):
                         given[name] = value = draw(entity)
                         record(value)
                 flow(entity, now)
-        yield timer  # for good
+        yield timer  # not scheduled, so it sleeps for good
 
 
 class OnDemandSource(Running):
@@ -146,7 +146,7 @@ class OnDemandSource(Running):
         now = yield self.run.agenda.add(timer, 0.0, ARRIVAL + self.node.index)
         self._offer_next(now)
         self.run.handoff.settle(now)
-        yield timer  # for good
+        yield timer  # not scheduled, so it sleeps for good
 
     def _offer_next(self, now: float) -> None:
         self._next, recorder = None, self.run.recorder

@@ -107,7 +107,7 @@ class Capacities:
             if run.over:
                 break
             self._change([(limit, size) for _, limit, size in together], time)
-        yield timer  # for good
+        yield timer  # not scheduled, so it sleeps for good
 
     def _change(self, changes: list[tuple[Limit, int]], now: float) -> None:
         handoff = self._run.handoff

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import UserDict
 from collections.abc import MutableMapping
 from typing import TYPE_CHECKING, Any
 
@@ -47,7 +46,7 @@ class Entity:
     decision: Link | None
     """Where its route sent it. It stands while the entity is blocked."""
     target: Any
-    """The link that it waits for; once granted, the node that it moves to."""
+    """The link that it waits for; once granted, the node that it moves to. In the user's code: who took it."""
     entry: tuple[Any, ...] | None
     """In a ranked line: its place in that."""
     alarm: Alarm | None
@@ -59,7 +58,7 @@ class Entity:
         return self.key if self.key >= 0 else self.node.recorder.tokens.number(self.key)
 
     @property
-    def attributes(self) -> MutableMapping[str, Any]:
+    def attributes(self) -> dict[str, Any]:
         """All of them. Setting one here is the same as `entity[name] = value`."""
         return _Attributes(self)
 
@@ -107,18 +106,30 @@ class Entity:
         return f"<{f'Batch of {len(self.members)} led by' if self.members else 'Entity'} {self.id} {self.given}>"
 
 
-class _Attributes(UserDict[str, Any]):
+class _Attributes(dict[str, Any]):
+    """A copy of an entity's attributes that passes on what is set in it."""
+
     def __init__(self, entity: Entity) -> None:
-        self._entity, self.data = entity, entity.given
+        super().__init__(entity.given)
+        self._entity = entity
 
     def __setitem__(self, name: str, value: Any) -> None:
         self._entity[name] = value
+        super().__setitem__(name, value)
 
-    def __delitem__(self, name: str) -> None:
-        raise TypeError(f"An attribute cannot be removed. Set entity[{name!r}] = None instead.")
+    def __ior__(self, others: Any) -> Any:  # type: ignore[misc]
+        self.update(others)
+        return self
 
-    def copy(self) -> Any:
-        return self.data.copy()
+    def __reduce__(self) -> Any:
+        return dict, (self.copy(),)
+
+    def _refuse(self, *arguments: Any) -> Any:
+        raise TypeError('An attribute cannot be removed. Write entity["name"] = None instead.')
+
+    update: Any = MutableMapping.update
+    setdefault: Any = MutableMapping.setdefault
+    __delitem__ = pop = popitem = clear = _refuse
 
 
 def new_entity(key: int, created: float, node: Node) -> Entity:

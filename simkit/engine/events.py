@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Generator, Iterator
 from heapq import heappop, heappush
 from itertools import repeat
@@ -45,15 +46,13 @@ class Timer(_Due):
 class Alarm(_Due):
     """Calls `action(item, now)`. Set `action` to None to call it off."""
 
-    __slots__ = ("action", "env", "item")
+    __slots__ = ("action", "callbacks", "env", "item")
     action: Callable[[Any, float], object] | None
     item: Any
 
     def go_off(self) -> None:
         if self.action is not None:
             self.action(self.item, self.env._now)
-
-    callbacks: Any = (go_off,)
 
 
 class Agenda:
@@ -77,6 +76,7 @@ class Agenda:
     def alarm(self, due: float, priority: int, action: Callable[[Any, float], object], item: Any = None) -> Alarm:
         alarm = Alarm()
         alarm.env, alarm.action, alarm.item = self.env, action, item
+        alarm.callbacks = [Alarm.go_off]
         heappush(self.queue, (due, priority, next(self.serial), alarm))
         return alarm
 
@@ -137,7 +137,12 @@ class Agenda:
 
     def has_user_events(self) -> bool:
         """Whether any SimPy code of the user's own is still to run."""
-        return any(not isinstance(event, (Timer, Alarm)) and event.callbacks for _, _, _, event in self.queue)
+        return any(self.user_events())
+
+    def user_events(self) -> Iterator[simpy.Event]:
+        for due, _, _, event in self.queue:
+            if not isinstance(event, (Timer, Alarm)) and event.callbacks and due < math.inf:
+                yield event
 
 
 def delay_of(event: simpy.Event) -> float:

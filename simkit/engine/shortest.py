@@ -102,7 +102,7 @@ class _Lane:
         if self._further:
             for line in self._further:
                 rank += (line.capacity - line.room) * _EACH
-        if not self._is_open(self.way_in) if self.way_in.claims else door.room <= 0:
+        if door.room <= 0 or (self.way_in.claims and not self._is_open(self.way_in)):
             rank += _FULL
         unserved = _BUSY + _CLOSED
         for server in self._servers:

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from simkit.errors import InputError
 from simkit.inputs.cells import MISSING
 from simkit.inputs.numbers import looks_like_lengths, looks_numeric, read_lengths, read_numbers
 from simkit.inputs.table import Source, Table, open_table
-from simkit.inputs.time_columns import choose_time
+from simkit.inputs.time_columns import choose_time, names_hours
 from simkit.inputs.times import read_times
 from simkit.inputs.units import as_lengths, unit_of_lengths
 
@@ -21,7 +22,7 @@ def read_arrivals(
     time: str | Sequence[str] | None = None,
     *,
     unit: str | None = None,
-    lengths: bool = False,
+    lengths: str | Sequence[str] = (),
     dayfirst: bool | None = None,
     timezone: str | None = None,
     decimal: str | None = None,
@@ -34,8 +35,8 @@ def read_arrivals(
     `source` is a CSV, TSV or xlsx path, or a DataFrame. A file's headers become lower-case attribute names. Times
     that are plain numbers are in the model's unit, unless `unit` gives theirs.
 
-    With `lengths`, numbers under a header that names a unit, such as `service (sec)`, become lengths of time. Without,
-    they stay numbers and `attrs["units"]` notes their unit, so that a model in another unit refuses them as times.
+    `lengths` names columns of numbers to make lengths of time, in the unit of their header, such as `service (sec)`.
+    For others with such a header, `attrs["units"]` notes the unit, and a model in another unit refuses them as times.
 
     A table with two readings raises InputError, which names the argument that settles it.
     """
@@ -46,21 +47,28 @@ def read_arrivals(
     table.refuse(~np.isnan(times.ends), when[-1], "makes a period, not a moment", mend)
 
     order, units = times.starts, {}
-    if times.as_written and not lengths:
+    if times.as_written and not names_hours(when[-1]):
         order, units["time"] = times.as_written
     columns = {"time": order if units else times.moments(order)}
     from_file = not isinstance(source, pd.DataFrame | pd.Series)
+    to_convert = {table.find(name, "lengths") for name in ([lengths] if isinstance(lengths, str) else lengths)}
     for name in table.names:
         if name not in when:
             attribute = name.lower() if from_file else name
             attribute = "time_attribute" if attribute == "time" else attribute
             cells = _attribute(table, name) if from_file else table.frame[name].array
-            if cells.dtype.kind in "iuf" and (own_unit := unit_of_lengths(table, name)):
-                if lengths:
-                    cells = as_lengths(table, name, pd.Series(cells).to_numpy(dtype=float, na_value=np.nan), own_unit)
-                else:
-                    units[attribute] = own_unit
+            own_unit = unit_of_lengths(table, name) if cells.dtype.kind in "iuf" else None
+            if own_unit and name in to_convert:
+                cells = as_lengths(table, name, pd.Series(cells).to_numpy(dtype=float, na_value=np.nan), own_unit)
+                to_convert.remove(name)
+            elif own_unit:
+                units[attribute] = own_unit
             columns[attribute] = cells
+    if to_convert:
+        raise InputError(
+            f"{table.name}: lengths= takes columns of numbers whose header names a unit, as service_s does, and "
+            f"{min(to_convert)!r} is not one. Put the unit in its header. For the times themselves, give unit=."
+        )
     log = pd.DataFrame(columns, copy=not from_file)
     if (np.diff(order) < 0).any():
         log = log.take(np.argsort(order, kind="stable")).reset_index(drop=True)

@@ -81,7 +81,8 @@ def _read(
         value = table.only(others if len(others) == 1 else numeric, "the values", "value")
 
     times = read_times(table, when, dayfirst=dayfirst, unit=unit, timezone=timezone)
-    if times.form == NUMBERS and _may_be_clock_times(times.starts):
+    written = times.starts if times.form == NUMBERS else times.as_written[0] if times.as_written else None
+    if written is not None and _may_be_clock_times(written):
         mend = "Write clock times as 07:00, or give unit= if these count from the model's start."
         table.refuse(times.starts == times.starts.min(), when[-1], "may be a clock time without its colon", mend)
     values = read_numbers(table, value)

@@ -32,7 +32,7 @@ class Times:
     ends: np.ndarray
     zone: dt.tzinfo | None = None
     as_written: tuple[np.ndarray, str] | None = None
-    """The starts as plain numbers, and their unit, where only a header made lengths of them."""
+    """The starts as plain numbers, and their unit, where it was a header that made lengths of them."""
 
     def moments(self, times: np.ndarray) -> Any:
         """Times of this form, as a model takes them."""
@@ -125,7 +125,7 @@ def _from_numbers(
 ) -> Times:
     table.refuse(~np.isfinite(starts), name, _NOT_A_TIME)
     table.refuse(np.abs(starts) > 1e15, name, "is too large to be a time")
-    by_header = unit is None and not kinds.names_hours(name)
+    by_header = unit is None
     if unit is None:
         unit, hours = _unit_by_header(table, name, starts, hours)
     if hours:

@@ -35,8 +35,11 @@ def may_name_hour_of_day(table: Table, name: str) -> bool:
 
 def unit_of_the_day(table: Table, name: str) -> str | None:
     """The unit of a column that counts from midnight, such as `minute of day`."""
-    match = re.search(r"(\w+) (of (the )?day|(since|after|from|past) midnight)", " ".join(_words(table, name)))
-    return _SHORT[SECONDS_IN[match[1]]] if match and match[1] in SECONDS_IN else None
+    header = " ".join(_words(table, name))
+    match = re.search(r"(\w+) (of (the )?day|(since|after|from|past) midnight)", header)
+    if match and match[1] in SECONDS_IN:
+        return _SHORT[SECONDS_IN[match[1]]]
+    return unit_of_times(table, name) if match or "clock" in header.split() else None
 
 
 def unit_of_lengths(table: Table, name: str, *, must_say_time: bool = False) -> str | None:
@@ -45,7 +48,8 @@ def unit_of_lengths(table: Table, name: str, *, must_say_time: bool = False) -> 
     if (position := _position_of_unit(words)) is None or "rate" in words or unit_of_the_day(table, name):
         return None
     unit, before = words[position], words[position - 1] if position else ""
-    if before.isdigit() and _TIME_WORDS.isdisjoint(words):  # visits in 30 days
+    said = [word for word in words[:position] if word not in ("(", "in")]
+    if must_say_time and (said[-1:] not in (["time"], ["duration"]) or said[-2:-1] in (["part"], ["full"])):
         return None
     if unit == "min" and any(_words(table, other) == [*words[:-1], "max"] for other in table.names):
         return None
@@ -53,7 +57,7 @@ def unit_of_lengths(table: Table, name: str, *, must_say_time: bool = False) -> 
         return None
     # Metres, a column that is named by a letter, and "item(s)".
     doubtful = unit in ("m", "d", "w") or (not before and unit not in _PLURALS) or re.search(r"\w\(s\)", name)
-    if (doubtful or must_say_time) and _TIME_WORDS.isdisjoint(words):
+    if doubtful and _TIME_WORDS.isdisjoint(words):
         return None
     return _SHORT[SECONDS_IN[unit]]
 
@@ -87,7 +91,10 @@ def _split(text: str) -> list[str]:
 
 def _position_of_unit(words: list[str]) -> int | None:
     """Of the last word, or else of the only word that can be nothing but a unit."""
-    if words and words[-1] in SECONDS_IN and _BEFORE_NO_UNIT.isdisjoint(words[-2:-1]):
-        return len(words) - 1
     found = [position for position, word in enumerate(words) if word in _PLURALS]
-    return found[0] if len(found) == 1 and "per" not in words and "/" not in words else None
+    if words and words[-1] in SECONDS_IN and _BEFORE_NO_UNIT.isdisjoint(words[-2:-1]):
+        found = [len(words) - 1]
+    elif "per" in words or "/" in words:
+        return None
+    # After a number it is part of a name: "Time (24h)", "calls (15 min)".
+    return found[0] if len(found) == 1 and not (found[0] and words[found[0] - 1].isdigit()) else None

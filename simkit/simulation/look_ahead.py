@@ -5,47 +5,38 @@ Such code may also keep the entity for good, and tick on for ever, so the wait m
 
 from __future__ import annotations
 
-import math
+import warnings
 
-import simpy
-
-from simkit.engine.events import delay_of
 from simkit.engine.run import Run
 
-_EVENTS = 10_240
-_LEGS = 100
+_LEGS, _LEAST_EVENTS, _MOST_EVENTS = 20, 10_240, 1_000_000
 
 
 class LookAhead:
-    """Follows the takers through their timeouts, and lasts at least `_EVENTS` more and as long again as the run."""
+    """Lasts as long again as the run has, and for `_LEGS` legs: in each, all that the user's code waits for happens."""
 
     def __init__(self, run: Run, emptied: float) -> None:
-        self._run, self._until = run, 2 * emptied
+        self._run, self._emptied = run, emptied
         self._events = self._legs = 0
-        self._journeys = self._next_leg()
+        self._leg = list(run.agenda.user_events())
 
     def is_over(self, events: int) -> bool:
         """`events` have been handled since it was last asked."""
-        if self._journeys:
-            if all(journey.processed for journey in self._journeys):
-                self._journeys = self._next_leg()
-            return False
+        run = self._run
         self._events += events
-        if self._events < _EVENTS or self._run.env.now < self._until:
+        while self._leg and self._leg[-1].processed:
+            self._leg.pop()
+        if not self._leg:
+            self._legs += 1
+            self._leg = list(run.agenda.user_events())
+        if self._events < _LEAST_EVENTS or run.env.now < 2 * self._emptied:
             return False
-        self._journeys = self._next_leg()
-        return not self._journeys
-
-    def _next_leg(self) -> list[simpy.Event]:
-        self._legs += 1
-        waits = [_awaited(carrier) for carrier in self._run.outside.carriers()] if self._legs <= _LEGS else []
-        return [each for each in waits if 0 < delay_of(each) < math.inf]
-
-
-def _awaited(process: simpy.Event) -> simpy.Event:
-    """What a process waits for, through any processes that it waits for."""
-    seen = set()
-    while isinstance(process, simpy.Process) and process not in seen:
-        seen.add(process)
-        process = process.target
-    return process
+        if self._legs < _LEGS and self._events >= _MOST_EVENTS:
+            warnings.warn(
+                f"The model emptied at {run.clock.describe(self._emptied)}, and by {run.clock.describe(run.env.now)} "
+                "your code had not put back all the entities that it took. They count as having left. If they should "
+                "come back, make your monitors tick less often, or run without drain=True.",
+                stacklevel=2,
+            )
+            return True
+        return self._legs >= _LEGS

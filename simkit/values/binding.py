@@ -83,21 +83,24 @@ class _Binder:
         if isinstance(value, Attribute):
             return self.attribute(value)
         if is_scipy(value):
-            return self.checked_draws(scipy_sampler(value), branch, "the SciPy distribution")
+            return self.checked_draws(
+                self.draws(scipy_sampler(value), branch, any_blocks=False), "the SciPy distribution"
+            )
         return self.checked(value, f"the function {getattr(value, '__name__', None) or brief(value)}")
 
     def constant(self, value: Any) -> Any:
         value = self.convert(value, self.binding.clock)
         return value if self.leaf is None else self.leaf(value)
 
-    def draws(self, sampler: Sampler, branch: Branch) -> Iterator[Any]:
-        return self.binding.streams.draws(sampler, self.binding.component, self.binding.parameter, *branch)
+    def draws(self, sampler: Sampler, branch: Branch, any_blocks: bool = True) -> Iterator[Any]:
+        binding = self.binding
+        return binding.streams.draws(sampler, binding.component, binding.parameter, *branch, any_blocks=any_blocks)
 
     def distribution(self, value: Distribution, branch: Branch) -> Draw:
         clock = self.binding.clock
         sampler = value.sampler(clock)
         if self.leaf or self.kind == "count" or (self.kind in TIMES and value.lowest(clock) < 0):
-            return self.checked_draws(sampler, branch, f"the {type(value).__name__} distribution")
+            return self.checked_draws(self.draws(sampler, branch), f"the {type(value).__name__} distribution")
         if self.kind in TIMES and isinstance(value, Empirical):
             return _from(self.draws(lambda generator, size: sampler(generator, size).astype(float), branch))
         return _from(self.draws(sampler, branch))
@@ -189,8 +192,7 @@ class _Binder:
 
         return draw
 
-    def checked_draws(self, sampler: Sampler, branch: Branch, source: str) -> Draw:
-        draws = self.draws(sampler, branch)
+    def checked_draws(self, draws: Iterator[Any], source: str) -> Draw:
         return self.checked(lambda entity, sim: next(draws), source)
 
     def checked(self, function: Callable[[Any, Sim], Any], source: str) -> Draw:

@@ -14,9 +14,12 @@ from numpy.random.bit_generator import ISpawnableSeedSequence
 from simkit.errors import ModelError
 
 Sampler = Callable[[np.random.Generator, int], np.ndarray]
-"""Draws so many values. Two draws of n give what one of 2n does."""
+"""Draws so many values. For simkit's own, two draws of n give what one of 2n does; for SciPy's, not always."""
 
-FIRST_BLOCK, LARGEST_BLOCK = 64, 1024
+FIRST_BLOCK, LARGEST_BLOCK = 256, 2048
+"""Blocks double in size. To change these would change the runs of some SciPy distributions."""
+_TASTE = 64
+"""Drawn ahead of those where that changes nothing, since a model may have thousands of streams that are little used."""
 
 
 class Streams:
@@ -37,15 +40,15 @@ class Streams:
             self._generators[names] = np.random.Generator(np.random.PCG64(seed))
         return self._generators[names]
 
-    def draws(self, sampler: Sampler, *names: str) -> Iterator[Any]:
+    def draws(self, sampler: Sampler, *names: str, any_blocks: bool = True) -> Iterator[Any]:
         """Endless plain Python values from a stream, which is made only at the first draw."""
-        return chain.from_iterable(self._blocks(sampler, names))
+        return chain.from_iterable(self._blocks(sampler, names, _TASTE if any_blocks else FIRST_BLOCK))
 
-    def _blocks(self, sampler: Sampler, names: tuple[str, ...]) -> Iterator[list[Any]]:
-        generator, size = self.generator(*names), FIRST_BLOCK
+    def _blocks(self, sampler: Sampler, names: tuple[str, ...], size: int) -> Iterator[list[Any]]:
+        generator = self.generator(*names)
         while True:
             yield sampler(generator, size).tolist()
-            size = min(size * 4, LARGEST_BLOCK)
+            size = FIRST_BLOCK if size == _TASTE else min(size * 2, LARGEST_BLOCK)
 
 
 class _HashedSeed(ISpawnableSeedSequence):

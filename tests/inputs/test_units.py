@@ -24,7 +24,9 @@ def exits(log, attribute, unit):
     ],
 )
 def test_a_log_gives_the_same_run_in_any_unit(write, text, attribute):
-    log = sk.read_arrivals(write(text), text.replace(";", ",").split(",")[0], lengths=True)
+    path, time = write(text), text.replace(";", ",").split(",")[0]
+    unit = sk.read_arrivals(path, time).attrs["units"]["time"]
+    log = sk.read_arrivals(path, time, unit=unit, lengths=attribute)
     assert exits(log, attribute, "min") == pytest.approx([1.5, 6.5])
     assert exits(log, attribute, "s") == pytest.approx([90, 390])
 
@@ -37,8 +39,9 @@ def test_numbers_stay_numbers_and_suit_a_model_in_their_own_unit(write):
 
 @pytest.mark.parametrize(("options", "column"), [({}, "time"), ({"unit": "s"}, "service_s")])
 def test_a_model_in_another_unit_refuses_them_as_times(write, options, column):
+    mend = 'unit="s" in place' if column == "time" else r"lengths=\['service_s'\]"
     log = sk.read_arrivals(write("arrival_s,service_s\n60,30\n300,90\n"), "arrival_s", **options)
-    with pytest.raises(sk.ModelError, match=f"'{column}' is in s by its header.*as min.*lengths=True"):
+    with pytest.raises(sk.ModelError, match=f"'{column}' is in s by its header.*as min.*{mend}"):
         exits(log.head(1), "service_s", "min")
 
 
@@ -57,7 +60,7 @@ def test_they_may_be_converted_into_a_new_column_or_into_lengths(write):
 )
 def test_a_header_that_names_a_unit_gives_lengths(write, header, seconds):
     for source in (write(f"time,{header}\n1,2\n2,\n"), pd.DataFrame({"time": [1, 2], header: [2, None]})):
-        first, second = sk.read_arrivals(source, "time", lengths=True).iloc[:, 1]
+        first, second = sk.read_arrivals(source, "time", lengths=[header]).iloc[:, 1]
         assert first == dt.timedelta(seconds=2 * seconds)
         assert second is pd.NaT
 
@@ -70,8 +73,8 @@ def test_a_header_that_names_a_unit_gives_lengths(write, header, seconds):
     ],
 )
 def test_other_headers_give_plain_numbers(write, header):
-    log = sk.read_arrivals(write(f"time,{header},temp_max\n1,2,9\n2,3,9\n"), "time", lengths=True)
-    assert log[header].tolist() == [2, 3]
+    log = sk.read_arrivals(write(f"time,{header},temp_max\n1,2,9\n2,3,9\n"), "time")
+    assert (log[header].tolist(), log.attrs) == ([2, 3], {})
 
 
 @pytest.mark.parametrize(
@@ -83,11 +86,15 @@ def test_other_headers_give_plain_numbers(write, header):
         ("arrival_hour", {"unit": "h"}, [540, 600]),
         ("arrival hour of day", {}, [60, 120]),
         ("minute_of_day", {}, [969, 970]),
+        ("time of day (h)", {}, [60, 120]),
+        ("clock_hr", {}, [60, 120]),
     ],
 )
 def test_the_times_of_a_log_and_of_a_schedule(write, blocks, header, options, minutes):
     path = write(f"{header},n\n9,1\n10,2\n")
-    log = sk.read_arrivals(path, header, lengths=True, **options)
+    log = sk.read_arrivals(path, header, **options)
+    if log.attrs:
+        log = sk.read_arrivals(path, header, unit=log.attrs["units"]["time"])
     assert Clock("min", "08:00").moments(log["time"]).tolist() == pytest.approx(minutes)
     laid_out = blocks(sk.read_schedule(path, header, **options), "08:00", 1000, "min")
     assert [start for start, _, _ in laid_out] == pytest.approx(minutes)
@@ -99,12 +106,33 @@ def test_the_times_of_a_log_and_of_a_schedule(write, blocks, header, options, mi
         ("arrival_hour\n9\n10\n", 'may be an hour of the day.*unit="h"'),
         ("time_s\n1709280000\n1709280060\n", "date stored as a number"),
         ("time,service_s\n(s),(min)\n1,2\n2,3\n", "another unit, 'min'"),
-        ("time,stay_days\n1,2\n2,1e12\n", "row 3.*too large"),
     ],
 )
 def test_what_a_header_does_not_settle(write, text, message):
     with pytest.raises(sk.InputError, match=message):
-        sk.read_arrivals(write(text), lengths=True)
+        sk.read_arrivals(write(text))
+
+
+@pytest.mark.parametrize(("column", "message"), [("stay_days", "row 3.*too large"), ("n", "'n' is not one")])
+def test_what_cannot_be_made_lengths(write, column, message):
+    with pytest.raises(sk.InputError, match=message):
+        sk.read_arrivals(write("time,stay_days,n\n1,2,1\n2,1e12,1\n"), "time", lengths=[column])
+
+
+def test_only_the_named_columns_become_lengths(write):
+    log = sk.read_arrivals(write("time,service_s,stay_days\n1,30,2\n"), "time", lengths=["service_s"])
+    assert log.iloc[0].tolist() == [1, dt.timedelta(seconds=30), 2]
+
+
+@pytest.mark.parametrize("header", ["Time (24h)", "Time (24 hr)", "time_hr", "Time (h)"])
+def test_clock_times_without_a_colon_are_not_hundreds_of_hours(write, header):
+    with pytest.raises(sk.InputError, match="clock time without its colon"):
+        sk.read_schedule(write(f"{header},n\n700,1\n800,2\n900,3\n1000,4\n"), header)
+
+
+@pytest.mark.parametrize("header", ["service calls (15 min)", "service staff (min)", "Part time hours"])
+def test_amounts_beside_a_word_for_time_stay_numbers(write, header):
+    assert sk.read_schedule(write(f"time,{header}\n08:00,3\n09:00,4\n"), "time").parts() == (3, 4, 0)
 
 
 def test_a_schedule_of_times_has_lengths_and_one_of_amounts_has_numbers(write):

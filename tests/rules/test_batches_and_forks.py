@@ -3,7 +3,7 @@
 import pytest
 
 import simkit as sk
-from tests.rules.cases import LINE, OUT, WORK, arrive, assert_measures, exited, exits, run, run_line, visits
+from tests.rules.cases import LINE, OUT, WORK, arrive, assert_measures, exited, exits, model_of, run, run_line, visits
 
 FORK, JOIN, UNBATCH = sk.Fork("Fork"), sk.Join("Join"), sk.Unbatch("Unbatch")
 
@@ -131,3 +131,15 @@ def test_no_branch_may_escape_its_join(escape):
     with pytest.raises(sk.ModelError, match="Join"):
         routes = {b: sk.Cycle([JOIN, OUT]) if escape == "route" else JOIN}
         run([arrive(0), FORK, [a, b]], [a, JOIN, OUT], routes=routes)
+
+
+def test_an_attribute_set_on_a_blocked_batch_reaches_every_member():
+    tray, oven = sk.Batch("Tray", size=3), sk.Process("Oven", time=500)
+
+    def label(batch, sim):
+        batch["size"] = len(batch.members)
+        return oven
+
+    model = model_of([arrive(*range(6)), tray], [oven, OUT])
+    model.route(tray, label, to=[oven])
+    assert sk.run(model).entities["size"].tolist() == [3] * 6

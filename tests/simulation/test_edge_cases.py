@@ -1,3 +1,6 @@
+import copy
+import json
+
 import pandas as pd
 import pytest
 
@@ -63,6 +66,8 @@ def test_an_attribute_set_through_the_mapping_shows_in_the_tables():
     def promote(entity, sim):
         entity.attributes["kind"] = "vip"
         entity.attributes.update(seen=len(entity.attributes))
+        copy.copy(entity.attributes)["kind"] = "a copy's"
+        assert json.dumps(entity.attributes | {"x": 2}) == '{"kind": "vip", "seen": 1, "x": 2}'
         return 1
 
     model = sk.Model("M", duration=5)

@@ -289,9 +289,22 @@ def test_a_trip_in_a_process_of_its_own_outlasts_a_quick_monitor():
     assert exits(model) == [159]
 
 
-@pytest.mark.parametrize("nap", [3, math.inf])
-def test_a_drain_ends_although_an_entity_is_kept_for_good(nap):
-    model = monitored(dock_and_shore([0], duration=5), every=1)
+def test_a_trip_that_is_handed_on_may_outlast_the_run():
+    model = monitored(dock_and_shore([0], duration=10), every=1 / 60)
+
+    def deliver(sim, entity):
+        yield sim.env.timeout(240) | sim.env.event()
+        yield from cross(sim, entity, [240])
+
+    @model.background
+    def dispatcher(sim):
+        sim.env.process(deliver(sim, (yield sim["Dock"].get())))
+
+    assert exits(model) == [480]
+
+
+def hoarding(nap):
+    model = dock_and_shore([0], duration=5)
 
     @model.background
     def hoarder(sim):
@@ -299,7 +312,17 @@ def test_a_drain_ends_although_an_entity_is_kept_for_good(nap):
         while True:
             yield sim.env.timeout(nap)
 
-    assert sk.run(model).end == 5
+    return model
+
+
+@pytest.mark.parametrize("nap", [3, math.inf])
+def test_a_drain_ends_although_an_entity_is_kept_for_good(nap):
+    assert sk.run(hoarding(nap)).end == sk.run(monitored(hoarding(nap), every=1)).end == 5
+
+
+def test_a_drain_says_when_it_gives_up_on_an_entity():
+    with pytest.warns(UserWarning, match="emptied at time 5 min.*count as having left"):
+        assert sk.run(monitored(hoarding(1e9), every=1)).end == 5
 
 
 def test_entities_taken_for_good_are_not_kept_in_memory():
