@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from operator import sub
 
 import numpy as np
 
@@ -30,8 +31,14 @@ def stretches(length: int) -> Iterator[slice]:
 def stable_order(codes: np.ndarray, size: int) -> np.ndarray:
     """The positions that sort codes below `size`, keeping ties in order."""
     if size <= 1 << 16:  # NumPy radix-sorts integers of up to 16 bits
-        codes = codes.astype(np.uint8 if size <= 1 << 8 else np.uint16)
+        codes = codes.astype(np.uint8 if size <= 1 << 8 else np.uint16, copy=False)
     return codes.argsort(kind="stable")
+
+
+def sort_codes(codes: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """`stable_order`, and where in it each code begins, and then where the last ends. `size` must fit their type."""
+    order = stable_order(codes, size)
+    return order, codes.searchsorted(np.arange(size + 1, dtype=codes.dtype), sorter=order)
 
 
 def renumber(codes: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
@@ -52,7 +59,7 @@ def starts_run(values: np.ndarray) -> np.ndarray:
 
 def run_ends(starts: np.ndarray, length: int) -> np.ndarray:
     """The last position of each run, from the first position of each."""
-    ends = np.empty_like(starts)
+    ends = np.empty(len(starts), dtype=np.intp)
     ends[:-1] = starts[1:] - 1
     ends[-1:] = length - 1
     return ends
@@ -66,13 +73,14 @@ def merge_events(kinds: Sequence[tuple[np.ndarray, np.ndarray]], keys: int, rows
     # Sorting one number that packs all three is many times quicker than finding an order, more so if it is narrow.
     low, high = (len(kinds) - 1).bit_length(), rows.bit_length()
     dtype = np.uint32 if keys << (high + low) <= 1 << 32 else np.int64
-    events: np.ndarray = np.concatenate([key for key, _ in kinds], dtype=dtype, casting="unsafe")
+    key, row = zip(*kinds, strict=True)
+    events: np.ndarray = np.concatenate(key, dtype=dtype, casting="unsafe")
     events <<= high
-    events |= np.concatenate([row for _, row in kinds], dtype=dtype, casting="unsafe")
+    events |= np.concatenate(row, dtype=dtype, casting="unsafe")
     events <<= low
-    events |= np.arange(len(kinds), dtype=np.uint8).repeat([len(key) for key, _ in kinds])
+    events |= np.arange(len(kinds), dtype=dtype).repeat([*map(len, key)])
     events.sort()
-    kind = events.astype(np.uint8) & ((1 << low) - 1)
+    kind = events & ((1 << low) - 1)
     events >>= low
     events &= (1 << high) - 1
     return kind, events
@@ -82,19 +90,22 @@ class Shelves:
     """Items filed under codes below `size`, so that those of any codes are fetched without a search."""
 
     def __init__(self, codes: np.ndarray, size: int) -> None:
-        self._order = stable_order(codes, size).astype(np.int32)
-        counts = np.bincount(codes, minlength=size)
-        self.counts: list[int] = counts.tolist()
-        self._ends: list[int] = counts.cumsum().tolist()
+        self._order, bounds = sort_codes(codes, size)
+        self._bounds: list[int] = bounds.tolist()
+        self.counts: list[int] = [*map(sub, self._bounds[1:], self._bounds)]
 
     def fetch(self, wanted: Iterable[Iterable[int]]) -> tuple[np.ndarray, np.ndarray]:
         """For each set of codes in turn, its items: which set each belongs to, and its position."""
-        pieces, sizes = [self._order[:0]], []
+        order, bounds = self._order, self._bounds
+        runs: list[list[int]] = []
+        sizes, end = [], -1
         for codes in wanted:
             size = 0
             for code in codes:
-                count, end = self.counts[code], self._ends[code]
-                pieces.append(self._order[end - count : end])
-                size += count
+                if bounds[code] != end:
+                    runs.append([bounds[code], 0])
+                end = runs[-1][1] = bounds[code + 1]
+                size += end - bounds[code]
             sizes.append(size)
-        return np.arange(len(sizes)).repeat(sizes), np.concatenate(pieces, dtype=np.intp)
+        pieces = [order[start:stop] for start, stop in runs]
+        return np.arange(len(sizes)).repeat(sizes), np.concatenate(pieces or [order[:0]])

@@ -1,60 +1,72 @@
-"""Counts and times, from stays. Every array that comes back is indexed [key, interval]."""
+"""Counts and times, from stays. They are worked out for each of a window's cells, key after key, in flat arrays."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from simkit.analysis.arrays import merge_events, stable_order
-from simkit.analysis.stays import Stays
+from simkit.analysis.arrays import merge_events, sort_codes
+from simkit.analysis.stays import Stays, Unserved
+from simkit.analysis.table import COUNTS, MEASURES, TIMES
 from simkit.analysis.window import Window
 
+_REMAINING, _MIN_COUNT, _MEAN_COUNT, _MAX_COUNT, _OLDEST, _SHARE_WITHIN = map(
+    MEASURES.index, ("remaining", "min_count", "mean_count", "max_count", "oldest", "share_within")
+)
 _QUANTILES = {"min_time": 0.0, "p50_time": 0.5, "p90_time": 0.9, "p95_time": 0.95, "max_time": 1.0}
-_FRACTIONS = np.array(list(_QUANTILES.values()))[:, None]
+_FRACTIONS = np.array([[_QUANTILES.get(measure, 0.0)] for measure in TIMES])
+_MEAN = TIMES.index("mean_time")
 
-_CHANGE = np.array([0, -1, 1], dtype=np.int32)
-"""What an edge, a leaving and an entering do to the count."""
+_CHANGE = np.array([0, -1, 1])
+"""What the start of a cell, a leaving and an entering do to the count."""
 
 
-def flow_measures(
-    stays: Stays, key: np.ndarray, keys: int, time: np.ndarray, window: Window, within: float | None, when: str
-) -> dict[str, np.ndarray]:
-    """The measures of `stays`, each filed under a `key` below `keys`. `time` is that of each row of the log."""
+def measure_flow(
+    out: np.ndarray, stays: Stays, key: np.ndarray, time: np.ndarray, window: Window, within: float | None, when: str
+) -> None:
+    """Fill `out`, indexed [measure, key, interval], as far as `oldest`, or given `within` as far as `share_within`.
+
+    Each stay is filed under its `key`. `time` is that of each row of the log.
+    """
+    keys, never, unserved = out.shape[1], len(time) - 1, stays.unserved
     length = time.take(stays.leave)
     length -= time.take(stays.enter)
-    found = _levels(stays, key, keys, (length > 0).nonzero()[0], time, window)
+    unfinished = stays.leave == never
+    cell_out = window.cells(key, keys, stays.leave)
 
-    cell_in, cell_out = window.cells(key, stays.enter), window.cells(key, stays.leave)
-    entered, left = window.tally(cell_in, keys), window.tally(cell_out, keys)
-    inside = (entered - left).cumsum(axis=1)
-    remaining = inside[:, 1:-1]
-    found |= {"initial": inside[:, :-2], "entered": entered[:, 1:-1], "left": left[:, 1:-1], "remaining": remaining}
-    if window.edges[0] == window.edges[-1]:
-        found |= dict.fromkeys(("min_count", "mean_count", "max_count"), remaining)
-
-    # The oldest at an edge is the first to have entered among those who leave after it.
-    crossing = (cell_in != cell_out).nonzero()[0]
-    earliest = np.full(entered.size, np.inf)
-    np.minimum.at(earliest, cell_out.take(crossing), time.take(stays.enter.take(crossing)))
-    earliest = np.minimum.accumulate(earliest.reshape(entered.shape)[:, :1:-1], axis=1)[:, ::-1]
-    found["oldest"] = np.where(remaining > 0, window.edges[1:] - earliest, np.nan)
-
-    unserved = stays.unserved
-    if unserved is None:
-        found["reneged"] = found["lost"] = np.zeros(remaining.shape)
-    else:
-        reneges = window.cells(key.take(unserved.renege_stay), unserved.renege_row)
-        found["reneged"] = window.tally(reneges, keys)[:, 1:-1]
-        found["lost"] = window.tally(cell_out[unserved.lost], keys)[:, 1:-1]
+    # A stay that is over in an instant adds to no level, and is never the oldest.
+    lasting = ((length > 0) | unfinished).nonzero()[0]
+    enter = stays.enter.take(lasting)
+    earliest = _earliest(enter, cell_out.take(lasting), keys, window, never)
+    initial, least, area, most = _levels(key.take(lasting), keys, enter, stays.leave.take(lasting), time, window)
+    del lasting, enter
 
     # What is not to count goes in cell 0, which is before the window.
-    cell = cell_out if when == "left" else np.where(stays.leave == len(time) - 1, 0, cell_in)
-    del cell_in, cell_out
+    cell = cell_out if when == "left" else window.cells(key, keys, stays.enter) * ~unfinished
     if within is not None:
         hit = length <= within if unserved is None else (length <= within) & ~unserved.missed
-        found["share_within"] = ratio(window.tally(cell * hit, keys), window.tally(cell, keys))[:, 1:-1]
-    if unserved is not None:
-        cell[unserved.untimed] = 0
-    return found | _times(length, cell, keys, window)
+        out[_SHARE_WITHIN] = ratio(window.tally(cell * hit, keys), window.tally(cell, keys))
+    if unserved is not None and np.count_nonzero(unserved.untimed):
+        cell = cell * ~unserved.untimed
+    timed, times = _times(length, cell, len(initial))
+
+    left = timed if cell is cell_out else np.bincount(cell_out, minlength=len(initial))
+    remaining = np.concatenate((initial[1:], initial[:1]))
+    counts = initial, left + remaining - initial, left, remaining, least, area, most
+    found = np.concatenate((*counts, times.ravel())).reshape(len(COUNTS) + len(TIMES), keys, window.width)
+    out[:_OLDEST] = found[:, :, 1:-1]
+    out[_MEAN_COUNT] /= window.lengths
+    out[_OLDEST] = np.where(out[_REMAINING] > 0, window.edges[1:] - time.take(earliest), np.nan)
+    if window.is_empty:
+        out[_MIN_COUNT : _MAX_COUNT + 1] = out[_REMAINING]
+
+
+def count_unserved(stays: Stays, unserved: Unserved, key: np.ndarray, keys: int, window: Window) -> list[np.ndarray]:
+    """`reneged` and `lost`, each indexed [key, interval]."""
+    lost = unserved.lost.nonzero()[0]
+    return [
+        window.tally(window.cells(key.take(stay), keys, row), keys)
+        for stay, row in ((unserved.renege_stay, unserved.renege_row), (lost, stays.leave.take(lost)))
+    ]
 
 
 def ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
@@ -62,54 +74,57 @@ def ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
     return part / np.where(whole > 0, whole, np.nan)
 
 
+def _earliest(enter: np.ndarray, cell_out: np.ndarray, keys: int, window: Window, never: int) -> np.ndarray:
+    """The first row at which anybody entered who leaves after each interval. Indexed [key, interval]."""
+    earliest = np.empty(keys * window.width, dtype=enter.dtype)
+    earliest.fill(never)
+    np.minimum.at(earliest, cell_out, enter)
+    return np.minimum.accumulate(earliest.reshape(keys, -1)[:, :1:-1], axis=1)[:, ::-1]
+
+
 def _levels(
-    stays: Stays, key: np.ndarray, keys: int, lasting: np.ndarray, time: np.ndarray, window: Window
-) -> dict[str, np.ndarray]:
-    """How many were inside over time: one sweep through every key's comings and goings, with the edges among them."""
-    key = key.take(lasting)
-    marks = np.arange(keys).repeat(len(window.rows)), window.rows[None].repeat(keys, axis=0).ravel()
-    kind, row = merge_events(
-        (marks, (key, stays.leave.take(lasting)), (key, stays.enter.take(lasting))), keys, len(time)
-    )
-    edges = (kind == 0).nonzero()[0]
-    level = _CHANGE.take(kind).cumsum(dtype=np.int32)
-    lasts = time[row]
-    del key, kind, row
-    lasts[edges.reshape(keys, -1)] = window.edges
-    lasts[:-1] = lasts[1:] - lasts[:-1]
+    key: np.ndarray, keys: int, enter: np.ndarray, leave: np.ndarray, time: np.ndarray, window: Window
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """How many were inside in each cell: at its start, at the least, summed over time, and at the most.
+
+    It takes one sweep through every key's comings and goings, with the starts of the cells among them.
+    """
+    marks = np.arange(keys).repeat(window.width), window.rows[None].repeat(keys, axis=0).ravel()
+    kind, row = merge_events((marks, (key, leave), (key, enter)), keys, len(time))
+    starts = (kind == 0).nonzero()[0]
+    level = _CHANGE.take(kind)
+    np.add.accumulate(level, out=level)
+    lasts = time.take(row)
+    del kind, row
+    lasts.put(starts, window.times)  # repeated for each key
+    np.subtract(lasts[1:], lasts[:-1], out=lasts[:-1])
     seen = lasts > 0
     lasts *= level
-
-    def each_interval(combine: np.ufunc, values: np.ndarray) -> np.ndarray:
-        return combine.reduceat(values, edges).reshape(keys, -1)[:, :-1]
-
-    return {
-        "min_count": each_interval(np.minimum, np.where(seen, level, np.int32(2**31 - 1))),
-        "mean_count": ratio(each_interval(np.add, lasts), window.lengths),
-        "max_count": each_interval(np.maximum, level * seen),
-    }
+    least = np.minimum.reduceat(np.where(seen, level, len(level)), starts)
+    return level.take(starts), least, np.add.reduceat(lasts, starts), np.maximum.reduceat(level * seen, starts)
 
 
-def _times(length: np.ndarray, cell: np.ndarray, keys: int, window: Window) -> dict[str, np.ndarray]:
-    tally = window.tally(cell, keys)
-    counts = tally.ravel()
-    filled = counts.nonzero()[0]
-    counts = counts.take(filled)
-    ends = counts.cumsum()
-    starts = ends - counts
+def _times(length: np.ndarray, cell: np.ndarray, cells: int) -> tuple[np.ndarray, np.ndarray]:
+    """How many lengths each cell has, and their TIMES, indexed [measure, cell]."""
+    order, bounds = sort_codes(cell, cells)
+    tally = bounds[1:] - bounds[:-1]
+    filled = tally.nonzero()[0]
+    starts, counts = bounds.take(filled), tally.take(filled)
     if len(length) < 6 * len(filled):
         length = length.take(np.lexsort((length, cell)))
     else:  # sorting each cell by itself is quicker, unless they are tiny
-        length = length.take(stable_order(cell, tally.size))
-        for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
-            length[start:end].sort()
+        length = length.take(order)
+        for start, count in zip(starts.tolist(), counts.tolist(), strict=True):
+            length[start : start + count].sort()
 
     rank = (counts - 1) * _FRACTIONS
     below = rank.astype(np.intp)
     beyond = rank - below
     below += starts
-    low, high = length.take(below), length.take(below + (beyond > 0))
-    found = np.full((len(_QUANTILES) + 1, tally.size), np.nan)
-    found[:-1, filled] = low + (high - low) * beyond
-    found[-1, filled] = np.add.reduceat(length, starts) / counts
-    return dict(zip((*_QUANTILES, "mean_time"), found.reshape(-1, *tally.shape)[:, :, 1:-1], strict=True))
+    low, high = length.take(below), length.take(below + 1, mode="clip")
+    found = low + (high - low) * beyond
+    found[_MEAN] = np.add.reduceat(length, starts) / counts
+    times = np.empty((len(TIMES), cells))
+    times.fill(np.nan)
+    times[:, filled] = found
+    return tally, times

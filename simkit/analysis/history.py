@@ -14,6 +14,10 @@ from simkit.log import Kind, Log
 # How a visit ended, as bits.
 RENEGED, DIVERTED, LOST = 1, 2, 4
 
+_MOVES = {Kind.ENTER, Kind.MERGE}
+_GIVING_UP = {Kind.RENEGE, Kind.DIVERT}
+_KINDS = range(len(Kind))
+
 OUTCOMES = ("lost", "reneged", "served")
 
 
@@ -28,15 +32,18 @@ class History:
         self.blueprint, self.log = blueprint, log
         self.outline = outline_of(blueprint)
         self.never = len(log.time)
-        self.time = np.concatenate((log.time, (log.end,)))
+        self.time = np.empty(self.never + 1)
         """The time of each row, and the end of the run for `never`."""
+        self.time[:-1], self.time[-1] = log.time, log.end
         self.is_exit, self.is_lost = self.outline.is_exit, self.outline.is_lost
+        self.kinds = set(filter(log.kind.tobytes().__contains__, _KINDS))
+        """The kinds of row that the log has, so that no work is done for the others."""
 
         rows, self.note_row, self.note_visit = self._moves_and_notes()
         self.entity = log.entity.take(rows)
         self.part = log.index.take(rows)
-        self.enter = rows.astype(np.int32)
-        self.leave = np.empty_like(self.enter)
+        self.enter = rows
+        self.leave = np.empty(len(rows), dtype=np.intp)
         self.leave[:-1] = self.enter[1:]
         changes = starts_run(self.entity)
         if log.copy is not None:
@@ -50,19 +57,23 @@ class History:
         if log.copy is not None:
             self._interleave_copies(log.copy)
         self.note_kind = log.kind.take(self.note_row)
+        self.by_part = Shelves(self.part, blueprint.outside + 1)
+        self.ending = self._endings() if self.outline.dead_ends or self.kinds & _GIVING_UP else None
+        """How each visit ended. None where nobody was turned away."""
 
     def _moves_and_notes(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The rows that move each entity or copy; the other rows about it; and which move each of those follows."""
         log = self.log
         who = log.entity if log.copy is None else (log.entity.astype(np.int64) << 32) | log.copy
-        highest, size = int(log.kind.max(initial=0)), int(who.max(initial=0)) + 1
-        if highest > Kind.MERGE:
+        size = who.item(who.argmax()) + 1 if len(who) else 0
+        if max(self.kinds, default=0) > Kind.MERGE:
             rows = (log.kind <= int(Kind.MERGE)).nonzero()[0]
             rows = rows.take(stable_order(who.take(rows), size))
         else:
             rows = stable_order(who, size)
-        if highest == Kind.ENTER:
-            return rows, rows[:0].copy(), rows[:0].copy()
+        if self.kinds <= _MOVES:
+            none = np.empty(0, dtype=np.intp)
+            return rows, none, none
         kind = log.kind.take(rows)
         is_note = (kind != int(Kind.ENTER)) & (kind != int(Kind.MERGE))
         notes = is_note.nonzero()[0]
@@ -94,25 +105,16 @@ class History:
         notes = (self.note_kind == int(kind)).nonzero()[0]
         return self.note_visit.take(notes), self.note_row.take(notes)
 
-    @cached_property
-    def by_part(self) -> Shelves:
-        return Shelves(self.part, self.blueprint.outside + 1)
-
-    @cached_property
-    def ending(self) -> np.ndarray | None:
-        """How each visit ended. None where nobody was turned away."""
+    def _endings(self) -> np.ndarray:
         dead_ends = self.outline.dead_ends
-        if not dead_ends and not (len(self.note_kind) and self._gave_up.any()):
-            return None
         ending = np.zeros(len(self.part), dtype=np.uint8)
         if dead_ends:
-            is_dead_end = np.zeros(self.blueprint.outside + 1, dtype=bool)
-            is_dead_end[list(dead_ends)] = True
             leads_there = np.zeros(self.never + 1, dtype=np.uint8)
-            leads_there[self.enter[is_dead_end.take(self.part)]] = LOST
+            leads_there[self.enter.take(self.by_part.fetch([dead_ends])[1])] = LOST
             ending = leads_there.take(self.leave)
-        ending[self.noted(Kind.RENEGE)[0]] |= RENEGED
-        ending[self.noted(Kind.DIVERT)[0]] |= DIVERTED
+        for kind, bit in ((Kind.RENEGE, RENEGED), (Kind.DIVERT, DIVERTED)):
+            if kind in self.kinds:
+                ending[self.noted(kind)[0]] |= bit
         return ending
 
     @cached_property

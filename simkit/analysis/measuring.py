@@ -4,26 +4,33 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from simkit.analysis.arrays import batches, renumber, stretches
 from simkit.analysis.classes import Classes
-from simkit.analysis.flow import flow_measures, ratio
+from simkit.analysis.flow import count_unserved, measure_flow, ratio
 from simkit.analysis.history import History
+from simkit.analysis.outline import HAS_LOST, HAS_RENEGED, HAS_SHARES
 from simkit.analysis.scopes import Scope
-from simkit.analysis.stays import Stays
 from simkit.analysis.table import MEASURES, SHARES
-from simkit.analysis.usage import BROKEN_EMPTY, DOWN, OFFERS, OVERTIME, SCHEDULED, STATES, UNLIMITED, Usage
+from simkit.analysis.usage import BROKEN_EMPTY, DOWN, OVERTIME, STATES, SURPLUSES, Spans, Surplus, Usage
 from simkit.analysis.window import Window, refuse_if_too_many, time_covered
 
 _WITHOUT_WITHIN = tuple(measure for measure in MEASURES if measure != "share_within")
 
+# Counted from the end, so that they hold with or without `share_within`.
+_CAPACITY, _OVERTIME, _RENEGED = (MEASURES.index(each) - len(MEASURES) for each in ("capacity", "overtime", "reneged"))
 
-@dataclass(frozen=True)
-class Question:
+_NEEDS = dict.fromkeys((*SHARES, "overtime"), HAS_SHARES) | {"reneged": HAS_RENEGED, "lost": HAS_LOST}
+_BLANKS = np.array(
+    [[[np.nan if _NEEDS.get(each, 0) & ~has else 0] for has in range(8)] for each in MEASURES[_CAPACITY:]]
+)
+"""Indexed [measure from `capacity` on, a name's extras]: what to add so that the measures that it lacks are NaN."""
+
+
+class Question(NamedTuple):
     """What a table is to show, apart from its names."""
 
     window: Window
@@ -36,8 +43,7 @@ class Question:
         return _WITHOUT_WITHIN if self.within is None else MEASURES
 
 
-@dataclass(frozen=True)
-class Rows:
+class Rows(NamedTuple):
     """Part of a table: for each key its name's position and its labels, and values indexed [measure, key, interval]."""
 
     names: list[int]
@@ -74,11 +80,11 @@ def measure_names(history: History, scope: Scope, names: Sequence[int], question
         refuse_large_split(keys, question)
         pieces.append(batch.measure())
         del batch
-    return Rows.join(pieces) if pieces else Rows([], [], np.empty((len(question.measures), 0, len(question.window))))
+    return Rows.join(pieces) if pieces else Rows([], [], np.empty((len(question.measures), 0, question.window.count)))
 
 
 def refuse_large_split(keys: int, question: Question) -> None:
-    refuse_if_too_many(keys * len(question.window), "This split", "Use fewer classes or longer intervals")
+    refuse_if_too_many(keys * question.window.count, "This split", "Use fewer classes or longer intervals")
 
 
 class _Batch:
@@ -87,34 +93,34 @@ class _Batch:
     def __init__(self, history: History, scope: Scope, chosen: Sequence[int], question: Question) -> None:
         self.history, self.scope, self.chosen, self.question = history, scope, chosen, question
         self.stays = scope.stays(chosen)
-        self.pools = pools = [scope.pools[name] for name in chosen]
-        self.usage = scope.usage if any(pools) else None
-        if self.usage is None:
-            self.span_key = self.span = self.offer_name = self.offer = self.stays.name[:0]
-        else:
-            self.span_key, self.span = self.usage.spans_of.fetch(pools)
-            self.offer_name, self.offer = self.usage.offers_of.fetch(pools)
         self.stay_key = self.stays.name
+        self.pools = pools = [scope.pools[name] for name in chosen]
+        self.usage = usage = scope.usage if any(pools) else None
+        self.surplus = usage.surplus(pools) if usage else None
+        self.spans = usage.spans(pools) if usage else None
+        self.span_key = self.spans.pool if self.spans else self.stay_key[:0]
         self.name = np.arange(len(chosen))
         """For each key, the position of its name among those chosen."""
         self.labels: list[tuple[Any, ...]] = [()] * len(chosen)
         if question.classes:
-            self._split(self.stays)
+            self._split()
 
-    def _split(self, stays: Stays) -> None:
+    def _split(self) -> None:
         """Make a key of each name and class that occur together."""
+        stays, spans = self.stays, self.spans
         row = stays.enter
         gave_up = None if stays.unserved is None else stays.unserved.gave_up
-        stay = strays = broken = self.span[:0]
-        if self.usage is not None:
+        stay = strays = broken = self.span_key[:0]
+        if spans is not None:
             # Place-time goes with the stay that it is part of. On the way to a reserved place there may be none.
-            stay = stays.enclosing(self.span_key, self.usage.spans.visit.take(self.span))
+            stay = stays.enclosing(spans.pool, spans.visit)
             strays = (stay < 0).nonzero()[0]
             stay[strays] = len(row) + np.arange(len(strays))
-            row = np.concatenate((row, self.usage.spans.start.take(self.span.take(strays))))
+            row = np.concatenate((row, spans.start.take(strays)))
             if gave_up is not None:
                 gave_up = np.concatenate((gave_up, np.zeros(len(strays), dtype=bool)))
-            broken = np.unique(self.offer_name[self.usage.offers.kind.take(self.offer) == BROKEN_EMPTY])
+        if self.surplus is not None:
+            broken = np.unique(self.surplus.pool[self.surplus.kind == BROKEN_EMPTY])
         entity = self.history.log.entity.take(row)
 
         # An empty broken place has the missing label. A name that saw nobody keeps a row, under the first label.
@@ -134,68 +140,66 @@ class _Batch:
         self.stay_key, self.span_key = key[: len(stays.name)], key[stay]
 
     def measure(self) -> Rows:
-        question, scope, keys = self.question, self.scope, len(self.labels)
-        window, time = question.window, self.history.time
-        found = flow_measures(self.stays, self.stay_key, keys, time, window, question.within, question.when)
-        if self.usage is not None:
-            found |= self._place_time(self.usage)
-        values = np.empty((len(question.measures), keys, len(window)))
-        for position, measure in enumerate(question.measures):
-            values[position] = found.get(measure, np.nan)
-        names = [self.chosen[name] for name in self.name.tolist()]
-        for has, measures in (
-            (scope.has_shares, slice(question.measures.index(SHARES[0]), question.measures.index("overtime") + 1)),
-            (scope.has_reneged, question.measures.index("reneged")),
-            (scope.has_lost, question.measures.index("lost")),
-        ):
-            if without := [key for key, name in enumerate(names) if not has[name]]:
-                values[measures, without] = np.nan
+        question, stays, keys = self.question, self.stays, len(self.labels)
+        window = question.window
+        values = np.zeros((len(question.measures), keys, window.count))
+        if self.usage is None or self.spans is None:
+            values[_CAPACITY] = np.nan
+        else:
+            self._measure_place_time(values, self.usage, self.spans)
+            self.spans, self.span_key = None, self.name[:0]  # the flow needs the memory
+        measure_flow(values, stays, self.stay_key, self.history.time, window, question.within, question.when)
+        if stays.unserved is not None:
+            values[_RENEGED:] = count_unserved(stays, stays.unserved, self.stay_key, keys, window)
+        names = [*map(self.chosen.__getitem__, self.name.tolist())]
+        values[_CAPACITY:] += _BLANKS.take([*map(self.scope.extras.__getitem__, names)], axis=1)
         return Rows(names, self.labels, values)
 
-    def _place_time(self, usage: Usage) -> dict[str, np.ndarray]:
-        window, offers = self.question.window, usage.offers
-        keys, names, offer = len(self.labels), len(self.chosen), self.offer
-        used = np.zeros((len(STATES), keys, len(window)))
-        for some in stretches(len(self.span)):
-            cell = usage.spans.state.take(self.span[some]) * np.intp(keys) + self.span_key[some]
-            used += time_covered(cell, len(STATES) * keys, *usage.times(self.span[some]), window.edges).reshape(
-                used.shape
-            )
-        cell = offers.kind.take(offer) * names + self.offer_name
-        had = time_covered(
-            cell, len(OFFERS) * names, offers.start[offer], offers.stop[offer], window.edges, offers.places[offer]
-        )
-        had = had.reshape(len(OFFERS), names, -1)
-        limited = (had[UNLIMITED] == 0) & (np.bincount(self.offer_name, minlength=names) > 0)[:, None]
-        overtime = had[OVERTIME]
-        used[DOWN, self.name.searchsorted(np.arange(names))] += had[BROKEN_EMPTY]  # the missing label comes first
-        if self.question.classes:
-            overtime = self._overtime_by_class(usage, had[OVERTIME].any(axis=1))
-        scheduled = np.where(limited, had[SCHEDULED], np.nan)
-        offered = (scheduled + had[OVERTIME]).take(self.name, axis=0)
-        scheduled = scheduled.take(self.name, axis=0)
+    def _measure_place_time(self, out: np.ndarray, usage: Usage, spans: Spans) -> None:
+        """Fill `out` from `capacity` to `overtime`."""
+        window, time, surplus = self.question.window, self.history.time, self.surplus
+        keys, names = len(self.labels), len(self.chosen)
+        used = out[_CAPACITY + 1 : _OVERTIME]
+        for some in stretches(len(spans.start)):
+            cell = spans.state[some].astype(np.intp) * keys + self.span_key[some]
+            start, stop = time.take(spans.start[some]), time.take(spans.stop[some])
+            used += time_covered(cell, len(STATES) * keys, start, stop, window.edges).reshape(used.shape)
+        offered = scheduled = usage.scheduled(self.pools, window.edges).take(self.name, axis=0)
+        out[_CAPACITY] = scheduled / window.lengths
+        out[_OVERTIME] = scheduled * 0  # NaN where there is no limit
+        if surplus is not None:
+            cell = surplus.kind * names + surplus.pool
+            had = time_covered(cell, len(SURPLUSES) * names, surplus.start, surplus.stop, window.edges, surplus.places)
+            overtime, broken = had.reshape(len(SURPLUSES), names, -1)
+            used[DOWN, self.name.searchsorted(np.arange(names))] += broken  # the missing label comes first
+            offered = scheduled + overtime.take(self.name, axis=0)
+            if self.question.classes:
+                overtime = self._overtime_by_class(usage, spans, overtime.any(axis=1).nonzero()[0].tolist())
+            out[_OVERTIME] += overtime
         # Rounding must not lift a share that is whole above 1.
-        found = dict(zip(SHARES, np.minimum(ratio(used, offered), 1), strict=True))
-        return found | {"capacity": ratio(scheduled, window.lengths), "overtime": overtime + scheduled * 0}
+        np.minimum(ratio(used, offered), 1, out=used)
 
-    def _overtime_by_class(self, usage: Usage, has_overtime: np.ndarray) -> np.ndarray:
+    def _overtime_by_class(self, usage: Usage, spans: Spans, names: list[int]) -> np.ndarray:
         """Those in a station share its overtime equally: measure their spans on a clock that runs at that share."""
-        offers, edges = usage.offers, self.question.window.edges
+        edges, time = self.question.window.edges, self.history.time
         overtime = np.zeros((len(self.labels), len(edges) - 1))
-        end = 0
-        for name, pool in enumerate(self.pools):
-            for station in pool:
-                start, end = end, end + usage.spans_of.counts[station]
-                if not has_overtime[name]:
-                    continue
-                _, offer = usage.offers_of.fetch([(station,)])
-                offer = offer[offers.kind.take(offer) == OVERTIME]
-                gain = (offers.stop[offer] - offers.start[offer]) * offers.places[offer] / offers.in_use[offer]
-                knots = np.append(0, np.column_stack((offers.start[offer], offers.stop[offer])))
+        if not names:
+            return overtime
+        owner = History.moment(spans.pool, usage.stations(spans))
+        order = owner.argsort(kind="stable")
+        for name in names:
+            low, high = self.name.searchsorted((name, name + 1)).tolist()
+            for station in self.pools[name]:
+                first, last = owner.searchsorted([(name << 32) + station + end for end in (0, 1)], sorter=order)
+                own, surplus = order[first:last], usage.surplus([(station,)])
+                assert surplus is not None
+                over = Surplus(*(column[surplus.kind == OVERTIME] for column in surplus))
+                gain = (over.stop - over.start) * over.places / over.in_use
+                knots = np.append(0, np.column_stack((over.start, over.stop)))
                 clock = np.append(0, gain.cumsum()).repeat(2)[:-1]
-                since, until, marks = (np.interp(t, knots, clock) for t in (*usage.times(self.span[start:end]), edges))
+                times = time.take(spans.start.take(own)), time.take(spans.stop.take(own)), edges
+                since, until, marks = (np.interp(each, knots, clock) for each in times)
                 some = (until > since).nonzero()[0]
-                low, high = self.name.searchsorted((name, name + 1)).tolist()
-                key = self.span_key.take(start + some) - low
+                key = self.span_key.take(own.take(some)) - low
                 overtime[low:high] += time_covered(key, high - low, since[some], until[some], marks)
         return overtime

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 from simkit.analysis.classes import BUILT_IN, Classes, attribute_names, classify
 from simkit.analysis.history import History
@@ -18,7 +18,8 @@ from simkit.errors import ModelError
 from simkit.log import Log
 
 SCOPES = ("component", "group", "resource", "system")
-_SHARING_STATIONS = (("component", "group", "system"), ("resource",))
+_SCOPE_TYPES: dict[str, Callable[[History], Scope]] = {"component": Components, "resource": Resources, "system": System}
+_SHARING_STATIONS = ("component", "group", "system")
 _TABLE_COLUMNS = ("name", "start", "end", "clock", *MEASURES)
 _MOST_VALUES_KEPT = 1_000_000
 
@@ -36,6 +37,7 @@ def column_names(by: Sequence[str], taken: Sequence[str]) -> tuple[str, ...]:
 class Analysis:
     def __init__(self, blueprint: Blueprint, log: Log) -> None:
         self.blueprint, self.log = blueprint, log
+        self._scopes: dict[str, Scope] = {}
         self._classes: dict[str, Classes] = {}
         self._component_rows: dict[tuple[Any, ...], Rows] = {}
 
@@ -43,24 +45,13 @@ class Analysis:
     def history(self) -> History:
         return History(self.blueprint, self.log)
 
-    @cached_property
-    def _components(self) -> Components:
-        return Components(self.history)
-
-    @cached_property
-    def _groups(self) -> Groups:
-        return Groups(self._components)
-
-    @cached_property
-    def _resources(self) -> Resources:
-        return Resources(self.history)
-
     def scope(self, of: str) -> Scope:
-        if of == "component":
-            return self._components
-        if of == "group":
-            return self._groups
-        return self._resources if of == "resource" else System(self.history)
+        if of not in self._scopes:
+            if of == "group":
+                self._scopes[of] = Groups(cast(Components, self.scope("component")))
+            else:
+                self._scopes[of] = _SCOPE_TYPES[of](self.history)
+        return self._scopes[of]
 
     def splits(self, by: Any) -> tuple[str, ...]:
         """`by` as a tuple of names, each checked."""
@@ -79,40 +70,45 @@ class Analysis:
         return self._classes[by]
 
     def tables(self, scopes: Sequence[str], every: Any, by: Any, within: Any, when: str) -> dict[str, Table]:
+        known = outline_of(self.blueprint).names
+        names, most = {}, 0
         for of in scopes:
             choose("of", of, SCOPES)
+            names[of], most = known[of], max(most, len(known[of]))
         choose("when", when, ("left", "entered"))
         by, clock = self.splits(by), self.blueprint.clock
-        names = {of: outline_of(self.blueprint).names[of] for of in scopes}
         if within is not None:
             # Fixed times end on the clock's grid, so a stay of exactly `within` may measure a hair longer.
             within = clock.length(within) + clock.resolution(self.log.end)
-        window = Window.of(self.blueprint, self.log, every, max(map(len, names.values()), default=0))
-        question = Question(window, [self.classes(name) for name in by], within, when)
+        window = Window.of(self.blueprint, self.log, every, most)
+        question = Question(window, [*map(self.classes, by)], within, when)
         asked = (window.edges.tobytes(), by, within, when)
-        found: dict[str, Rows] = {}
-        for sharing in _SHARING_STATIONS:
-            if together := [of for of in sharing if of in names]:
-                found |= self._rows(together, question, asked)
-        tables, labelled = {}, column_names(by, _TABLE_COLUMNS)
+        together = [*filter(names.__contains__, _SHARING_STATIONS)]
+        found = self._rows(together, question, asked) if together else {}
+        if "resource" in names:
+            found |= self._rows(["resource"], question, asked)
+        tables, labelled = {}, column_names(by, _TABLE_COLUMNS) if by else ()
         for of, own in names.items():
             rows = found[of]
-            rows.values.flags.writeable = False
+            rows.values.setflags(write=False)
             keys = tuple([(own[name], *labels) for name, labels in zip(rows.names, rows.labels, strict=True)])
             tables[of] = Table(labelled, keys, window.edges, question.measures, rows.values.transpose(1, 2, 0))
         return tables
 
     def _rows(self, together: list[str], question: Question, asked: tuple[Any, ...]) -> dict[str, Rows]:
         """A group of one component takes that component's rows, if the same is or was lately asked of those."""
-        joint, known = Joint([self.scope(of) for of in together]), self._component_rows.get(asked)
-        ranges = dict(zip(together, joint.ranges, strict=True))
-        names: Sequence[int] = range(len(joint.sizes))
+        scopes, known = [*map(self.scope, together)], self._component_rows.get(asked)
         twins = {}
-        if "group" in ranges and (known is not None or "component" in ranges):
-            twins, first = self._groups.twins(), ranges["group"].start
+        if "group" in together and (known is not None or "component" in together):
+            twins = cast(Groups, self.scope("group")).twins()
+        joint = Joint(scopes) if len(scopes) > 1 else None
+        scope = joint or scopes[0]
+        names: Sequence[int] = range(len(scope.sizes))
+        if twins:
+            first = joint.ranges[together.index("group")].start if joint else 0
             names = [name for name in names if name - first not in twins]
-        rows = measure_names(self.history, joint, names, question)
-        found = {of: rows.within(own) for of, own in ranges.items()}
+        rows = measure_names(self.history, scope, names, question)
+        found = dict(zip(together, map(rows.within, joint.ranges) if joint else [rows], strict=True))
         known = found.get("component", known)
         if known is not None and twins:
             keys_of: dict[int, list[int]] = {}

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import cached_property
+from functools import reduce
 from itertools import accumulate, pairwise
+from operator import or_
 
 from simkit.analysis.arrays import Shelves
 from simkit.analysis.history import History
-from simkit.analysis.outline import is_process
+from simkit.analysis.outline import HAS_LOST, HAS_RENEGED, HAS_SHARES, is_process
 from simkit.analysis.stays import Stays, component_stays, group_stays, holds, system_stays
-from simkit.analysis.usage import Usage, limited_parts, part_usage, resource_usage
+from simkit.analysis.usage import PartUsage, ResourceUsage, Usage, capacities
 
 
 class Scope(ABC):
@@ -21,51 +23,53 @@ class Scope(ABC):
     """How many visits or holds its stays are made from."""
     pools: list[list[int]]
     """The stations whose capacities it adds up."""
-    has_shares: list[bool]
-    has_reneged: list[bool]
-    has_lost: list[bool]
+    extras: list[int]
+    """Which of the measures that not all have it has: HAS_SHARES, HAS_RENEGED and HAS_LOST."""
+    usage: Usage | None = None
+    """The place-time of the stations, if there are any."""
 
     @abstractmethod
     def stays(self, chosen: Sequence[int]) -> Stays:
         """The stays of the chosen names."""
-
-    @property
-    def usage(self) -> Usage | None:
-        """The place-time of the stations, if there are any."""
-        return None
 
 
 class Components(Scope):
     def __init__(self, history: History) -> None:
         self.history = history
         parts = history.blueprint.parts
-        self.limited = limited_parts(history)
-        self.serving = {index for index in self.limited if parts[index].role in ("work", "travel")}
         self.sizes = history.by_part.counts[:-1]
-        self.pools = [[index] if index in self.limited else [] for index in range(len(parts))]
-        self.has_shares = [index in self.serving for index in range(len(parts))]
-        self.has_reneged, self.has_lost = (
-            history.outline.has_reneged["component"],
-            history.outline.has_lost["component"],
-        )
+        self.pools = [[] for _ in parts]
+        self.extras = history.outline.extras.copy()
+        self.serving: set[int] = set()
+        """The stations whose places are used. The others only have a capacity."""
+        limited = {}
+        for index, stretches in capacities(history.log, of_resources=False).items():
+            role = parts[index].role
+            # A step that lets one in at a time has no capacity to speak of.
+            if role != "step" and any(places != math.inf for _, _, places in stretches):
+                limited[index] = stretches
+                self.pools[index].append(index)
+                if role in ("work", "travel"):
+                    self.serving.add(index)
+                    self.extras[index] |= HAS_SHARES
+        if limited:
+            self.usage = PartUsage(history, limited, self.serving)
 
     def stays(self, chosen: Sequence[int]) -> Stays:
         return component_stays(self.history, [(index,) for index in chosen])
 
-    @cached_property
-    def usage(self) -> Usage | None:
-        return part_usage(self.history, self.limited, self.serving) if self.limited else None
-
 
 class Groups(Scope):
     def __init__(self, components: Components) -> None:
-        self.components = components
+        self.components, self.usage = components, components.usage
         outline = components.history.outline
         self.members = outline.members
         self.sizes = [sum(map(components.sizes.__getitem__, each)) for each in self.members]
         self.pools = [self._pool(each) for each in self.members]
-        self.has_shares = [bool(pool) and components.has_shares[pool[0]] for pool in self.pools]
-        self.has_reneged, self.has_lost = outline.has_reneged["group"], outline.has_lost["group"]
+        self.extras = [
+            reduce(or_, map(outline.extras.__getitem__, each), components.extras[pool[0]] & HAS_SHARES if pool else 0)
+            for each, pool in zip(self.members, self.pools, strict=True)
+        ]
 
     def _pool(self, members: list[int]) -> list[int]:
         if len(members) == 1:
@@ -83,36 +87,27 @@ class Groups(Scope):
     def stays(self, chosen: Sequence[int]) -> Stays:
         return group_stays(self.components.history, [self.members[group] for group in chosen])
 
-    @property
-    def usage(self) -> Usage | None:
-        return self.components.usage
-
 
 class Resources(Scope):
     def __init__(self, history: History) -> None:
-        self.history = history
         count = len(history.blueprint.resources)
-        self._resource, self._taken, self._given = holds(history.log)
-        self._by_resource = Shelves(self._resource, count)
+        resource, self._taken, self._given = holds(history.log)
+        self._by_resource = Shelves(resource, count)
+        limited = capacities(history.log, of_resources=True)
         self.sizes = self._by_resource.counts
-        self.pools = [[index] for index in range(count)]
-        self.has_shares = [True] * count
-        self.has_reneged = self.has_lost = [False] * count
+        self.pools = [[index] if index in limited else [] for index in range(count)]
+        self.extras = [HAS_SHARES if pool else 0 for pool in self.pools]
+        self.usage = ResourceUsage(history, limited, self._by_resource, self._taken, self._given)
 
     def stays(self, chosen: Sequence[int]) -> Stays:
         name, hold = self._by_resource.fetch([(index,) for index in chosen])
         return Stays(name, self._taken.take(hold), self._given.take(hold), hold, hold)
 
-    @cached_property
-    def usage(self) -> Usage | None:
-        return resource_usage(self.history, self._resource, self._taken, self._given)
-
 
 class System(Scope):
     def __init__(self, history: History) -> None:
         self.history = history
-        self.sizes, self.pools, self.has_shares = [len(history.first)], [[]], [False]
-        self.has_reneged = self.has_lost = [True]
+        self.sizes, self.pools, self.extras = [len(history.first)], [[]], [HAS_RENEGED | HAS_LOST]
 
     def stays(self, chosen: Sequence[int]) -> Stays:
         return system_stays(self.history)
@@ -128,13 +123,12 @@ class Joint(Scope):
         self.scopes = scopes
         self.ranges = [range(*ends) for ends in pairwise(accumulate((len(each.sizes) for each in scopes), initial=0))]
         """Where each scope's names are."""
-        self.sizes, self.pools, self.has_shares, self.has_reneged, self.has_lost = [], [], [], [], []
+        self.sizes, self.pools, self.extras = [], [], []
         for scope in scopes:
             self.sizes += scope.sizes
             self.pools += scope.pools
-            self.has_shares += scope.has_shares
-            self.has_reneged += scope.has_reneged
-            self.has_lost += scope.has_lost
+            self.extras += scope.extras
+            self.usage = self.usage or scope.usage
 
     def stays(self, chosen: Sequence[int]) -> Stays:
         pieces, counts = [], []
@@ -143,7 +137,3 @@ class Joint(Scope):
                 pieces.append(scope.stays(own))
                 counts.append(len(own))
         return Stays.join(pieces, counts)
-
-    @property
-    def usage(self) -> Usage | None:
-        return next((scope.usage for scope in self.scopes if any(scope.pools)), None)

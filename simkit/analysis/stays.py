@@ -68,8 +68,7 @@ class Stays(NamedTuple):
 def component_stays(history: History, members: Sequence[Sequence[int]]) -> Stays:
     """Each visit is a stay of its own."""
     name, visit = history.by_part.fetch(members)
-    # Widened here, or else NumPy would do so at each look-up.
-    enter, leave = history.enter.take(visit).astype(np.intp), history.leave.take(visit).astype(np.intp)
+    enter, leave = history.enter.take(visit), history.leave.take(visit)
     if history.ending is None:
         return Stays(name, enter, leave, visit, visit)
     ending = history.ending.take(visit)

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from simkit.analysis.arrays import Shelves, batches, merge_events, starts_run
+from simkit.analysis.arrays import Shelves, batches, merge_events, run_ends, starts_run
 from simkit.analysis.history import History
-from simkit.log import CapacityChange, Kind
+from simkit.analysis.window import time_covered
+from simkit.log import Kind, Log
 
 # What a place in use is doing, in the order of `table.SHARES`.
 WORKING, BLOCKED, RESERVED, DOWN = STATES = range(4)
@@ -17,167 +20,227 @@ _PAUSED = len(STATES)
 _STATE_AFTER = np.full(len(Kind), -1, dtype=np.int8)
 _STATE_AFTER[[Kind.READY, Kind.RESUME, Kind.FAIL]] = BLOCKED, WORKING, DOWN
 _STATE_AFTER[[Kind.PAUSE, Kind.DISPLACE]] = _PAUSED
+_CHANGING_STATE = set((_STATE_AFTER >= 0).nonzero()[0].tolist())
 
-# What a station as a whole has.
-SCHEDULED, UNLIMITED, OVERTIME, BROKEN_EMPTY = OFFERS = range(4)
-
-_NO_LIMIT = 2**40
+# What a station may have besides its scheduled places.
+OVERTIME, BROKEN_EMPTY = SURPLUSES = range(2)
 
 # What each kind of event does to the places in use, and to those broken: capacity, stop, start, break, mend.
-_IN_USE, _BROKEN = np.array([[0, -1, 1, 0, 0], [0, 0, 0, 1, -1]], dtype=np.int32)
+_IN_USE, _BROKEN = np.array([[0, -1, 1, 0, 0], [0, 0, 0, 1, -1]])
+
+Pools = Sequence[Sequence[int]]
+"""Sets of stations. A `pool` is a position among them."""
+Capacities = dict[int, list[tuple[float, float, float]]]
+"""For each station, (start, stop, places) for each stretch of one scheduled capacity, from time 0 to the end."""
 
 
-@dataclass(frozen=True)
-class Spans:
+class Spans(NamedTuple):
     """Each time that an entity had a place in one state: from row `start` to row `stop`, during `visit`."""
 
-    station: np.ndarray
+    pool: np.ndarray
     state: np.ndarray
     visit: np.ndarray
     start: np.ndarray
     stop: np.ndarray
 
 
-@dataclass(frozen=True)
-class Offers:
-    """Each time that a station had so many `places` of one kind, from time `start` to time `stop`."""
+class Surplus(NamedTuple):
+    """Each time that a station had so many `places` of one of the SURPLUSES, from time `start` to time `stop`."""
 
-    station: np.ndarray
+    pool: np.ndarray
     kind: np.ndarray
     start: np.ndarray
     stop: np.ndarray
     places: np.ndarray
     in_use: np.ndarray
-    """For overtime, how many places were in use in all."""
+    """How many places were in use in all."""
 
 
-class Usage:
-    """The spans and offers of `size` stations, filed by station."""
+def capacities(log: Log, of_resources: bool) -> Capacities:
+    """Those of the resources or of the parts, leaving out any that never had a limit set."""
+    found: Capacities = {}
+    for change in log.capacities:
+        if change.is_resource == of_resources:
+            if stretches := found.get(change.index):
+                start, _, places = stretches[-1]
+                stretches[-1] = start, change.time, places
+            else:
+                stretches = found[change.index] = [(0.0, change.time, math.inf)] if change.time else []
+            stretches.append((change.time, log.end, change.scheduled))
+    return found
 
-    def __init__(
-        self, history: History, size: int, spans: Spans, changes: list[CapacityChange], breaks: np.ndarray
-    ) -> None:
-        self.spans = spans
-        self.spans_of = Shelves(spans.station, size)
-        self._history, self._size, self._changes, self._breaks = history, size, changes, breaks
-        self.offers = self._offers()
-        self.offers_of = Shelves(self.offers.station, size)
 
-    def times(self, span: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """When these spans start and stop."""
-        return self._history.time[self.spans.start.take(span)], self._history.time[self.spans.stop.take(span)]
+class Usage(ABC):
+    """The place-time of the stations that have `capacities`."""
 
-    def _schedule(self) -> list[tuple[int, float, float, int]]:
-        """(station, start, stop, capacity) for each stretch of one scheduled capacity, in order."""
-        stretches = []
-        until: dict[int, float] = {}
-        for change in reversed(self._changes):
-            places = _NO_LIMIT if math.isinf(change.scheduled) else int(change.scheduled)
-            stop = until.get(change.index, self._history.log.end)
-            stretches.append((change.index, change.time, stop, places))
-            until[change.index] = change.time
-        return [(station, 0.0, stop, _NO_LIMIT) for station, stop in until.items() if stop > 0] + stretches[::-1]
+    def __init__(self, history: History, capacities: Capacities, sizes: list[int]) -> None:
+        """`sizes` says about how many spans each station has."""
+        self._history, self._capacities, self._sizes = history, capacities, sizes
+        self._surplus: tuple[Surplus, Shelves] | None = None
+        self._breaks: tuple[np.ndarray, Shelves] | None = None
+        # Only a station whose capacity changes can be over it.
+        self._unswept = {station for station, stretches in capacities.items() if len(stretches) > 1}
 
-    def _offers(self) -> Offers:
-        station, start, stop, places = np.array(self._schedule(), dtype=float).reshape(-1, 4).T
-        unlimited = places == _NO_LIMIT
-        kind = np.where(unlimited, UNLIMITED, SCHEDULED)
-        columns = [station.astype(np.intp), kind, start, stop, np.where(unlimited, 1, places), places]
-        # Only a station whose capacity changes can be over it, and only one that breaks has more to sweep for.
-        swept = np.bincount(columns[0], minlength=self._size) > 1
-        broken = self._history.log.index.take(self._breaks)
-        swept[broken] = True
-        if not swept.any():
-            return Offers(*columns)
-        schedules_of, breaks_of, extra = Shelves(columns[0], self._size), Shelves(broken, self._size), []
-        for stations in batches(swept.nonzero()[0].tolist(), self.spans_of.counts):
-            (_, stretch), (_, breaks) = schedules_of.fetch([stations]), breaks_of.fetch([stations])
-            schedule = columns[0][stretch], start[stretch], places[stretch].astype(np.int64)
-            extra += self._sweep(*schedule, self.spans_of.fetch([stations])[1], self._breaks[breaks])
-        return Offers(*(np.concatenate(each) for each in zip(columns, *extra, strict=True)))
+    @abstractmethod
+    def spans(self, pools: Pools) -> Spans:
+        """The spans of the stations in each pool."""
 
-    def _sweep(
-        self, station: np.ndarray, since: np.ndarray, capacity: np.ndarray, used: np.ndarray, breaks: np.ndarray
-    ) -> list[list[np.ndarray]]:
-        """Overtime and empty broken places, as columns of Offers, from some stations' capacities, spans and breaks."""
-        log, spans = self._history.log, self.spans
-        where = spans.station.take(used)
-        events = [
-            (station, log.time.searchsorted(since)),
-            (where, spans.stop.take(used)),
-            (where, spans.start.take(used)),
-        ]
-        if len(breaks):
-            is_break = log.kind.take(breaks) == int(Kind.BREAK)
-            events += [(log.index.take(rows), rows) for rows in (breaks[is_break], breaks[~is_break])]
-        kind, row = merge_events(events, self._size, len(self._history.time))
+    @abstractmethod
+    def stations(self, spans: Spans) -> np.ndarray:
+        """The station of each span."""
+
+    def scheduled(self, pools: Pools, edges: np.ndarray) -> np.ndarray:
+        """The place-time on the schedules, indexed [pool, interval]. NaN where some of it had no limit."""
+        stretches: list[float] = []
+        for pool, stations in enumerate(pools):
+            for station in stations:
+                for start, stop, places in self._capacities[station]:
+                    stretches += (
+                        (len(pools) + pool, start, stop, 1) if places == math.inf else (pool, start, stop, places)
+                    )
+            if not stations:
+                stretches += len(pools) + pool, 0.0, self._history.log.end, 1
+        table = np.array(stretches, dtype=float)
+        had = time_covered(table[::4].astype(np.intp), 2 * len(pools), table[1::4], table[2::4], edges, table[3::4])
+        return np.where(had[len(pools) :] > 0, np.nan, had[: len(pools)])
+
+    def surplus(self, pools: Pools) -> Surplus | None:
+        """The overtime and the empty broken places of each pool, in order for each station. None if no station has any."""
+        if self._unswept:
+            pieces = [each for some in batches(sorted(self._unswept), self._sizes) for each in self._sweep(some)]
+            whole = Surplus(*map(np.concatenate, zip(*pieces, strict=True)))
+            self._surplus = (whole, Shelves(whole.pool, len(self._sizes))) if len(whole.pool) else None
+            self._unswept = set()
+        if self._surplus is None:
+            return None
+        whole, by_station = self._surplus
+        pool, found = by_station.fetch(pools)
+        return Surplus(pool, *(column.take(found) for column in whole[1:]))
+
+    def _sweep(self, stations: Sequence[int]) -> list[Surplus]:
+        """Go through these stations' capacities, spans and breaks in order. Each `pool` that comes back is a station."""
+        log, time = self._history.log, self._history.time
+        pools = [(station,) for station in stations]
+        spans = self.spans(pools)
+        stretches = [self._capacities[station] for station in stations]
+        owner = np.arange(len(stations)).repeat([*map(len, stretches)])
+        since = np.array([start for each in stretches for start, _, _ in each], dtype=float)
+        capacity = np.array([places for each in stretches for _, _, places in each], dtype=float)
+        events = [(owner, log.time.searchsorted(since)), (spans.pool, spans.stop), (spans.pool, spans.start)]
+        if self._breaks is not None:
+            pool, found = self._breaks[1].fetch(pools)
+            rows = self._breaks[0].take(found)
+            is_break = log.kind.take(rows) == int(Kind.BREAK)
+            events += [(pool[which], rows[which]) for which in (is_break, ~is_break)]
+        kind, row = merge_events(events, len(stations), len(time))
+        del spans, events
 
         # Each station's events begin with its capacity at time 0, and its spans all end, at the latest with the run.
         changes = (kind == 0).nonzero()[0]
-        firsts = changes[starts_run(station)]
-        at = self._history.time[row]
+        firsts = changes[starts_run(owner)]
+        at = time.take(row)
         at[changes] = since
-        until = np.append(at[1:], log.end)
-        until[firsts[1:] - 1] = log.end
+        until = np.concatenate((at[1:], at[:1]))
+        until[firsts - 1] = log.end
         lasting = until > at
-        in_use = _IN_USE.take(kind).cumsum(dtype=np.int32)
-        spare = capacity.repeat(np.diff(changes, append=len(kind))) - in_use
+        in_use = _IN_USE.take(kind).cumsum()
+        over = in_use - capacity.repeat(run_ends(changes, len(kind)) + 1 - changes)
 
-        def offers(offer: int, places: np.ndarray) -> list[np.ndarray]:
+        def surplus(kind: int, places: np.ndarray) -> Surplus:
             found = ((places > 0) & lasting).nonzero()[0]
-            owner = station.take(changes.searchsorted(found, side="right") - 1)
-            return [owner, np.full(len(found), offer), at[found], until[found], places[found], in_use[found]]
+            station = np.array(stations).take(firsts.searchsorted(found, side="right") - 1)
+            return Surplus(station, np.full(len(found), kind), at[found], until[found], places[found], in_use[found])
 
-        if not len(breaks):
-            return [offers(OVERTIME, -spare)]
+        if self._breaks is None:
+            return [surplus(OVERTIME, over)]
         broken = _BROKEN.take(kind).cumsum()
-        broken -= broken[firsts].repeat(np.diff(firsts, append=len(kind)))
-        return [offers(OVERTIME, -spare), offers(BROKEN_EMPTY, np.minimum(broken, spare))]
+        broken -= broken[firsts].repeat(run_ends(firsts, len(kind)) + 1 - firsts)
+        return [surplus(OVERTIME, over), surplus(BROKEN_EMPTY, np.minimum(broken, -over))]
 
 
-def limited_parts(history: History) -> set[int]:
-    """The parts that had a limit at some time. A step that lets one in at a time has no capacity to speak of."""
-    parts = history.blueprint.parts
-    limited = {each.index for each in history.log.capacities if not each.is_resource and each.scheduled != math.inf}
-    return {index for index in limited if parts[index].role != "step"}
+class PartUsage(Usage):
+    """Only the parts that are `serving` have spans. A visit has one until its first change of state, then one for each."""
+
+    def __init__(self, history: History, capacities: Capacities, serving: set[int]) -> None:
+        super().__init__(history, capacities, history.by_part.counts)
+        self._serving = serving
+        self._unswept &= serving
+        self._first_stop = history.leave
+        self._later: tuple[Spans, Shelves] | None = None
+        if history.kinds & _CHANGING_STATE:
+            self._find_changes_of_state()
+        if Kind.BREAK in history.kinds:
+            rows = (history.log.kind >= int(Kind.BREAK)).nonzero()[0]
+            by_part = Shelves(history.log.index.take(rows), len(self._sizes))
+            self._breaks = rows, by_part
+            self._unswept |= {station for station in serving if by_part.counts[station]}
+
+    def _find_changes_of_state(self) -> None:
+        history = self._history
+        serves = np.array([part in self._serving for part in range(len(self._sizes))])
+        state, part = _STATE_AFTER.take(history.note_kind), history.part.take(history.note_visit)
+        counts = (state >= 0) & serves.take(part)
+        if history.log.riding is not None:
+            counts &= ~history.log.riding.take(history.enter.take(history.note_visit))
+        notes = counts.nonzero()[0]
+        if not len(notes):
+            return
+        visit, row = history.note_visit.take(notes), history.note_row.take(notes)
+        firsts = starts_run(visit)
+        self._first_stop = history.leave.astype(np.int32)
+        self._first_stop[visit[firsts]] = row[firsts]
+        stop = history.leave.take(visit)
+        stop[:-1] = np.where(firsts[1:], stop[:-1], row[1:])
+        state = state.take(notes)
+        kept = (state != _PAUSED).nonzero()[0]
+        later = Spans(*(column.take(kept) for column in (part.take(notes), state, visit, row, stop)))
+        self._later = later, Shelves(later.pool, len(self._sizes))
+
+    def spans(self, pools: Pools) -> Spans:
+        serving, doors = self._serving, self._history.outline.doors
+        pools = [[*filter(serving.__contains__, stations)] for stations in pools]
+        pieces = [self._first_spans(pools, WORKING)]
+        if doors:
+            ways = [[way for each in pool for way in doors.get(each, ()) if way not in serving] for pool in pools]
+            if any(ways):
+                pieces.append(self._first_spans(ways, RESERVED))
+        if self._later is not None:
+            later, by_station = self._later
+            pool, found = by_station.fetch(pools)
+            pieces.append(Spans(pool, *(column.take(found) for column in later[1:])))
+        return pieces[0] if len(pieces) == 1 else Spans(*map(np.concatenate, zip(*pieces, strict=True)))
+
+    def _first_spans(self, parts: Pools, state: int) -> Spans:
+        history = self._history
+        pool, visit = history.by_part.fetch(parts)
+        start = history.enter.take(visit)
+        if history.log.riding is not None:
+            placed = (~history.log.riding.take(start)).nonzero()[0]
+            pool, visit, start = pool.take(placed), visit.take(placed), start.take(placed)
+        states = np.empty(len(visit), dtype=np.int8)
+        states.fill(state)
+        return Spans(pool, states, visit, start, self._first_stop.take(visit))
+
+    def stations(self, spans: Spans) -> np.ndarray:
+        parts = enumerate(self._history.blueprint.parts)
+        station_of = [index if index in self._serving or part.door is None else part.door for index, part in parts]
+        return np.array(station_of).take(self._history.part.take(spans.visit))
 
 
-def part_usage(history: History, limited: set[int], serving: set[int]) -> Usage:
-    """Of the `limited` parts, those `serving` have spans. The others only have a capacity."""
-    log, parts = history.log, history.blueprint.parts
-    stations = [i if i in serving else part.door if part.door in serving else -1 for i, part in enumerate(parts)]
-    station_of = np.array([*stations, -1], dtype=np.int32)
-    state_of = np.array([WORKING if i in serving else RESERVED for i in range(len(parts) + 1)], dtype=np.int8)
-    has_place = (station_of >= 0).take(history.part)
-    if log.riding is not None:
-        has_place &= ~log.riding.take(history.enter)
-    visit = has_place.nonzero()[0]
-    part = history.part.take(visit)
-    state, start, stop = state_of.take(part), history.enter.take(visit), history.leave.take(visit)
+class ResourceUsage(Usage):
+    """A unit that is held is working. Its span's `visit` is the position of the hold."""
 
-    noted, after = history.note_visit, _STATE_AFTER.take(history.note_kind)
-    notes = ((after >= 0) & has_place.take(noted) & (state_of.take(history.part.take(noted)) == WORKING)).nonzero()[0]
-    if len(notes):
-        noted, after, row = noted.take(notes), after.take(notes), history.note_row.take(notes)
-        firsts = starts_run(noted)
-        stop[visit.searchsorted(noted[firsts])] = row[firsts]
-        until = history.leave.take(noted)
-        until[:-1] = np.where(firsts[1:], until[:-1], row[1:])
-        kept = (after != _PAUSED).nonzero()[0]
-        visit, state = np.concatenate((visit, noted.take(kept))), np.concatenate((state, after.take(kept)))
-        start, stop = np.concatenate((start, row.take(kept)), dtype=np.int32), np.concatenate((stop, until.take(kept)))
-        part = history.part.take(visit)
+    def __init__(
+        self, history: History, capacities: Capacities, by_resource: Shelves, taken: np.ndarray, given: np.ndarray
+    ) -> None:
+        super().__init__(history, capacities, by_resource.counts)
+        self._by_resource, self._taken, self._given = by_resource, taken, given
 
-    breaks = (log.kind >= int(Kind.BREAK)).nonzero()[0]
-    if len(breaks):
-        breaks = breaks[np.isin(log.index.take(breaks), list(serving))]
-    changes = [each for each in log.capacities if not each.is_resource and each.index in limited]
-    spans = Spans(station_of.take(part), state, visit.astype(np.int32), start, stop)
-    return Usage(history, len(parts), spans, changes, breaks)
+    def spans(self, pools: Pools) -> Spans:
+        pool, hold = self._by_resource.fetch(pools)
+        return Spans(
+            pool, np.full(len(hold), WORKING, dtype=np.int8), hold, self._taken.take(hold), self._given.take(hold)
+        )
 
-
-def resource_usage(history: History, resource: np.ndarray, taken: np.ndarray, given: np.ndarray) -> Usage:
-    """A unit that is held is working."""
-    spans = Spans(resource, np.full(len(taken), WORKING, dtype=np.int8), np.arange(len(taken)), taken, given)
-    changes = [each for each in history.log.capacities if each.is_resource]
-    return Usage(history, len(history.blueprint.resources), spans, changes, np.empty(0, dtype=np.intp))
+    def stations(self, spans: Spans) -> np.ndarray:
+        return self._history.log.index.take(spans.start)

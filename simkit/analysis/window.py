@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,13 +13,31 @@ from simkit.limits import limits
 from simkit.log import Log
 
 
-@dataclass(frozen=True)
 class Window:
-    """Intervals [edge, next edge), from the warm-up to the end. The last includes its end."""
+    """Intervals [edge, next edge), from the warm-up to the end. The last includes its end.
 
-    edges: np.ndarray
-    rows: np.ndarray
-    """For each edge, the first row of the log that counts as after it."""
+    Each key has a row of `width` cells: what came before, then each interval, then what has yet to happen.
+    """
+
+    def __init__(self, edges: np.ndarray, log: Log, began: bool) -> None:
+        """If the run ended before the window `began`, all that happened came before it."""
+        edges.setflags(write=False)
+        self.edges, self.count, self.width = edges, len(edges) - 1, len(edges) + 1
+        self.is_empty = edges.item(0) == log.end
+        self.lengths = np.nan if self.is_empty else edges[1:] - edges[:-1]
+        """To divide by, so NaN for an interval of no length."""
+        times = np.empty(self.width + 1)
+        times[0], times[1:-1], times[-1] = 0, edges, log.end
+        self.times = times[:-1]
+        """When each cell of a row begins."""
+        never = len(log.time)
+        bounds = log.time.searchsorted(times)
+        bounds[-2 if began else 1 :] = never
+        bounds[-1] = never + 1
+        self.rows = bounds[:-1]
+        """The first row of the log in each cell."""
+        # Looking a row up is several times quicker than searching for it.
+        self._cell_of_row = np.arange(self.width, dtype=np.min_scalar_type(self.width)).repeat(bounds[1:] - self.rows)
 
     @classmethod
     def of(cls, blueprint: Blueprint, log: Log, every: Any, names: int) -> Window:
@@ -40,34 +56,18 @@ class Window:
             inner = np.unique(clock.snap_all(start + step * np.arange(1, math.ceil(count))))
             inner = inner[(inner > start) & (inner < end - clock.resolution(end) / 2)]
             edges = np.concatenate(((start,), inner, (end,)))
-        rows = log.time.searchsorted(edges)
-        rows[0 if end < warmup else -1 :] = len(log.time)
-        edges.flags.writeable = False
-        return cls(edges, rows)
+        return cls(edges, log, end >= warmup)
 
-    def __len__(self) -> int:
-        return len(self.edges) - 1
-
-    @property
-    def lengths(self) -> np.ndarray:
-        return self.edges[1:] - self.edges[:-1]
-
-    def cells(self, keys: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """A number for each key and interval. A key has two more: what came before, and what has yet to happen."""
-        cells = keys * (len(self.edges) + 1)
-        cells += self._interval_of_row.take(rows)
+    def cells(self, key: np.ndarray, keys: int, rows: np.ndarray) -> np.ndarray:
+        """The cell of each `key`, which is below `keys`, and row of the log, in the narrowest type that counts them."""
+        cells = key.astype(np.min_scalar_type(keys * self.width))
+        cells *= self.width
+        cells += self._cell_of_row.take(rows)
         return cells
 
-    @cached_property
-    def _interval_of_row(self) -> np.ndarray:
-        """Looking a row up is several times quicker than searching for it."""
-        bounds = np.concatenate(((0,), self.rows, (self.rows[-1] + 1,)))
-        return np.arange(len(self) + 2, dtype=np.min_scalar_type(len(self) + 1)).repeat(bounds[1:] - bounds[:-1])
-
     def tally(self, cells: np.ndarray, keys: int) -> np.ndarray:
-        """How often each of `cells` occurs, indexed [key, 1 + interval]."""
-        width = len(self.edges) + 1
-        return np.bincount(cells, minlength=keys * width).reshape(keys, width)
+        """How often each of `cells` occurs, indexed [key, interval]."""
+        return np.bincount(cells, minlength=keys * self.width).reshape(keys, self.width)[:, 1:-1]
 
 
 def refuse_if_too_many(rows: float, cause: str, mend: str) -> None:
@@ -83,7 +83,8 @@ def time_covered(
 ) -> np.ndarray:
     """How much of each interval the spans of each key cover, each times its weight. Indexed [key, interval]."""
     count = len(edges) - 1
-    start, stop = np.maximum(start, edges[0]), np.maximum(stop, edges[0])
+    if opening := edges.item(0):
+        start, stop = np.maximum(start, opening), np.maximum(stop, opening)
     if count == 1 or not len(keys):
         return np.bincount(keys, (stop - start) * weight, size * count).astype(float, copy=False).reshape(size, count)
     first = edges[1:-1].searchsorted(start, side="right")
