@@ -7,7 +7,7 @@ from operator import sub
 
 import numpy as np
 
-BATCH = 64_000
+BATCH = 32_000
 """Work is done about so many items at a time, which bounds the memory in use and keeps it in the cache."""
 
 
@@ -41,6 +41,20 @@ def sort_codes(codes: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
     return order, codes.searchsorted(np.arange(size + 1, dtype=codes.dtype), sorter=order)
 
 
+def settle(values: np.ndarray, positions: Iterable[int]) -> None:
+    """Rearrange `values` so that each of these rising positions holds what it would if they were sorted."""
+    done = 0
+    for position in positions:
+        if done <= position < len(values):
+            rest = values[done:]
+            if position == done:
+                least = rest.argmin()
+                rest[0], rest[least] = rest[least], rest[0]
+            else:
+                rest.partition(position - done)
+            done = position + 1
+
+
 def renumber(codes: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
     """The distinct codes in order, and each item's position among them."""
     if size > 4 * len(codes) + 1000:
@@ -72,7 +86,7 @@ def merge_events(kinds: Sequence[tuple[np.ndarray, np.ndarray]], keys: int, rows
     """
     # Sorting one number that packs all three is many times quicker than finding an order, more so if it is narrow.
     low, high = (len(kinds) - 1).bit_length(), rows.bit_length()
-    dtype = np.uint32 if keys << (high + low) <= 1 << 32 else np.int64
+    dtype = np.int32 if keys << (high + low) <= 1 << 31 else np.int64
     key, row = zip(*kinds, strict=True)
     events: np.ndarray = np.concatenate(key, dtype=dtype, casting="unsafe")
     events <<= high

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 import numpy as np
 
-from simkit.analysis.arrays import merge_events, sort_codes
+from simkit.analysis.arrays import merge_events, settle, sort_codes
 from simkit.analysis.stays import Stays, Unserved
 from simkit.analysis.table import COUNTS, MEASURES, TIMES
 from simkit.analysis.window import Window
@@ -16,8 +18,7 @@ _QUANTILES = {"min_time": 0.0, "p50_time": 0.5, "p90_time": 0.9, "p95_time": 0.9
 _FRACTIONS = np.array([[_QUANTILES.get(measure, 0.0)] for measure in TIMES])
 _MEAN = TIMES.index("mean_time")
 
-_CHANGE = np.array([0, -1, 1])
-"""What the start of a cell, a leaving and an entering do to the count."""
+_TOO_MANY_TO_SORT = 2000
 
 
 def measure_flow(
@@ -92,8 +93,8 @@ def _levels(
     marks = np.arange(keys).repeat(window.width), window.rows[None].repeat(keys, axis=0).ravel()
     kind, row = merge_events((marks, (key, leave), (key, enter)), keys, len(time))
     starts = (kind == 0).nonzero()[0]
-    level = _CHANGE.take(kind)
-    np.add.accumulate(level, out=level)
+    level = (kind >> 1) - (kind & 1)  # 0 for the start of a cell, -1 for a leaving and 1 for an entering
+    np.add.accumulate(level, dtype=level.dtype, out=level)
     lasts = time.take(row)
     del kind, row
     lasts.put(starts, window.times)  # repeated for each key
@@ -110,16 +111,20 @@ def _times(length: np.ndarray, cell: np.ndarray, cells: int) -> tuple[np.ndarray
     tally = bounds[1:] - bounds[:-1]
     filled = tally.nonzero()[0]
     starts, counts = bounds.take(filled), tally.take(filled)
-    if len(length) < 6 * len(filled):
-        length = length.take(np.lexsort((length, cell)))
-    else:  # sorting each cell by itself is quicker, unless they are tiny
-        length = length.take(order)
-        for start, count in zip(starts.tolist(), counts.tolist(), strict=True):
-            length[start : start + count].sort()
-
     rank = (counts - 1) * _FRACTIONS
     below = rank.astype(np.intp)
     beyond = rank - below
+    if len(length) < 6 * len(filled):
+        length = length.take(np.lexsort((length, cell)))
+    else:  # ordering each cell by itself is quicker, unless they are tiny
+        length = length.take(order)
+        del order
+        for start, end in pairwise([*starts.tolist(), len(length)]):
+            if end - start < _TOO_MANY_TO_SORT:
+                length[start:end].sort()
+            else:
+                needed = below[:, starts.searchsorted(start)].tolist()
+                settle(length[start:end], [at + up for at in needed for up in (0, 1)])
     below += starts
     low, high = length.take(below), length.take(below + 1, mode="clip")
     found = low + (high - low) * beyond

@@ -94,7 +94,7 @@ class History:
     @staticmethod
     def moment(owner: np.ndarray, row: np.ndarray) -> np.ndarray:
         """One number that sorts by `owner`, then by `row`."""
-        return (owner.astype(np.int64) << 32) + row
+        return (owner.astype(np.int64, copy=False) << 32) + row
 
     def when(self, rows: np.ndarray) -> np.ndarray:
         """The time of each row, NaN for `never`."""

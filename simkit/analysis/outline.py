@@ -10,7 +10,6 @@ import numpy as np
 
 from simkit.blueprint import Blueprint, Part
 
-
 # The measures that only some names have, as bits.
 HAS_SHARES, HAS_RENEGED, HAS_LOST = 1, 2, 4
 

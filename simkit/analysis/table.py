@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,7 @@ class Table:
 
     def summary(self) -> pd.DataFrame:
         """A table of one interval, indexed by `name` and the labels."""
-        index = self._index() if self.by else _text_index(tuple(name for (name,) in self.keys), "name")[:]
+        index = self._index() if self.by else _text_index(tuple(map(itemgetter(0), self.keys)), "name")[:]
         return self._frame(index, {})
 
     def intervals(self, clock: Clock) -> pd.DataFrame:

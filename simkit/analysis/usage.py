@@ -26,7 +26,7 @@ _CHANGING_STATE = set((_STATE_AFTER >= 0).nonzero()[0].tolist())
 OVERTIME, BROKEN_EMPTY = SURPLUSES = range(2)
 
 # What each kind of event does to the places in use, and to those broken: capacity, stop, start, break, mend.
-_IN_USE, _BROKEN = np.array([[0, -1, 1, 0, 0], [0, 0, 0, 1, -1]])
+_IN_USE, _BROKEN = np.array([[0, -1, 1, 0, 0], [0, 0, 0, 1, -1]], dtype=np.int32)
 
 Pools = Sequence[Sequence[int]]
 """Sets of stations. A `pool` is a position among them."""
@@ -105,7 +105,7 @@ class Usage(ABC):
         return np.where(had[len(pools) :] > 0, np.nan, had[: len(pools)])
 
     def surplus(self, pools: Pools) -> Surplus | None:
-        """The overtime and the empty broken places of each pool, in order for each station. None if no station has any."""
+        """The overtime and empty broken places of each pool, station by station. None if no station has any."""
         if self._unswept:
             pieces = [each for some in batches(sorted(self._unswept), self._sizes) for each in self._sweep(some)]
             whole = Surplus(*map(np.concatenate, zip(*pieces, strict=True)))
@@ -118,7 +118,7 @@ class Usage(ABC):
         return Surplus(pool, *(column.take(found) for column in whole[1:]))
 
     def _sweep(self, stations: Sequence[int]) -> list[Surplus]:
-        """Go through these stations' capacities, spans and breaks in order. Each `pool` that comes back is a station."""
+        """Go through these stations' capacities, spans and breaks in order. Each `pool` given back is a station."""
         log, time = self._history.log, self._history.time
         pools = [(station,) for station in stations]
         spans = self.spans(pools)
@@ -143,7 +143,7 @@ class Usage(ABC):
         until = np.concatenate((at[1:], at[:1]))
         until[firsts - 1] = log.end
         lasting = until > at
-        in_use = _IN_USE.take(kind).cumsum()
+        in_use = _IN_USE.take(kind).cumsum(dtype=np.int32)
         over = in_use - capacity.repeat(run_ends(changes, len(kind)) + 1 - changes)
 
         def surplus(kind: int, places: np.ndarray) -> Surplus:
@@ -159,7 +159,7 @@ class Usage(ABC):
 
 
 class PartUsage(Usage):
-    """Only the parts that are `serving` have spans. A visit has one until its first change of state, then one for each."""
+    """Only the `serving` parts have spans. A visit has a first span, and a later one for each change of state."""
 
     def __init__(self, history: History, capacities: Capacities, serving: set[int]) -> None:
         super().__init__(history, capacities, history.by_part.counts)

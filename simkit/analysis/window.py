@@ -79,23 +79,34 @@ def refuse_if_too_many(rows: float, cause: str, mend: str) -> None:
 
 
 def time_covered(
-    keys: np.ndarray, size: int, start: np.ndarray, stop: np.ndarray, edges: np.ndarray, weight: Any = 1.0
+    keys: np.ndarray,
+    size: int,
+    start: np.ndarray,
+    stop: np.ndarray,
+    edges: np.ndarray,
+    weight: np.ndarray | None = None,
 ) -> np.ndarray:
-    """How much of each interval the spans of each key cover, each times its weight. Indexed [key, interval]."""
+    """How much of each interval the spans of each key cover, each times any weight. Indexed [key, interval]."""
+
+    def weighed(lengths: np.ndarray) -> np.ndarray:
+        return lengths if weight is None else lengths * weight
+
     count = len(edges) - 1
     if opening := edges.item(0):
         start, stop = np.maximum(start, opening), np.maximum(stop, opening)
-    if count == 1 or not len(keys):
-        return np.bincount(keys, (stop - start) * weight, size * count).astype(float, copy=False).reshape(size, count)
+    if not len(keys):
+        return np.zeros((size, count))
+    if count == 1:
+        return np.bincount(keys, weighed(stop - start), size)[:, None]
     first = edges[1:-1].searchsorted(start, side="right")
     boundary = edges[1:].take(first)
-    covered = np.bincount(keys * count + first, (np.minimum(stop, boundary) - start) * weight, size * count)
+    covered = np.bincount(keys * count + first, weighed(np.minimum(stop, boundary) - start), size * count)
 
     crossing = (stop > boundary).nonzero()[0]
     base, stop = keys.take(crossing) * count, stop.take(crossing)
-    weight = np.broadcast_to(weight, keys.shape)[crossing]
+    weight = None if weight is None else weight.take(crossing)
     last = edges[1:-1].searchsorted(stop)
-    covered += np.bincount(base + last, (stop - edges.take(last)) * weight, size * count)
+    covered += np.bincount(base + last, weighed(stop - edges.take(last)), size * count)
     whole = np.bincount(base + first.take(crossing) + 1, weight, size * count)
     whole -= np.bincount(base + last, weight, size * count)
     return covered.reshape(size, count) + whole.cumsum().reshape(size, count) * (edges[1:] - edges[:-1])

@@ -85,3 +85,15 @@ def test_a_snapshot_before_the_warm_up_ends_counts_only_who_is_there(until):
         assert_row(row, initial=there, entered=0, remaining=there, max_count=there, mean_time=nan, utilization=nan)
     assert len(result.entities) == there
     assert len(result.trace()) == len(result.visits) == len(result.stays()) == 2 * there
+
+
+@pytest.mark.parametrize("time", [sk.Exponential(mean=0.8), sk.Choice({0: 3, 1: 1, 2: 1}), 0.5])
+def test_the_quantiles_of_thousands_of_stays_are_those_of_numpy(time):
+    model = sk.Model("Long", duration=6000)
+    desk = sk.Process("Desk", time=time)
+    model.connect(sk.Arrivals("In", gap=sk.Exponential(mean=1)), sk.Queue("Line"), desk, sk.Exit("Out"))
+    result = sk.run(model, seed=1)
+    summary, stays = result.summary(), result.stays()
+    for name, times in stays[stays["counted"]].groupby("name")["time"]:
+        found = summary.loc[name, ["min_time", "p50_time", "p90_time", "p95_time", "max_time", "mean_time"]]
+        assert found.tolist() == pytest.approx([*times.quantile([0, 0.5, 0.9, 0.95, 1]), times.mean()], rel=1e-12)
