@@ -111,15 +111,15 @@ class Shelves:
     def fetch(self, wanted: Iterable[Iterable[int]]) -> tuple[np.ndarray, np.ndarray]:
         """For each set of codes in turn, its items: which set each belongs to, and its position."""
         order, bounds = self._order, self._bounds
-        runs: list[list[int]] = []
-        sizes, end = [], -1
+        pieces, sizes = [], []
+        start = stop = 0  # neighbouring shelves make one piece
         for codes in wanted:
             size = 0
             for code in codes:
-                if bounds[code] != end:
-                    runs.append([bounds[code], 0])
-                end = runs[-1][1] = bounds[code + 1]
-                size += end - bounds[code]
+                if bounds[code] != stop:
+                    pieces.append(order[start:stop])
+                    start = bounds[code]
+                stop = bounds[code + 1]
+                size += stop - bounds[code]
             sizes.append(size)
-        pieces = [order[start:stop] for start, stop in runs]
-        return np.arange(len(sizes)).repeat(sizes), np.concatenate(pieces or [order[:0]])
+        return np.arange(len(sizes)).repeat(sizes), np.concatenate((*pieces, order[start:stop]))

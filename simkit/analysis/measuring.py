@@ -57,7 +57,8 @@ class Rows(NamedTuple):
     def within(self, names: range) -> Rows:
         """The keys of these names, which are numbered afresh from 0."""
         keys = slice(bisect_left(self.names, names.start), bisect_left(self.names, names.stop))
-        return Rows([name - names.start for name in self.names[keys]], self.labels[keys], self.values[:, keys])
+        own = [name - names.start for name in self.names[keys]] if names.start else self.names[keys]
+        return Rows(own, self.labels[keys], self.values[:, keys])
 
     @staticmethod
     def join(pieces: Sequence[Rows]) -> Rows:

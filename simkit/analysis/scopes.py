@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
+from bisect import bisect_left
 from collections.abc import Sequence
 from functools import reduce
 from itertools import accumulate, pairwise
-from operator import or_
+from operator import itemgetter, or_
 
 from simkit.analysis.arrays import Shelves
 from simkit.analysis.history import History
@@ -30,7 +31,7 @@ class Scope(ABC):
 
     @abstractmethod
     def stays(self, chosen: Sequence[int]) -> Stays:
-        """The stays of the chosen names."""
+        """The stays of the chosen names, which are in order."""
 
 
 class Components(Scope):
@@ -46,7 +47,7 @@ class Components(Scope):
         for index, stretches in capacities(history.log, of_resources=False).items():
             role = parts[index].role
             # A step that lets one in at a time has no capacity to speak of.
-            if role != "step" and any(places != math.inf for _, _, places in stretches):
+            if role != "step" and min(map(itemgetter(2), stretches)) < math.inf:
                 limited[index] = stretches
                 self.pools[index].append(index)
                 if role in ("work", "travel"):
@@ -133,7 +134,7 @@ class Joint(Scope):
     def stays(self, chosen: Sequence[int]) -> Stays:
         pieces, counts = [], []
         for scope, names in zip(self.scopes, self.ranges, strict=True):
-            if own := [name - names.start for name in chosen if name in names]:
-                pieces.append(scope.stays(own))
+            if own := chosen[bisect_left(chosen, names.start) : bisect_left(chosen, names.stop)]:
+                pieces.append(scope.stays([name - names.start for name in own] if names.start else own))
                 counts.append(len(own))
         return Stays.join(pieces, counts)
