@@ -12,6 +12,7 @@ from simkit.engine.events import WORK
 from simkit.engine.node import UNLIMITED, Node
 from simkit.engine.places import after
 from simkit.engine.recorder import code
+from simkit.engine.rules import Route
 from simkit.engine.run import Run
 from simkit.log import Kind as Row
 from simkit.values import Attribute, Kind, run_error
@@ -149,19 +150,26 @@ class Unbatch(Component):
         return 1
 
     def start(self, run: Run, node: Node) -> Running:
-        def enter(batch: Entity, now: float) -> bool:
-            if (extras := batch.extras) is None or not (members := extras.members):
-                return True
-            if extras.held or extras.steps or batch.priority != members[0].priority:
-                _hand_down(batch, members)
-            node.room -= len(members) - 1
-            for member in members:
-                member.node = node
-            run.handoff.release(members)
-            return False
+        return RunningUnbatch(run, node)
 
-        node.enter = enter
-        return Running(run, node)
+
+class RunningUnbatch(Running):
+    def connect(self, route: Route | None) -> None:
+        # An Exit takes a batch as its members, so there is no need to move them one by one.
+        if not (isinstance(self.node.next, Node) and self.node.next.role == "exit"):
+            self.node.enter = self._split
+
+    def _split(self, batch: Entity, now: float) -> bool:
+        if (extras := batch.extras) is None or not (members := extras.members):
+            return True
+        if extras.held or extras.steps or batch.priority != members[0].priority:
+            _hand_down(batch, members)
+        node = self.node
+        node.room -= len(members) - 1
+        for member in members:
+            member.node = node
+        self.run.handoff.release(members)
+        return False
 
 
 def _hand_down(batch: Entity, members: list[Entity]) -> None:

@@ -9,7 +9,7 @@ from simkit.components.base import Component, description
 from simkit.components.resource import Resource, resource_mistakes, units_of
 from simkit.components.running import Running
 from simkit.engine.entity import Entity, Extras
-from simkit.engine.node import Node, Pool
+from simkit.engine.node import Node, Pool, units_in
 from simkit.engine.run import Run
 from simkit.values import run_error
 
@@ -60,6 +60,7 @@ class Release(_Holding):
 
     def start(self, run: Run, node: Node) -> Running:
         claims = run.claims(self.resource)
+        everything, every_unit = dict(claims), units_in(claims)
 
         def release(entity: Entity, pool: Pool, units: int, now: float) -> None:
             holder = entity.extras or entity.more()
@@ -81,8 +82,13 @@ class Release(_Holding):
                 raise run_error(run.binding(self.name, "resource"), entity, problem)
 
         def enter(entity: Entity, now: float) -> bool:
-            for pool, units in claims:
-                release(entity, pool, units, now)
+            extras = entity.extras
+            if extras is None or extras.held != everything or extras.family or extras.members or extras.steps:
+                for pool, units in claims:
+                    release(entity, pool, units, now)
+            else:  # as usual it has nothing else, and an entity without extras is quicker
+                entity.extras = None
+                run.handoff.give_back(entity.key, every_unit, now)
             return True
 
         node.enter = enter

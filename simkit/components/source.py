@@ -97,15 +97,19 @@ class TimedSource(Running):
             heappush(queue, (now, priority, next(serial), timer))
             yield timer
             for _ in alone or self._crowd():
-                key = run.created
+                entity = Entity()  # as new_entity makes one, less the call, which is a thirtieth of a simple run
+                entity.key = key = run.created
+                entity.created = now
+                entity.node = node
+                entity.given = given = {}
+                entity.priority = 0
+                entity.ticket = entity.extras = None
                 run.created = key + 1
-                entity = new_entity(key, now, node)
                 rows.append(now)
                 rows.append(key)
                 rows.append(index)
                 node.room -= 1
                 if attributes:
-                    given = entity.given
                     for name, draw, record in attributes:
                         given[name] = value = draw(entity)
                         record(value)

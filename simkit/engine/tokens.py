@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from itertools import chain
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,21 +60,30 @@ class Tokens:
             return log
         table = _Table(self._members)
         kind = log.kind
-        counts, entity, copy, riding = table.expand(log.entity, (kind == int(Kind.TAKE)) | (kind == int(Kind.GIVE)))
-        before = np.zeros(len(counts) + 1, np.intp)
-        counts.cumsum(out=before[1:])
+        spelt = table.expand(log.entity, (kind == int(Kind.TAKE)) | (kind == int(Kind.GIVE)))
+        origin = spelt.origin
         attributes = {}
         for name, given in log.attributes.items():
-            each, who, _, _ = table.expand(given.entity)
+            setting, who, _, _ = table.expand(given.entity)
             values = given.values
-            if (each != 1).any():
-                values = list(map(values.__getitem__, np.arange(len(each)).repeat(each).tolist()))
-            attributes[name] = AttributeLog(who, before.take(given.row + 1).repeat(each) - 1, values)
+            if len(setting) != len(values) or (setting != np.arange(len(values))).any():
+                values = list(map(values.__getitem__, setting.tolist()))
+            attributes[name] = AttributeLog(who, origin.searchsorted(given.row.take(setting), "right") - 1, values)
+        rows = origin.searchsorted([change.row for change in log.capacities]).tolist()
         capacities = [
-            replace(change, row=int(before[change.row])) if change.row else change for change in log.capacities
+            each if row == each.row else replace(each, row=row) for each, row in zip(log.capacities, rows, strict=True)
         ]
-        time, kind, index = log.time.repeat(counts), kind.repeat(counts), log.index.repeat(counts)
-        return Log(time, entity, kind, index, copy, riding, attributes, capacities, log.end)
+        time, kind, index = log.time.take(origin), kind.take(origin), log.index.take(origin)
+        return Log(time, spelt.entity, kind, index, spelt.copy, spelt.riding, attributes, capacities, log.end)
+
+
+class _Spelt(NamedTuple):
+    """An item for each entity that some keys stand for: the position of its key, and its columns in the log."""
+
+    origin: NDArray[np.intp]
+    entity: NDArray[np.int32]
+    copy: NDArray[np.int32] | None
+    riding: NDArray[np.bool_] | None
 
 
 class _Table:
@@ -87,10 +96,7 @@ class _Table:
         self.entity = flat.astype(np.int32)
         self.copy = ((flat - self.entity) // COPY).astype(np.int32) if flat.max(initial=0) >= COPY else None
 
-    def expand(
-        self, keys: NDArray[np.int32], first_alone: NDArray[np.bool_] | None = None
-    ) -> tuple[NDArray[np.intp], NDArray[np.int32], NDArray[np.int32] | None, NDArray[np.bool_] | None]:
-        """How many each key stands for; and for each of those, its `entity`, `copy` and `riding` in the log."""
+    def expand(self, keys: NDArray[np.int32], first_alone: NDArray[np.bool_] | None = None) -> _Spelt:
         rows = (keys < 0).nonzero()[0]
         token = ~keys.take(rows)
         sizes = self.sizes.take(token)
@@ -99,10 +105,11 @@ class _Table:
             sizes[first_alone.take(rows)] = 1
         counts = np.ones(len(keys), np.intp)
         counts[rows] = sizes
-        entity = keys.repeat(counts)
+        origin = np.arange(len(keys)).repeat(counts)
+        entity = keys.take(origin)
         spelt = (entity < 0).nonzero()[0]
-        rank = np.arange(len(spelt)) - (sizes.cumsum() - sizes).repeat(sizes)
-        member = starts.repeat(sizes) + rank
+        firsts = sizes.cumsum() - sizes
+        member = np.arange(len(spelt)) + (starts - firsts).repeat(sizes)
         entity[spelt] = self.entity.take(member)
         copy = riding = None
         if self.copy is not None and (copies := self.copy.take(member)).any():
@@ -110,5 +117,5 @@ class _Table:
             copy[spelt] = copies
         if sizes.max(initial=0) > 1:
             riding = np.zeros(len(entity), bool)
-            riding[spelt] = rank > 0
-        return counts, entity, copy, riding
+            np.equal(origin[1:], origin[:-1], out=riding[1:])
+        return _Spelt(origin, entity, copy, riding)

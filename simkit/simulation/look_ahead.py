@@ -13,7 +13,10 @@ _LEGS, _LEAST_EVENTS, _MOST_EVENTS = 20, 10_240, 1_000_000
 
 
 class LookAhead:
-    """Lasts as long again as the run has, and for `_LEGS` legs: in each, all that the user's code waits for happens."""
+    """Lasts as long again as the run has, for `_LEGS` legs, and while a taker has yet to come back for more.
+
+    In a leg, all that the user's code was waiting for happens.
+    """
 
     def __init__(self, run: Run, emptied: float) -> None:
         self._run, self._emptied = run, emptied
@@ -31,7 +34,9 @@ class LookAhead:
             self._leg = list(run.agenda.user_events())
         if self._events < _LEAST_EVENTS or run.env.now < 2 * self._emptied:
             return False
-        if self._legs < _LEGS and self._events >= _MOST_EVENTS:
+        if self._legs >= _LEGS and not (self._leg and run.outside.carriers()):
+            return True
+        if self._events >= _MOST_EVENTS:
             warnings.warn(
                 f"The model emptied at {run.clock.describe(self._emptied)}, and by {run.clock.describe(run.env.now)} "
                 "your code had not put back all the entities that it took. They count as having left. If they should "
@@ -39,4 +44,4 @@ class LookAhead:
                 stacklevel=2,
             )
             return True
-        return self._legs >= _LEGS
+        return False

@@ -33,7 +33,7 @@ class Watch:
         self.check_limits()
         self._check_clock()
         if self._can_deadlock and self._events >= self._next_deadlock_check:
-            self._next_deadlock_check = 2 * self._events
+            self._next_deadlock_check = 4 * self._events
             if not self._run.agenda.has_user_events():
                 self.check_deadlock()
         if self._run.draining and self._run.present:

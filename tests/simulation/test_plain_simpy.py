@@ -273,7 +273,7 @@ def test_a_trip_of_several_legs_outlasts_a_quick_monitor():
 
     @model.background
     def ferry(sim):
-        yield from cross(sim, (yield sim["Dock"].get()), [15_000] * 3)
+        yield from cross(sim, (yield sim["Dock"].get()), [100] * 450)
 
     assert exits(model) == [45_000]
 
@@ -315,14 +315,23 @@ def hoarding(nap):
     return model
 
 
-@pytest.mark.parametrize("nap", [3, math.inf])
-def test_a_drain_ends_although_an_entity_is_kept_for_good(nap):
-    assert sk.run(hoarding(nap)).end == sk.run(monitored(hoarding(nap), every=1)).end == 5
+@pytest.mark.filterwarnings("error")
+def test_a_drain_ends_although_an_entity_is_kept_for_good():
+    model = monitored(dock_and_shore([0], duration=5), every=1)
+
+    @model.background
+    def truck(sim):
+        while True:
+            yield sim["Dock"].get()
+            yield sim.env.timeout(10)
+
+    assert sk.run(model).end == sk.run(hoarding(math.inf)).end == 5
 
 
-def test_a_drain_says_when_it_gives_up_on_an_entity():
+@pytest.mark.parametrize("nap", [3, 1e9])
+def test_a_drain_says_when_it_gives_up_on_an_entity(nap):
     with pytest.warns(UserWarning, match="emptied at time 5 min.*count as having left"):
-        assert sk.run(monitored(hoarding(1e9), every=1)).end == 5
+        assert sk.run(monitored(hoarding(nap), every=1)).end == 5
 
 
 def test_entities_taken_for_good_are_not_kept_in_memory():
