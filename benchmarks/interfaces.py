@@ -12,6 +12,7 @@ import simkit as sk
 from models import emergency_department
 
 from .cases import CASES
+from .cases.features import chain, desk
 from .measure import Sheet, best, cpu_seconds
 
 NAMES = ["import", "tables", "outputs", "commands"]
@@ -36,13 +37,26 @@ def imports(sheet, folder):
     sheet.show("import simkit, and first use of its names", used / pandas, "x pandas", most=1.3)
 
 
+def shift_line(duration):
+    """The hardest kind of model for tables: its moves are the cheapest to run, and every station has overtime."""
+    shifts = [
+        sk.Schedule.blocks([2 + (n + block) % 3 for block in range(12)], every=120, repeat=True) for n in range(18)
+    ]
+    return chain(
+        duration, *(step for n, each in enumerate(shifts) for step in desk(f"Step {n}", 1.5, capacity=each)), kinds=True
+    )
+
+
 def tables(sheet):
     """Each table is asked of a fresh result, so that none gains from the work of another."""
-    for name, by in (("mm1", "source"), ("operations", "kind"), ("emergency-department", "acuity")):
-        duration = CASES[name].long * (1 if sheet.quick else 4)
-        run = partial(sk.run, CASES[name].model(duration), progress=False)
+    splits = {"mm1": "source", "operations": "kind", "emergency-department": "acuity"}
+    models = [(name, CASES[name].model, CASES[name].long, by) for name, by in splits.items()]
+    for name, model, long, by in [*models, ("18 stations on shifts", shift_line, 5000, "kind")]:
+        duration = long * (1 if sheet.quick else 4)
+        run = partial(sk.run, model(duration), progress=False)
         questions = {
             "summary": lambda result: result.summary(),
+            "intervals": lambda result, every=duration / 100: result.intervals(every),
             "intervals by": lambda result, every=duration / 100, by=by: result.intervals(every, by=by),
         }
         [running] = best(run, rounds=2)
