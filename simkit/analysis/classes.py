@@ -30,6 +30,7 @@ def attribute_names(log: Log) -> dict[str, str]:
 class Classes:
     """One way to split stays. A code is a position in `labels`, and 0 is the missing label."""
 
+    log: Log
     labels: list[Any]
     initial: np.ndarray
     """Each entity's first code, then a 0 that stands for the user's own code."""
@@ -44,11 +45,16 @@ class Classes:
         given = self.initial[self.initial > 0]
         return int(given.min()) if len(given) else 0
 
-    def codes(self, entity: np.ndarray, row: np.ndarray, gave_up: np.ndarray | None) -> np.ndarray:
-        """The class of each stay, from its entity and the row at which it began."""
-        codes = self.initial.take(np.maximum(entity, -1))
+    @cached_property
+    def _initial_by_row(self) -> np.ndarray:
+        """Narrow, so that it stays in the cache as the entities themselves would not."""
+        return self.initial.astype(np.min_scalar_type(len(self.labels))).take(np.maximum(self.log.entity, -1))
+
+    def codes(self, row: np.ndarray, gave_up: np.ndarray | None) -> np.ndarray:
+        """The class of each stay, from the row at which it began."""
+        codes = self._initial_by_row.take(row).astype(np.int32)
         if self.changes is not None:
-            moments, given = self.changes
+            (moments, given), entity = self.changes, self.log.entity.take(row)
             latest = moments.searchsorted(History.moment(entity, row), side="right") - 1
             codes = np.where((latest >= 0) & (moments.take(latest) >> 32 == entity), given.take(latest), codes)
         if self.reneged is not None and gave_up is not None:
@@ -58,19 +64,21 @@ class Classes:
 
 def classify(history: History, by: str) -> Classes:
     if by == "outcome":
-        return Classes([None, *OUTCOMES], _shifted(history.outcomes()), reneged=1 + OUTCOMES.index("reneged"))
+        return Classes(
+            history.log, [None, *OUTCOMES], _shifted(history.outcomes()), reneged=1 + OUTCOMES.index("reneged")
+        )
     if by in BUILT_IN:
         parts = history.sources() if by == "source" else history.exits()
         labels, code_of = _encode([None, *(part.name for part in history.blueprint.parts)])
-        return Classes(labels, code_of.take(_shifted(parts)))
-    return _by_attribute(history.log.attributes[attribute_names(history.log)[by]], len(history.first))
+        return Classes(history.log, labels, code_of.take(_shifted(parts)))
+    return _by_attribute(history.log, history.log.attributes[attribute_names(history.log)[by]], len(history.first))
 
 
 def _shifted(codes: np.ndarray) -> np.ndarray:
     return np.concatenate((codes + 1, (0,))).astype(np.int32)
 
 
-def _by_attribute(attribute: AttributeLog, entities: int) -> Classes:
+def _by_attribute(log: Log, attribute: AttributeLog, entities: int) -> Classes:
     labels, codes = _encode(attribute.values)
     order = attribute.entity.argsort(kind="stable")
     entity, codes = attribute.entity.take(order), codes.take(order)
@@ -78,8 +86,8 @@ def _by_attribute(attribute: AttributeLog, entities: int) -> Classes:
     initial = np.zeros(entities + 1, dtype=np.int32)
     initial[entity[firsts]] = codes[firsts]
     if firsts.all():
-        return Classes(labels, initial)
-    return Classes(labels, initial, (History.moment(entity, attribute.row.take(order) + 1), codes))
+        return Classes(log, labels, initial)
+    return Classes(log, labels, initial, (History.moment(entity, attribute.row.take(order) + 1), codes))
 
 
 def _encode(values: Sequence[Any]) -> tuple[list[Any], np.ndarray]:

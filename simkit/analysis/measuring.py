@@ -122,16 +122,17 @@ class _Batch:
                 gave_up = np.concatenate((gave_up, np.zeros(len(strays), dtype=bool)))
         if self.surplus is not None:
             broken = np.unique(self.surplus.pool[self.surplus.kind == BROKEN_EMPTY])
-        entity = self.history.log.entity.take(row)
 
         # An empty broken place has the missing label. A name that saw nobody keeps a row, under the first label.
         key = np.concatenate((stays.name, self.span_key.take(strays), broken))
-        unseen = (np.bincount(key, minlength=len(self.chosen)) == 0).nonzero()[0]
+        seen = np.diff(stays.name.searchsorted(np.arange(len(self.chosen) + 1)))
+        seen[key[len(stays.name) :]] = 1
+        unseen = (seen == 0).nonzero()[0]
         key = np.concatenate((key, unseen))
         for classes in self.question.classes:
             size = len(classes.labels)
             key *= size
-            key[: len(row)] += classes.codes(entity, row, gave_up)
+            key[: len(row)] += classes.codes(row, gave_up)
             key[len(key) - len(unseen) :] += classes.first_seen
             distinct, key = renumber(key, len(self.name) * size)
             before, code = np.divmod(distinct, size)
@@ -161,10 +162,10 @@ class _Batch:
         window, time, surplus = self.question.window, self.history.time, self.surplus
         keys, names = len(self.labels), len(self.chosen)
         used = out[_CAPACITY + 1 : _OVERTIME]
-        for some in stretches(len(spans.start)):
+        start, stop = time.take(spans.start), time.take(spans.stop)
+        for some in stretches(len(start)):
             cell = spans.state[some].astype(np.intp) * keys + self.span_key[some]
-            start, stop = time.take(spans.start[some]), time.take(spans.stop[some])
-            used += time_covered(cell, len(STATES) * keys, start, stop, window.edges).reshape(used.shape)
+            used += time_covered(cell, len(STATES) * keys, start[some], stop[some], window.edges).reshape(used.shape)
         offered = scheduled = usage.scheduled(self.pools, window.edges).take(self.name, axis=0)
         out[_CAPACITY] = scheduled / window.lengths
         out[_OVERTIME] = scheduled * 0  # NaN where there is no limit
@@ -175,30 +176,34 @@ class _Batch:
             used[DOWN, self.name.searchsorted(np.arange(names))] += broken  # the missing label comes first
             offered = scheduled + overtime.take(self.name, axis=0)
             if self.question.classes:
-                overtime = self._overtime_by_class(usage, spans, overtime.any(axis=1).nonzero()[0].tolist())
+                overtime = self._overtime_by_class(usage, spans, start, stop, overtime.any(axis=1))
             out[_OVERTIME] += overtime
         # Rounding must not lift a share that is whole above 1.
         np.minimum(ratio(used, offered), 1, out=used)
 
-    def _overtime_by_class(self, usage: Usage, spans: Spans, names: list[int]) -> np.ndarray:
+    def _overtime_by_class(
+        self, usage: Usage, spans: Spans, start: np.ndarray, stop: np.ndarray, has_any: np.ndarray
+    ) -> np.ndarray:
         """Those in a station share its overtime equally: measure their spans on a clock that runs at that share."""
-        edges, time = self.question.window.edges, self.history.time
+        edges = self.question.window.edges
         overtime = np.zeros((len(self.labels), len(edges) - 1))
-        if not names:
-            return overtime
-        owner = History.moment(spans.pool, usage.stations(spans))
+        owner = spans.pool.astype(np.int64) << 32
+        pooled = any(len(pool) > 1 for pool in self.pools)
+        if pooled:
+            owner += usage.stations(spans)
         order = owner.argsort(kind="stable")
-        for name in names:
+        for name in has_any.nonzero()[0].tolist():
             low, high = self.name.searchsorted((name, name + 1)).tolist()
             for station in self.pools[name]:
-                first, last = owner.searchsorted([(name << 32) + station + end for end in (0, 1)], sorter=order)
+                wanted = (name << 32) + station * pooled
+                first, last = owner.searchsorted((wanted, wanted + 1), sorter=order)
                 own, surplus = order[first:last], usage.surplus([(station,)])
                 assert surplus is not None
                 over = Surplus(*(column[surplus.kind == OVERTIME] for column in surplus))
                 gain = (over.stop - over.start) * over.places / over.in_use
                 knots = np.append(0, np.column_stack((over.start, over.stop)))
                 clock = np.append(0, gain.cumsum()).repeat(2)[:-1]
-                times = time.take(spans.start.take(own)), time.take(spans.stop.take(own)), edges
+                times = start.take(own), stop.take(own), edges
                 since, until, marks = (np.interp(each, knots, clock) for each in times)
                 some = (until > since).nonzero()[0]
                 key = self.span_key.take(own.take(some)) - low

@@ -83,5 +83,5 @@ def stay_table(analysis: Analysis, of: str, by: Sequence[str]) -> pd.DataFrame:
     for shown, name in zip(column_names(by, _STAY_COLUMNS), by, strict=True):
         classes = analysis.classes(name)
         labels = _pick(classes.labels[1:], np.arange(len(classes.labels) - 1)).array
-        columns[shown] = pd.Series(labels.take(classes.codes(entity, stays.enter, gave_up) - 1, allow_fill=True))
+        columns[shown] = pd.Series(labels.take(classes.codes(stays.enter, gave_up) - 1, allow_fill=True))
     return pd.DataFrame(columns, copy=False)

@@ -56,12 +56,22 @@ class Stays(NamedTuple):
     def enclosing(self, name: np.ndarray, visit: np.ndarray) -> np.ndarray:
         """The stay under each name that each visit is part of, or -1."""
         found = np.full(len(name), -1, dtype=np.int32)
-        if len(self.name):
-            begins = History.moment(self.name, self.first)
+        if not len(self.name):
+            return found
+        # Most often the visits begin with just the first of each stay of their names, which needs no search.
+        done = 0
+        if len(name):
+            own = (np.bincount(name, minlength=self.name[-1] + 1) > 0).take(self.name).nonzero()[0]
+            if np.array_equal(self.first.take(own), visit[: len(own)]) and np.array_equal(
+                self.name.take(own), name[: len(own)]
+            ):
+                found[: (done := len(own))] = own
+        if done < len(name):
+            begins, name, visit, rest = History.moment(self.name, self.first), name[done:], visit[done:], found[done:]
             for some in stretches(len(name)):
                 stay = begins.searchsorted(History.moment(name[some], visit[some]), side="right") - 1
                 inside = (stay >= 0) & (self.name.take(stay) == name[some]) & (visit[some] <= self.last.take(stay))
-                found[some] = np.where(inside, stay, -1)
+                rest[some] = np.where(inside, stay, -1)
         return found
 
 

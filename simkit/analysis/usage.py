@@ -138,23 +138,27 @@ class Usage(ABC):
         # Each station's events begin with its capacity at time 0, and its spans all end, at the latest with the run.
         changes = (kind == 0).nonzero()[0]
         firsts = changes[starts_run(owner)]
-        at = time.take(row)
-        at[changes] = since
-        until = np.concatenate((at[1:], at[:1]))
-        until[firsts - 1] = log.end
-        lasting = until > at
+        lasts = run_ends(firsts, len(kind))
         in_use = _IN_USE.take(kind).cumsum(dtype=np.int32)
         over = in_use - capacity.repeat(run_ends(changes, len(kind)) + 1 - changes)
 
-        def surplus(kind: int, places: np.ndarray) -> Surplus:
-            found = ((places > 0) & lasting).nonzero()[0]
-            station = np.array(stations).take(firsts.searchsorted(found, side="right") - 1)
-            return Surplus(station, np.full(len(found), kind), at[found], until[found], places[found], in_use[found])
+        def time_of(events: np.ndarray) -> np.ndarray:
+            at, is_change = time.take(row.take(events)), kind.take(events) == 0
+            at[is_change] = since.take(changes.searchsorted(events[is_change]))
+            return at
+
+        def surplus(which: int, places: np.ndarray) -> Surplus:
+            found = (places > 0).nonzero()[0]
+            pool = firsts.searchsorted(found, side="right") - 1
+            start = time_of(found)
+            stop = np.where(found == lasts.take(pool), log.end, time_of(np.minimum(found + 1, len(kind) - 1)))
+            columns = np.take(stations, pool), np.full(len(found), which), start, stop, places[found], in_use[found]
+            return Surplus(*(column[stop > start] for column in columns))
 
         if self._breaks is None:
             return [surplus(OVERTIME, over)]
         broken = _BROKEN.take(kind).cumsum()
-        broken -= broken[firsts].repeat(run_ends(firsts, len(kind)) + 1 - firsts)
+        broken -= broken[firsts].repeat(lasts + 1 - firsts)
         return [surplus(OVERTIME, over), surplus(BROKEN_EMPTY, np.minimum(broken, -over))]
 
 
