@@ -105,7 +105,8 @@ def lay_out_periods(
     order = np.argsort(lows, kind="stable")
     lows, highs = clock.snap_all(lows[order]), clock.snap_all(highs[order])
     for i in np.flatnonzero(lows[1:] < highs[:-1])[:1]:
-        raise ModelError(f"Schedule: the periods from {starts[order[i]]} and from {starts[order[i + 1]]} overlap.")
+        first, second = (starts[each] for each in order[i : i + 2].tolist())
+        raise ModelError(f"Schedule: the periods from {first} and from {second} overlap.")
     return _with_zeros(clock, lows.tolist(), highs.tolist(), [values[i] for i in order.tolist()], forms, period)
 
 
