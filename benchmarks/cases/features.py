@@ -222,28 +222,29 @@ def preemption_model(duration):
     return chain(duration, *desk(queue={"priority": sk.By("kind", RANKS)}, preempt="resume"), kinds=True)
 
 
+def serve_with_preemption(twin, entity, station, mean):
+    env = twin.env
+    arrived, began, rank, work = env.now, None, RANKS[twin.pick(MIX)], twin.rng.expovariate(1 / mean)
+    while work:
+        # Displaced work goes on ahead of its equals.
+        with station.request(priority=(rank, entity)) as turn:
+            try:
+                resumed = None
+                yield turn
+                resumed = env.now
+                if began is None:
+                    began = twin.record(entity, station.line, arrived)
+                yield env.timeout(work)
+                work = 0
+            except simpy.Interrupt:
+                work -= 0 if resumed is None else env.now - resumed
+    twin.record(entity, station.name, began)
+
+
 @twin_of("preemption", preemption_model)
 def preemption(twin, env, rng):
     station = twin.station("Desk", 1, simpy.PreemptiveResource)
-
-    def life(entity):
-        arrived, began, rank, work = env.now, None, RANKS[twin.pick(MIX)], rng.expovariate(1 / 0.7)
-        while work:
-            # Displaced work goes on ahead of its equals.
-            with station.request(priority=(rank, entity)) as turn:
-                try:
-                    resumed = None
-                    yield turn
-                    resumed = env.now
-                    if began is None:
-                        began = twin.record(entity, "Desk queue", arrived)
-                    yield env.timeout(work)
-                    work = 0
-                except simpy.Interrupt:
-                    work -= 0 if resumed is None else env.now - resumed
-        twin.record(entity, "Desk", began)
-
-    return life
+    return lambda entity: serve_with_preemption(twin, entity, station, 0.7)
 
 
 def with_repairs(after, repair):

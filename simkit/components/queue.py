@@ -115,7 +115,8 @@ class RunningQueue(RunningStore):
         waits = super().waits()
         # In random order, an arrival may bring anyone to the front.
         in_front = line if self._queue.order == "random" and self._may_admit() else [line[0]]
-        diverted = self._when_closed and (line[0].target is self._when_closed or self._may_close())
+        may_divert = self._when_closed and not self.run.stalled
+        diverted = may_divert and (line[0].target is self._when_closed or self._may_close())
         ways: dict[Link | None, Any] = {}
         for entity in in_front:
             if (decision := entity.decision) not in ways:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from simkit.engine.node import SHUT, UNLIMITED, Gate, Link, Node, Pool, Ticket
+from simkit.engine.node import SHUT, UNLIMITED, Claims, Gate, Link, Node, Pool, Ticket, Way
 
 
 class Chooser:
@@ -15,12 +15,15 @@ class Chooser:
         self.links, self.way, self.shortcut, self.acts = links, self, SHUT, False
         self.waiting: list[Ticket] = []
         self.fallback: Node | None = None
+        self.on_miss: tuple[Callable[[Way], object], ...] = ()
         self.wants: tuple[Node | Pool, ...] = ()
         self.chosen = -1
         self._turn, self._start = len(links) if rotating else 0, 0
-        for supply in {supply: None for gate in self.gates() for supply in gate.wants}:
+        gates = list(self.gates())
+        self._common = _claimed_by_all(gates)
+        for supply in {supply: None for gate in gates for supply in gate.wants}:
             supply.ways.append(self)
-            supply.chosen_among = True
+            supply.look_again = True
             if isinstance(supply, Node) and supply.retire is None:
                 supply.watched = True
 
@@ -29,6 +32,12 @@ class Chooser:
 
     def peek(self) -> Gate | None:
         raise NotImplementedError
+
+    def _lacks_what_all_need(self) -> bool:
+        for pool, units in self._common:  # noqa: SIM110 (a generator takes three times as long)
+            if pool.room < units:
+                return True
+        return False
 
     def choose(self) -> Node:
         """Commit to the last `peek`, and give the node to move to."""
@@ -63,6 +72,8 @@ class InOrder(Chooser):
         if (gate := ways[start].peek()) is not None:
             self.chosen = start
             return gate
+        if self._common and self._lacks_what_all_need():
+            return None
         untried = self.maybe_open & ~(1 << start)
         while untried:
             ahead = untried >> start << start or untried
@@ -75,6 +86,14 @@ class InOrder(Chooser):
             if (door := self._doors[position]) is not None and door.room <= 0:
                 self.maybe_open ^= bit
         return None
+
+
+def _claimed_by_all(gates: list[Gate]) -> Claims:
+    """Each pool that every gate claims, with the fewest units that any does."""
+    least = dict(gates[0].claims)
+    for gate in gates:
+        least = {pool: min(units, least[pool]) for pool, units in gate.claims if pool in least}
+    return tuple(least.items())
 
 
 def servers_of(node: Node) -> list[Gate]:

@@ -8,7 +8,8 @@ call stack, and is done in this order:
 2. new tickets whose way may be open;
 3. the next of several entities that became ready together;
 4. resources, and room that goes with them, best ticket first across the model;
-5. last resorts, such as preemption.
+5. preemption;
+6. the last resorts of a drain.
 """
 
 from __future__ import annotations
@@ -20,7 +21,7 @@ from itertools import count
 from typing import Any
 
 from simkit.engine.entity import Entity
-from simkit.engine.node import SHUT, Link
+from simkit.engine.node import SHUT, Link, Way
 from simkit.engine.recorder import Recorder, code
 from simkit.engine.tickets import GRANTED, TicketOffice
 from simkit.log import Kind
@@ -31,15 +32,19 @@ _READY = code(Kind.READY)
 class HandOff(TicketOffice):
     """Moves entities. Only `flow` and `settle` do; the other methods note what is to be done by the next of those."""
 
-    __slots__ = ("busy", "gone", "last_resorts", "order", "released")
+    __slots__ = ("busy", "gone", "hopeful", "last_resorts", "order", "preempt", "released")
+
+    preempt: Callable[[float], bool]
+    """Asked about the `hopeful` ways when nothing else can move. It says whether it changed that."""
 
     def __init__(self, recorder: Recorder) -> None:
         super().__init__(recorder)
         self.order = count()
         self.released: deque[Entity] = deque()
         """Those who have become ready together, such as a batch's members."""
+        self.hopeful: dict[Way, None] = {}
         self.last_resorts: list[Callable[[float], bool]] = []
-        """Each is asked when nothing else can move, and says whether it changed that."""
+        """Each is asked after `preempt`, and answers as that does."""
         self.gone = 0
         """How many entities have left the model."""
         self.busy = False
@@ -103,11 +108,14 @@ class HandOff(TicketOffice):
             elif self.released:
                 entity = self.released.popleft()
                 continue
-            elif (self.contenders and self._hand_out(now)) or (self.last_resorts and self._last_resort(now)):
+            elif self.stirred and self._hand_out(now):
+                continue
+            elif not (self.hopeful or self.last_resorts):
+                self.more_to_do = self.busy = False
+                return
+            elif self._last_resort(now):
                 continue
             else:
-                if not self.last_resorts:
-                    self.more_to_do = False
                 self.busy = False
                 return
 
@@ -137,7 +145,7 @@ class HandOff(TicketOffice):
                         moves.append(waiter)
                         break
             if line and (head := line[0]).ticket is None:
-                onward = node.next
+                onward = node.plain_next
                 if onward is None or (door := onward.shortcut).room > 0 or (door is SHUT and onward.way.peek()):
                     self.offer(head, now)
                 else:  # what `offer` comes to for a fixed link that is full, as it nearly always is
@@ -194,6 +202,8 @@ class HandOff(TicketOffice):
         self.more_to_do = True
 
     def _last_resort(self, now: float) -> bool:
+        if self.hopeful and self.preempt(now):
+            return True
         for last_resort in self.last_resorts:  # noqa: SIM110 (a generator takes three times as long)
             if last_resort(now):
                 return True

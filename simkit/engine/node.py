@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, Protocol
+from heapq import heappop
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from simkit.engine.recorder import Recorder, code
 from simkit.log import Kind
 
 if TYPE_CHECKING:
     from simkit.engine.entity import Entity
+    from simkit.engine.waitlists import Waitlist
 
 UNLIMITED = 2**30 - 1
 """The capacity of what has no limit: the largest integer that CPython adds quickly."""
@@ -36,12 +38,36 @@ class Way(Protocol):
     """The door and pools that going this way surely takes from."""
     fallback: Node | None
     """Where those go who can neither get in nor displace anyone."""
+    on_miss: tuple[Callable[[Way], object], ...]
+    """Calls to make whenever it is found shut on somebody."""
 
     def peek(self) -> Gate | None:
         """The gate that an entity would take now, if any is open."""
 
     def gates(self) -> Iterator[Gate]:
         """Every gate that it might lead through."""
+
+
+def best_ticket(way: Way) -> Ticket | None:
+    waiting = way.waiting
+    while waiting:
+        ticket = waiting[0]
+        if ticket[2].ticket is ticket:
+            return ticket
+        heappop(waiting)
+    return None
+
+
+def follow_misses(way: Way, notice: Callable[[Way], object]) -> None:
+    way.on_miss += (notice,)
+    for gate in way.gates():
+        for supply in gate.wants:
+            supply.look_again = True
+
+
+def missed(way: Way) -> None:
+    for notice in way.on_miss:
+        notice(way)
 
 
 class Link(Protocol):
@@ -57,15 +83,29 @@ class Link(Protocol):
 class Pool:
     """The units of a Resource."""
 
-    __slots__ = ("capacity", "chosen_among", "given", "index", "missed_by", "name", "room", "stations", "taken", "ways")
+    __slots__ = (
+        "capacity",
+        "given",
+        "index",
+        "look_again",
+        "missed_by",
+        "name",
+        "room",
+        "stations",
+        "taken",
+        "waitlists",
+        "ways",
+    )
 
     def __init__(self, index: int, name: str) -> None:
         self.index, self.name = index, name
         self.taken, self.given = code(Kind.TAKE) + index, code(Kind.GIVE) + index
         """What the log says of a unit."""
         self.capacity = self.room = UNLIMITED
-        self.chosen_among = False
+        self.look_again = False
         self.ways: list[Way] = []
+        self.waitlists: tuple[Waitlist, ...] = ()
+        """Where it has any, they know who waits for it, and its `ways` need no look."""
         self.missed_by: set[tuple[Callable[[int], object], int]] = set()
         """Calls to make once, when it next gains room."""
         self.stations: list[Any] = []
@@ -83,7 +123,6 @@ class Node:
     __slots__ = (
         "acts",
         "capacity",
-        "chosen_among",
         "decide",
         "divert",
         "door",
@@ -93,11 +132,13 @@ class Node:
         "late",
         "leave",
         "line",
+        "look_again",
         "name",
         "next",
         "on_opening",
         "on_wait",
         "options",
+        "plain_next",
         "promised",
         "recorder",
         "retire",
@@ -113,6 +154,7 @@ class Node:
         "ways",
     )
 
+    waitlists: ClassVar[tuple[Waitlist, ...]] = ()
     way: Gate
     shortcut: Node
     recorder: Recorder
@@ -138,8 +180,8 @@ class Node:
         """Choosers, each with the bit to set in its `maybe_open` when this is no longer full."""
         self.watched = False
         """Whether its opening concerns anyone beyond `waiting`."""
-        self.chosen_among = False
-        """Whether a chooser wants it, whose waiters may have another link to take when this one is gone."""
+        self.look_again = False
+        """Whether its ways need a look when its room is gone: one has other links, or calls to make `on_miss`."""
         self.late = False
         """Whether some way in needs resources too, so that its room is handed out with them."""
 
@@ -158,6 +200,8 @@ class Node:
 
         # The way out.
         self.next: Link | None = None
+        self.plain_next: Link | None = None
+        """`next`, unless its way has calls to make `on_miss`."""
         self.options: list[Link] = []
         """Every link that its route can give."""
         self.divert: Callable[[Link], Link] | None = None
@@ -182,7 +226,7 @@ SHUT.room = 0
 class Gate:
     """The way into a door: room there, and all the resources claimed on the way and at it."""
 
-    __slots__ = ("_count", "_first", "_others", "claims", "door", "fallback", "units", "waiting", "wants")
+    __slots__ = ("_count", "_first", "_others", "claims", "door", "fallback", "on_miss", "units", "waiting", "wants")
 
     def __init__(self, door: Node, claims: Claims = ()) -> None:
         self.door, self.claims, self.units = door, claims, units_in(claims)
@@ -192,6 +236,7 @@ class Gate:
         self._others = claims[1:]
         self.wants: tuple[Node | Pool, ...] = (door, *[pool for pool, _ in claims])
         self.fallback: Node | None = None
+        self.on_miss: tuple[Callable[[Way], object], ...] = ()
         self.waiting: list[Ticket] = [] if claims else door.waiting
         door.ways.append(self)
         for pool, _ in claims:

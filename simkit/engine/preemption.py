@@ -1,124 +1,155 @@
-"""Who displaces whom, once nothing else can move."""
+"""Who displaces whom, once nothing else can move.
+
+A way is looked at only when that may have become possible: when it is missed, or when worse work takes what it wants.
+"""
 
 from __future__ import annotations
 
+from bisect import bisect_left, insort
+from collections import defaultdict
+from functools import partial
 from operator import attrgetter, itemgetter
 from typing import TYPE_CHECKING, Any
 
 from simkit.engine.entity import Entity
 from simkit.engine.events import INTERRUPTION
-from simkit.engine.node import Gate, Node, Pool, Way
-from simkit.engine.tickets import best_ticket
+from simkit.engine.node import Gate, Node, Pool, Way, best_ticket, follow_misses, missed
 
 if TYPE_CHECKING:
     from simkit.engine.run import Run
     from simkit.engine.station import Job, Station
 
+Holders = list[tuple[float, int, "Job"]]
+"""The work in hand that may be displaced to free some of one supply, as (priority, begun, job), the worst last."""
+Wants = list[tuple[Node | Pool, int, Holders]]
+"""How much a gate takes of each supply, and who holds that."""
 
-def _stations(supply: Node | Pool) -> list[Station]:
-    """Where work may be displaced to free some of a supply."""
-    stations = supply.stations if isinstance(supply, Pool) else [supply.station]
-    return [each for each in stations if each is not None and each.preempt]
+_RANK = attrgetter("rank")
 
 
 def can_displace(way: Way) -> bool:
-    return any(_stations(supply) for gate in way.gates() for supply, _ in gate.supplies())
+    for gate in way.gates():
+        for supply in gate.wants:
+            stations = supply.stations if isinstance(supply, Pool) else [supply.station]
+            if any(each is not None and each.preempt for each in stations):
+                return True
+    return False
 
 
-_BADNESS = attrgetter("entity.priority", "begun")
+class Exposure:
+    """Lists a station's work in hand among the holders of its place and of each resource that it needs."""
+
+    __slots__ = ("_holders", "_waitlists", "_ways")
+
+    def __init__(self, station: Station, holders: dict[Node | Pool, Holders]) -> None:
+        self._holders = [holders[supply] for supply in station.takes]
+        self._waitlists = [each for supply in station.takes for each in supply.waitlists]
+        self._ways = list({way: None for supply in station.takes if not supply.waitlists for way in supply.ways})
+
+    def add(self, job: Job) -> None:
+        priority = job.entity.priority
+        job.rank = rank = (priority, job.begun, job)
+        for holders in self._holders:
+            insort(holders, rank)
+        for way in self._ways:
+            if way.waiting and way.waiting[0][0] < priority:
+                missed(way)
+        for waitlist in self._waitlists:
+            for way in waitlist.better_than(priority):
+                missed(way)
+
+    def remove(self, job: Job) -> None:
+        rank, job.rank = job.rank, None  # which also frees the job from a cycle
+        for holders in self._holders:
+            del holders[bisect_left(holders, rank)]
 
 
 class Preemption:
-    """`resolve` is a last resort for the hand-off."""
-
-    def __init__(self, run: Run) -> None:
-        self._run = run
-        ways = {way: None for supply in run.capacities.limits if _stations(supply) for way in supply.ways}
-        self._wants = {gate: _wants(gate) for way in ways for gate in way.gates()}
-        self._ways = [(way, self._rivals(way)) for way in ways]
+    def __init__(self, run: Run, stations: list[Station]) -> None:
+        self._run, self._handoff = run, run.handoff
         self._put_off = False
+        holders: dict[Node | Pool, Holders] = defaultdict(list)
+        for station in stations:
+            station.exposure = Exposure(station, holders)
+        self._wants: dict[Gate, Wants] = {}
+        for way in {way: None for supply in holders for way in supply.ways}:
+            for gate in way.gates():
+                self._wants[gate] = [(supply, units, holders.get(supply, [])) for supply, units in gate.supplies()]
+            follow_misses(way, partial(self._consider, [self._wants[gate] for gate in way.gates()]))
+        run.handoff.preempt = self._resolve
 
-    def _rivals(self, way: Way) -> list[Station]:
-        """Where those who wait for a way might displace a job."""
-        return list({each: None for gate in way.gates() for _, _, frees in self._wants[gate] for each in frees})
+    def _consider(self, gates: list[Wants], way: Way) -> None:
+        """Count a way as hopeful if worse work holds some of everything that one of its gates is short of."""
+        if way.waiting:
+            priority = way.waiting[0][0]
+            for wants in gates:
+                for supply, units, holders in wants:
+                    if supply.room < units and not (holders and holders[-1][0] > priority) and not way.fallback:
+                        break
+                else:
+                    self._handoff.hopeful[way] = None
+                    self._handoff.more_to_do = True
+                    return
 
-    def resolve(self, now: float) -> bool:
-        hopeful = []
-        for way, rivals in self._ways:
-            if way.waiting and (ticket := best_ticket(way)) and (way.fallback or _any_worse(rivals, ticket[0])):
-                hopeful.append((ticket, way))
-        if not hopeful:
-            return False
-        if self._run.agenda.work_is_due(now):
+    def _resolve(self, now: float) -> bool:
+        hopeful = self._handoff.hopeful
+        tickets = [(ticket, way) for way in hopeful if (ticket := best_ticket(way))]
+        if tickets and self._run.agenda.work_is_due(now):
             # Work that ends now is never displaced, and may leave room enough.
             if not self._put_off:
                 self._put_off = True
                 self._run.agenda.alarm(now, INTERRUPTION, self._settle)
             return False
-        hopeful.sort(key=itemgetter(0))
-        for ticket, way in hopeful:  # noqa: SIM110 (a generator takes three times as long)
-            if self._serve(way, ticket[2], now):
-                return True
-        return False
+        hopeful.clear()
+        if len(tickets) > 1:
+            tickets.sort(key=itemgetter(0))
+        served = False
+        for ticket, way in tickets:
+            served = served or self._serve(way, ticket[2], now)
+            if best_ticket(way):
+                missed(way)
+        return served
 
     def _settle(self, _: None, now: float) -> None:
         self._put_off = False
-        self._run.handoff.settle(now)
+        self._handoff.settle(now)
 
     def _serve(self, way: Any, entity: Entity, now: float) -> bool:
         victims: list[Job] = []
         target = way.fallback
         for node in [entity.target] if isinstance(way, Gate) else way.nodes():
             jobs = _victims(self._wants[node.way], entity.priority)
-            if jobs and (not victims or min(map(_BADNESS, jobs)) > min(map(_BADNESS, victims))):
+            if jobs and (not victims or min(map(_RANK, jobs)) > min(map(_RANK, victims))):
                 victims, target = jobs, node
         if target is None:
             return False
         for job in victims:
             job.station.displace(job, now)
-        self._run.handoff.send(entity, target, now)
+        self._handoff.send(entity, target, now)
         return True
 
 
-Wants = list[tuple[Node | Pool, int, dict["Station", int]]]
-"""For each supply of a gate: how much the gate takes, and how much a job displaced from each station frees."""
-
-
-def _wants(gate: Gate) -> Wants:
-    return [
-        (supply, units, {each: dict[Any, int](each.needs).get(supply, 1) for each in _stations(supply)})
-        for supply, units in gate.supplies()
-    ]
-
-
-def _any_worse(rivals: list[Station], priority: float) -> bool:
-    for station in rivals:
-        if station.worst > priority:
-            for job in station.active:
-                if job.entity.priority > priority:
-                    return True
-            station.worst = priority
-    return False
-
-
-def _short(supply: Node | Pool, units: int, frees: dict[Station, int], victims: list[Job]) -> bool:
+def _shortfall(supply: Node | Pool, units: int, victims: list[Job]) -> int:
     for job in victims:
-        units -= frees.get(job.station, 0)
-    return supply.room < units
+        units -= job.station.takes.get(supply, 0)
+    return units - supply.room
 
 
 def _victims(wants: Wants, priority: float) -> list[Job]:
     """The worst jobs whose going would open a gate; none if no such jobs would."""
     victims: list[Job] = []
-    for supply, units, frees in wants:
-        while _short(supply, units, frees, victims):
-            jobs = [job for each in frees for job in each.active if job.timer is not None and job not in victims]
-            if not jobs or (worst := max(jobs, key=_BADNESS)).entity.priority <= priority:
+    for supply, units, holders in wants:
+        short, position = _shortfall(supply, units, victims), len(holders)
+        while short > 0:
+            position -= 1
+            if position < 0 or holders[position][0] <= priority:
                 return []
-            victims.append(worst)
+            if (job := holders[position][2]) not in victims:
+                victims.append(job)
+                short -= job.station.takes[supply]
     # One displaced for a later supply may have made an earlier victim needless.
-    for job in sorted(victims, key=_BADNESS) if len(victims) > 1 else ():
+    for job in sorted(victims, key=_RANK) if len(victims) > 1 else ():
         others = [other for other in victims if other is not job]
-        if not any(_short(*want, others) for want in wants):
+        if all(_shortfall(supply, units, others) <= 0 for supply, units, _ in wants):
             victims = others
     return victims

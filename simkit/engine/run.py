@@ -38,6 +38,8 @@ class Run:
         """The running component of each node."""
         self.created = 0
         self.draining = False
+        self.stalled = False
+        """Set once it is certain that nobody will move again, whatever shifts are to come."""
         self.end: float | None = None
         """When the run ended. Until it is `over`, the user's code may yet put back an entity and undo that."""
         self.over = False

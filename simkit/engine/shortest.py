@@ -25,6 +25,8 @@ class _Fewest(Chooser):
         self._lanes = [_Lane(position, link) for position, link in enumerate(self.links)]
 
     def peek(self) -> Gate | None:
+        if self._common and self._lacks_what_all_need():
+            return None
         best = self._best()
         self.chosen = position = best & _POSITION
         return None if best & _FULL else self._lanes[position].way_in

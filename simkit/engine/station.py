@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from bisect import insort
 from collections.abc import Callable
 from operator import attrgetter
@@ -11,11 +10,12 @@ from typing import TYPE_CHECKING, Any
 from simkit.engine.entity import Entity
 from simkit.engine.events import INTERRUPTION, Timer
 from simkit.engine.machines import Machine, Machines
-from simkit.engine.node import Claims, Gate, Node, units_in
+from simkit.engine.node import Claims, Gate, Node, Pool, missed, units_in
 from simkit.engine.places import Places, Snap, after
 from simkit.log import Kind
 
 if TYPE_CHECKING:
+    from simkit.engine.preemption import Exposure
     from simkit.engine.run import Run
 
 _AHEAD = -(2**62)
@@ -34,6 +34,7 @@ class Job:
         "entity",
         "left",
         "machine",
+        "rank",
         "serial",
         "since",
         "station",
@@ -50,6 +51,8 @@ class Job:
     since: float
     due: float
     machine: Machine | None
+    rank: Any
+    """Its entry among those who may be displaced."""
     timer: Timer | None
     """Set while it is being worked on."""
 
@@ -76,8 +79,10 @@ class Station:
         """Of everyone inside."""
         self.active: dict[Job, None] = {}
         """Those that have their place and their resources: being worked on, or waiting for a repair."""
-        self.worst = -math.inf
-        """No job being worked on has a greater priority number."""
+        self.takes: dict[Node | Pool, int] = {node: 1, **dict(needs)}
+        """What each of those has."""
+        self.exposure: Exposure | None = None
+        """Set where work may be displaced."""
         self._paused: list[Job] = []
         self._serial = run.agenda.serial
         node.leave, node.station = self._leave, self
@@ -139,8 +144,8 @@ class Station:
         if resumed:
             self._note(job, Kind.RESUME, now)
             job.serial += 2**-20
-        if job.entity.priority > self.worst:
-            self.worst = job.entity.priority
+        if self.exposure is not None:
+            self.exposure.add(job)
         time = job.changeover + job.left
         due = now + time if self._snap is None else after(now, time, self._snap)
         job.since, job.due = now, due
@@ -155,6 +160,8 @@ class Station:
     def _stop(self, job: Job, why: Kind, now: float) -> None:
         if (timer := job.timer) is not None:
             timer.item = job.timer = None
+            if self.exposure is not None:
+                self.exposure.remove(job)
             if job.changeover:
                 job.changeover = max(0.0, after(job.since, job.changeover, self._snap) - now)
             if not job.changeover:
@@ -175,6 +182,8 @@ class Station:
     def _done(self, job: Job, now: float) -> None:
         job.timer, job.changeover = None, 0.0
         del self.active[job]
+        if self.exposure is not None:
+            self.exposure.remove(job)
         if job.machine is not None:
             job.machine.rest(now)
         if self._paused:
@@ -191,6 +200,7 @@ class Station:
         self._bench.room = self.node.capacity - len(self.active)
         if self._bench.room < 0 or any(pool.room < 0 for pool, _ in self.needs):
             self._run.agenda.alarm(now, INTERRUPTION, self._close)
+            missed(self._resume.way)
         elif self._paused:
             self._run.handoff.changed(self._bench)
 
@@ -198,10 +208,11 @@ class Station:
         for job in sorted(self.active, key=_BEGUN)[self.node.capacity :][::-1]:
             self._pause(job, now)
         for pool, _ in self.needs:
-            jobs = sorted((job for each in pool.stations if each.pauses for job in each.active), key=_BEGUN)
-            while pool.room < 0 and jobs:
-                job = jobs.pop()
-                job.station._pause(job, now)
+            if pool.room < 0:
+                jobs = sorted((job for each in pool.stations if each.pauses for job in each.active), key=_BEGUN)
+                while pool.room < 0 and jobs:
+                    job = jobs.pop()
+                    job.station._pause(job, now)
         self._run.handoff.settle(now)
 
     def _pause(self, job: Job, now: float) -> None:

@@ -8,27 +8,18 @@ from heapq import heappop, heappush
 from typing import Any
 
 from simkit.engine.entity import Entity
-from simkit.engine.node import SHUT, Gate, Link, Node, Pool, Ticket, Units, Way
+from simkit.engine.node import SHUT, Gate, Link, Node, Pool, Units, Way, best_ticket, missed
 from simkit.engine.recorder import Recorder
+from simkit.engine.waitlists import Waitlist
 
 GRANTED: Any = ("granted",)
 """The ticket of an entity that has been given its room, and is about to move."""
 
 
-def best_ticket(way: Way) -> Ticket | None:
-    waiting = way.waiting
-    while waiting:
-        ticket = waiting[0]
-        if ticket[2].ticket is ticket:
-            return ticket
-        heappop(waiting)
-    return None
-
-
 class TicketOffice:
     """The half of the hand-off that keeps its work lists, and never moves anyone."""
 
-    __slots__ = ("contenders", "more_to_do", "moves", "retries", "rows", "stirred")
+    __slots__ = ("called", "contenders", "more_to_do", "moves", "retries", "rows", "stirred")
 
     def __init__(self, recorder: Recorder) -> None:
         self.rows = recorder.rows
@@ -37,6 +28,8 @@ class TicketOffice:
         self.stirred: set[Node | Pool] = set()
         """Doors and pools with room that is yet to be handed out. Nobody takes a shortcut to these."""
         self.contenders: dict[Way, None] = {}
+        self.called: dict[Waitlist, None] = {}
+        """Those of the stirred pools. The first open way of each contends too."""
         self.more_to_do = False
         """False only if every work list but `moves` is empty, which spares the usual move a look at each."""
 
@@ -59,6 +52,8 @@ class TicketOffice:
                 self.retries.appendleft(way)
             else:
                 self.retries.append(way)
+        elif way.on_miss:
+            missed(way)
 
     def retry(self, ways: Iterable[Way]) -> None:
         """Have another look at ways that may have opened."""
@@ -126,6 +121,13 @@ class TicketOffice:
             self._stir(pool)
 
     def _stir(self, supply: Node | Pool) -> None:
+        if supply.waitlists:
+            for waitlist in supply.waitlists:
+                if any(waitlist.tickets):
+                    self.called[waitlist] = None
+                    self.stirred.add(supply)
+                    self.more_to_do = True
+            return
         for way in supply.ways:
             if way.waiting:
                 self.contenders[way] = None
@@ -156,12 +158,16 @@ class TicketOffice:
     def _grant_best(self, ways: Iterable[Way], now: float) -> bool:
         best: Any = None
         for way in ways:
-            if way.waiting and (gate := way.peek()) is not None:
+            if not way.waiting:
+                continue
+            if (gate := way.peek()) is not None:
                 ticket: Any = way.waiting[0]
                 if ticket[2].ticket is not ticket and (ticket := best_ticket(way)) is None:
                     continue
                 if best is None or ticket < best:
                     best, best_way, best_gate = ticket, way, gate
+            elif way.on_miss:
+                missed(way)
         if best is None:
             return False
         entity = heappop(best_way.waiting)[2]
@@ -185,10 +191,15 @@ class TicketOffice:
         return False
 
     def _hand_out(self, now: float) -> bool:
-        if granted := self._grant_best(self.contenders, now):
+        ways: Iterable[Way] = self.contenders
+        if self.called:
+            ways = [*ways, *filter(None, map(Waitlist.first_open, self.called))]
+        if granted := self._grant_best(ways, now):
             for supply in self.stirred:
-                if supply.room > 0 or supply.chosen_among:
+                if supply.room > 0 or supply.look_again:
                     return True
         self.contenders.clear()
         self.stirred.clear()
+        if self.called:
+            self.called.clear()
         return granted

@@ -30,6 +30,11 @@ class Drain:
                 self._upstream[batch] = [running_of[each] for each in upstream]
                 if any(each in network.inlets for each in upstream):
                     self._fed_by_code.add(batch)
+        self._last_call = list(self._upstream)
+        """The batches that nobody is known to be upstream of."""
+        self._expecting: dict[Running, list[RunningBatch]] = {}
+        """The others, each under a component upstream that holds somebody. So a move costs no search."""
+        self._lately_busy = run.running[0]
         run.draining = True
         for running in run.running:
             running.drain(now)
@@ -39,21 +44,46 @@ class Drain:
         run.capacities.begin_overtime(now)
 
     def _send_off_batches(self, now: float) -> bool:
-        waiting = [batch for batch in self._upstream if batch.partial]
-        if self._fed_by_code.intersection(waiting) and self._run.outside.carriers():
-            waiting = [batch for batch in waiting if batch not in self._fed_by_code]
-        ready = [batch for batch in waiting if not any(_may_send(each, batch) for each in self._upstream[batch])]
-        if waiting and not ready and self._nobody_can_move():
-            ready = [min(waiting, key=lambda batch: sum(each in waiting for each in self._upstream[batch]))]
-        for batch in ready:
+        self._follow_upstream()
+        ready = [batch for batch in self._last_call if batch.partial]
+        ready = [batch for batch in self._not_awaiting_code(ready) if not self._may_loop_back(batch)]
+        if not ready and not self._anyone_is_busy():
+            waiting = self._not_awaiting_code([batch for batch in self._upstream if batch.partial])
+            if waiting and self._nobody_can_move():
+                ready = [min(waiting, key=lambda batch: sum(each in waiting for each in self._upstream[batch]))]
+        for batch in sorted(ready, key=lambda batch: batch.node.index):
             for partial in list(batch.partial):
                 batch.send_off(partial, now)
         return bool(ready)
 
+    def _follow_upstream(self) -> None:
+        for emptied in [each for each in self._expecting if not each.count]:
+            self._last_call += self._expecting.pop(emptied)
+        for batch in [each for each in self._last_call if each.partial]:
+            furthest_first = reversed(self._upstream[batch])
+            if holder := next((each for each in furthest_first if each is not batch and each.count), None):
+                self._last_call.remove(batch)
+                self._expecting.setdefault(holder, []).append(batch)
+
+    def _not_awaiting_code(self, batches: list[RunningBatch]) -> list[RunningBatch]:
+        if self._fed_by_code.intersection(batches) and self._run.outside.carriers():
+            return [batch for batch in batches if batch not in self._fed_by_code]
+        return batches
+
+    def _may_loop_back(self, batch: RunningBatch) -> bool:
+        return batch in self._upstream[batch] and batch.count > sum(len(each.members) for each in batch.partial)
+
+    def _anyone_is_busy(self) -> bool:
+        if self._run.outside.working or self._lately_busy.is_busy():
+            return True
+        for running in self._run.running:
+            if running.is_busy():
+                self._lately_busy = running
+                return True
+        return False
+
     def _nobody_can_move(self) -> bool:
         run = self._run
-        if run.outside.working or any(running.is_busy() for running in run.running):
-            return False
         stuck = Blockage(run, batches_leave=False).stuck
         inside = sum(running.count for running in run.running)
         return sum(run.running[entity.node.index].room_for(entity) for entity in stuck) >= inside
@@ -62,7 +92,3 @@ class Drain:
         """What the user's code closed is closed for good once none of that code is left to run."""
         capacities = self._run.capacities
         return bool(capacities.closed_by_code) and not self._run.agenda.has_user_events() and capacities.reopen(now)
-
-
-def _may_send(running: Running, batch: RunningBatch) -> bool:
-    return running.count > (sum(len(each.members) for each in batch.partial) if running is batch else 0)

@@ -69,8 +69,10 @@ class Watch:
 
     def give_up(self) -> None:
         """Raise the error for a model that cannot empty."""
-        self.check_deadlock()
         run = self._run
+        self.check_deadlock()
+        run.stalled = True
+        self.check_deadlock()  # one that when_closed seemed a way out of
         stuck = [_describe(running) for running in run.running if running.count]
         moves = list(run.recorder.entries(max(0, self._entity_rows() - 1000)))
         since = run.clock.describe(moves[-1][1] if moves else 0.0)

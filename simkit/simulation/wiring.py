@@ -11,6 +11,7 @@ from simkit.engine.node import SHUT, UNLIMITED, Gate, Node
 from simkit.engine.preemption import Preemption
 from simkit.engine.routing import set_route
 from simkit.engine.run import Run
+from simkit.engine.waitlists import open_waitlists
 from simkit.model.plan import Plan
 from simkit.values import run_error
 
@@ -46,10 +47,14 @@ def wire(plan: Plan, run: Run) -> dict[str, Any]:
     for chooser in run.choosers:
         if chooser.fallback:
             run.running[chooser.fallback.door.index].fixed_because = "those who cannot preempt rely on it being open."
+    for pool in run.pools.values():
+        open_waitlists(pool)
+    if exposed := [node.station for node in run.nodes if node.station and node.station.preempt]:
+        Preemption(run, exposed)
     for node in (*run.nodes, *run.outside.outlets.values()):
         node.shortcut = node.door if _needs_only_room(node) else SHUT
-    if any(node.station and node.station.preempt for node in run.nodes):
-        run.handoff.add_last_resort(Preemption(run).resolve)
+        if node.next is not None and not node.next.way.on_miss:
+            node.plain_next = node.next
     run.capacities.start()
     return {each.name: each for each in (*run.running, *resources)}
 

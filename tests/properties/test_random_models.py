@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import simkit as sk
+from simkit.engine import waitlists
 from simkit.log import Kind
 from tests.properties.precedence import PrecedenceReplay
 from tests.properties.random_models import RandomModel
@@ -131,7 +132,9 @@ def test_the_models_reach_every_feature():
     assert {name: models[name] for name in wanted if models[name] < 5} == {}
 
 
-def test_the_best_priority_and_the_longest_ready_go_first_and_the_worst_is_displaced():
+@pytest.mark.parametrize("few", [0, 1000], ids=["waitlists", "a look at each way"])
+def test_the_best_priority_and_the_longest_ready_go_first_and_the_worst_is_displaced(few, monkeypatch):
+    monkeypatch.setattr(waitlists, "FEW", few)
     seen = Counter()
     holds_for(SEEDS, lambda seed: seen.update(check_precedence(seed)))
     assert min(seen["contest"], seen["DISPLACE"]) > 100

@@ -171,3 +171,12 @@ def test_random_order_is_no_way_out_for_one_whose_route_is_decided():
     chains = [arrive(2, stay=[True]), sk.Seize("Take", resource=bed), shuffle], [again, OUT]
     error = deadlock_in(model_of(*chains, routes={shuffle: sk.By("stay", {True: again, False: OUT})}))
     assert (error.time, list(error.components)) == (2, ["Shuffle"])
+
+
+def test_a_drain_finds_a_deadlock_whose_way_round_is_shut_whenever_it_is_needed():
+    days = sk.Schedule({0: 1, 5: 0}, repeat=10)
+    bed, annex = sk.Resource("Bed", capacity=1), sk.Process("Annex", time=1, capacity=days)
+    steps = sk.Seize("Take", resource=bed), sk.Queue("Wait", when_closed=annex)
+    treat = sk.Process("Treat", time=1, needs=bed, capacity=days)
+    error = deadlock_in(model_of([arrive(2), *steps, treat, OUT], [annex, OUT], drain=True))
+    assert error.components == ["Wait"]

@@ -3,9 +3,15 @@
 import pytest
 
 import simkit as sk
+from simkit.engine import waitlists
 from tests.rules.cases import LINE, OUT, WORK, arrive, assert_measures, exited, run, run_line, visits
 
 STAFF = sk.Resource("Staff", capacity=1)
+
+
+@pytest.fixture(autouse=True, params=[0, waitlists.FEW], ids=["waitlists", "a look at each way"])
+def either_way_of_finding_waiters(request, monkeypatch):
+    monkeypatch.setattr(waitlists, "FEW", request.param)
 
 
 def booth(name, at, time, needs=STAFF, priority=None, then=(), **options):
@@ -134,3 +140,20 @@ def test_one_who_frees_a_place_cannot_take_the_idle_staff_ahead_of_one_waiting_f
     gate = sk.Queue("Gate", capacity=sk.Schedule({0: 0, 5: 9}))
     result = run(booth("A", [0, 0], 1, then=[gate, sk.Process("Next", time=10, capacity=1, needs=STAFF)]))
     assert visits(result, "A") == [0, 5]
+
+
+def test_forty_booths_get_one_clerk_by_priority_and_then_by_time_ready():
+    booths = [booth(f"B{n}", [n / 100], 1, priority=n % 2) for n in range(40)]
+    evens_then_odds = [1 + n // 2 + 20 * (n % 2) for n in range(40)]
+    assert exited(run(*booths)) == evens_then_odds
+
+
+def test_a_unit_left_over_from_displaced_work_goes_to_the_next_in_line():
+    pair = sk.Resource("Pair", capacity=2)
+    urgent = [
+        arrive(1, 1, name="Urgent"),
+        sk.Queue("Urgent line"),
+        sk.Process("U", time=3, capacity=2, needs=pair),
+        OUT,
+    ]
+    assert exited(run(booth("A", [0], 10, {pair: 2}, priority=5, preempt="resume"), urgent)) == [13, 4, 4]
