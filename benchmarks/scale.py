@@ -12,9 +12,10 @@ import simkit as sk
 
 from .cases import CASES
 from .cases.features import chain, desk
+from .cases.wide import preemptive_stations, shared_operators
 from .measure import Sheet, best
 
-NAMES = ["memory", "freed", "lanes", "crowds", "stations", "limits"]
+NAMES = ["memory", "freed", "lanes", "sharing", "crowds", "stations", "limits"]
 GIB = 2**30
 MEMORY_CAP, TIME_CAP = 4 * GIB, 60
 
@@ -152,6 +153,10 @@ def main(sheet: Sheet) -> None:
         for rule in (sk.Shortest, sk.RoundRobin):
             few, many = (run(lanes, rule, count, 100_000 // shrink) for count in (10, 1000))
             growth(sheet, f"an entity, 1,000 lanes to 10, {rule.__name__}", few, many, 1, 3)
+    if sheet.wants("sharing"):
+        for label, build in (("one Resource", shared_operators), ("preemption", preemptive_stations)):
+            few, many = (run(build, 100_000 // shrink, count) for count in (10, 1000))
+            growth(sheet, f"an entity, 1,000 lanes to 10, {label}", few, many, 1, 3)
     if sheet.wants("crowds"):
         for label, build, count in (
             ("priority Queue", priority_queue, 200_000 // shrink),

@@ -37,9 +37,11 @@ class Assign(Component):
         for name in self.attributes:
             run.recorder.declare(name)
 
+        set_attribute = Entity.__setitem__  # a plain call is quicker than entity[name] = value
+
         def enter(entity: Entity, now: float) -> bool:
             for name, draw in draws:
-                entity[name] = draw(entity)
+                set_attribute(entity, name, draw(entity))
             return True
 
         node.enter = enter

@@ -92,7 +92,7 @@ class TimedSource(Running):
         priority = ARRIVAL + index  # sources that tie take turns as the model lists them
         alone = (0,) if self._arrivals.comes_singly() and self._arrivals.limit is None else None
         for now in times:
-            if now >= duration or not (alone or self._left):
+            if now >= duration or (alone is None and not self._left):
                 break
             heappush(queue, (now, priority, next(serial), timer))
             yield timer

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from simkit.engine.node import SHUT, UNLIMITED, Claims, Gate, Link, Node, Pool, Ticket, Way
+from simkit.engine.node import SHUT, UNLIMITED, Claims, Gate, Link, Node, Pool, Ticket
 
 
 class Chooser:
@@ -15,7 +15,7 @@ class Chooser:
         self.links, self.way, self.shortcut, self.acts = links, self, SHUT, False
         self.waiting: list[Ticket] = []
         self.fallback: Node | None = None
-        self.on_miss: tuple[Callable[[Way], object], ...] = ()
+        self.on_miss: Callable[[], object] | None = None
         self.wants: tuple[Node | Pool, ...] = ()
         self.chosen = -1
         self._turn, self._start = len(links) if rotating else 0, 0

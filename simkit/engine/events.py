@@ -100,9 +100,10 @@ class Agenda:
             return
         try:
             for _ in repeat(None, events):
-                if not queue:
-                    raise EmptySchedule
-                now, priority, serial, event = heappop(queue)
+                try:
+                    now, priority, serial, event = heappop(queue)
+                except IndexError:
+                    raise EmptySchedule from None
                 if type(event) is Timer:
                     env._now = now
                     env._active_proc = event.process

@@ -145,14 +145,17 @@ class HandOff(TicketOffice):
                         moves.append(waiter)
                         break
             if line and (head := line[0]).ticket is None:
-                onward = node.plain_next
+                onward = node.next
                 if onward is None or (door := onward.shortcut).room > 0 or (door is SHUT and onward.way.peek()):
                     self.offer(head, now)
                 else:  # what `offer` comes to for a fixed link that is full, as it nearly always is
                     head.target = onward
                     head.since = now
                     head.ticket = ticket = (head.priority, head.order, head)
-                    heappush(onward.way.waiting, ticket)
+                    way = onward.way
+                    heappush(way.waiting, ticket)
+                    if way.on_miss is not None:
+                        way.on_miss()
             if (enter := target.enter) is not None:
                 if not enter(entity, now):
                     entity = None

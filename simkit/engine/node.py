@@ -38,8 +38,8 @@ class Way(Protocol):
     """The door and pools that going this way surely takes from."""
     fallback: Node | None
     """Where those go who can neither get in nor displace anyone."""
-    on_miss: tuple[Callable[[Way], object], ...]
-    """Calls to make whenever it is found shut on somebody."""
+    on_miss: Callable[[], object] | None
+    """Called whenever it is found shut on somebody."""
 
     def peek(self) -> Gate | None:
         """The gate that an entity would take now, if any is open."""
@@ -58,16 +58,13 @@ def best_ticket(way: Way) -> Ticket | None:
     return None
 
 
-def follow_misses(way: Way, notice: Callable[[Way], object]) -> None:
-    way.on_miss += (notice,)
+def follow_misses(way: Way, notice: Callable[[], object]) -> None:
+    """Add a call to a way's `on_miss`."""
+    earlier = way.on_miss
+    way.on_miss = notice if earlier is None else lambda: (earlier(), notice())
     for gate in way.gates():
         for supply in gate.wants:
             supply.look_again = True
-
-
-def missed(way: Way) -> None:
-    for notice in way.on_miss:
-        notice(way)
 
 
 class Link(Protocol):
@@ -138,7 +135,6 @@ class Node:
         "on_opening",
         "on_wait",
         "options",
-        "plain_next",
         "promised",
         "recorder",
         "retire",
@@ -181,7 +177,7 @@ class Node:
         self.watched = False
         """Whether its opening concerns anyone beyond `waiting`."""
         self.look_again = False
-        """Whether its ways need a look when its room is gone: one has other links, or calls to make `on_miss`."""
+        """Whether its ways need a look when its room is gone: one has other links, or an `on_miss`."""
         self.late = False
         """Whether some way in needs resources too, so that its room is handed out with them."""
 
@@ -200,8 +196,6 @@ class Node:
 
         # The way out.
         self.next: Link | None = None
-        self.plain_next: Link | None = None
-        """`next`, unless its way has calls to make `on_miss`."""
         self.options: list[Link] = []
         """Every link that its route can give."""
         self.divert: Callable[[Link], Link] | None = None
@@ -236,7 +230,7 @@ class Gate:
         self._others = claims[1:]
         self.wants: tuple[Node | Pool, ...] = (door, *[pool for pool, _ in claims])
         self.fallback: Node | None = None
-        self.on_miss: tuple[Callable[[Way], object], ...] = ()
+        self.on_miss: Callable[[], object] | None = None
         self.waiting: list[Ticket] = [] if claims else door.waiting
         door.ways.append(self)
         for pool, _ in claims:

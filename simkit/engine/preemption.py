@@ -7,13 +7,13 @@ from __future__ import annotations
 
 from bisect import bisect_left, insort
 from collections import defaultdict
-from functools import partial
+from collections.abc import Callable
 from operator import attrgetter, itemgetter
 from typing import TYPE_CHECKING, Any
 
 from simkit.engine.entity import Entity
 from simkit.engine.events import INTERRUPTION
-from simkit.engine.node import Gate, Node, Pool, Way, best_ticket, follow_misses, missed
+from simkit.engine.node import Gate, Node, Pool, Way, best_ticket, follow_misses
 
 if TYPE_CHECKING:
     from simkit.engine.run import Run
@@ -44,7 +44,9 @@ class Exposure:
     def __init__(self, station: Station, holders: dict[Node | Pool, Holders]) -> None:
         self._holders = [holders[supply] for supply in station.takes]
         self._waitlists = [each for supply in station.takes for each in supply.waitlists]
-        self._ways = list({way: None for supply in station.takes if not supply.waitlists for way in supply.ways})
+        self._ways: list[Any] = list(
+            {way: None for supply in station.takes if not supply.waitlists for way in supply.ways}
+        )
 
     def add(self, job: Job) -> None:
         priority = job.entity.priority
@@ -53,15 +55,16 @@ class Exposure:
             insort(holders, rank)
         for way in self._ways:
             if way.waiting and way.waiting[0][0] < priority:
-                missed(way)
-        for waitlist in self._waitlists:
-            for way in waitlist.better_than(priority):
-                missed(way)
+                way.on_miss()
+        if self._waitlists:
+            for waitlist in self._waitlists:
+                for way in waitlist.better_than(priority):
+                    way.on_miss()
 
     def remove(self, job: Job) -> None:
         rank, job.rank = job.rank, None  # which also frees the job from a cycle
         for holders in self._holders:
-            del holders[bisect_left(holders, rank)]
+            del holders[-1 if holders[-1] is rank else bisect_left(holders, rank)]
 
 
 class Preemption:
@@ -75,25 +78,30 @@ class Preemption:
         for way in {way: None for supply in holders for way in supply.ways}:
             for gate in way.gates():
                 self._wants[gate] = [(supply, units, holders.get(supply, [])) for supply, units in gate.supplies()]
-            follow_misses(way, partial(self._consider, [self._wants[gate] for gate in way.gates()]))
+            follow_misses(way, self._considering(way))
         run.handoff.preempt = self._resolve
 
-    def _consider(self, gates: list[Wants], way: Way) -> None:
-        """Count a way as hopeful if worse work holds some of everything that one of its gates is short of."""
-        if way.waiting:
-            priority = way.waiting[0][0]
-            for wants in gates:
-                for supply, units, holders in wants:
-                    if supply.room < units and not (holders and holders[-1][0] > priority) and not way.fallback:
-                        break
-                else:
-                    self._handoff.hopeful[way] = None
-                    self._handoff.more_to_do = True
-                    return
+    def _considering(self, way: Way) -> Callable[[], None]:
+        """Counts a way as hopeful if it has a fallback, or worse work holds some of all that one of its gates lacks."""
+        handoff, waiting = self._handoff, way.waiting
+        gates = [[]] if way.fallback else [self._wants[gate] for gate in way.gates()]
+
+        def consider() -> None:
+            if waiting:
+                for wants in gates:
+                    for supply, units, holders in wants:
+                        if not (holders and holders[-1][0] > waiting[0][0]) and supply.room < units:
+                            break
+                    else:
+                        handoff.hopeful[way] = None
+                        handoff.more_to_do = True
+                        return
+
+        return consider
 
     def _resolve(self, now: float) -> bool:
         hopeful = self._handoff.hopeful
-        tickets = [(ticket, way) for way in hopeful if (ticket := best_ticket(way))]
+        tickets: list[Any] = [(ticket, way) for way in hopeful if (ticket := best_ticket(way))]
         if tickets and self._run.agenda.work_is_due(now):
             # Work that ends now is never displaced, and may leave room enough.
             if not self._put_off:
@@ -107,7 +115,7 @@ class Preemption:
         for ticket, way in tickets:
             served = served or self._serve(way, ticket[2], now)
             if best_ticket(way):
-                missed(way)
+                way.on_miss()
         return served
 
     def _settle(self, _: None, now: float) -> None:

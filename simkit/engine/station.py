@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from simkit.engine.entity import Entity
 from simkit.engine.events import INTERRUPTION, Timer
 from simkit.engine.machines import Machine, Machines
-from simkit.engine.node import Claims, Gate, Node, Pool, missed, units_in
+from simkit.engine.node import Claims, Gate, Node, Pool, units_in
 from simkit.engine.places import Places, Snap, after
 from simkit.log import Kind
 
@@ -200,7 +200,8 @@ class Station:
         self._bench.room = self.node.capacity - len(self.active)
         if self._bench.room < 0 or any(pool.room < 0 for pool, _ in self.needs):
             self._run.agenda.alarm(now, INTERRUPTION, self._close)
-            missed(self._resume.way)
+            if self._resume.way.on_miss is not None:  # the bench may have gained room
+                self._resume.way.on_miss()
         elif self._paused:
             self._run.handoff.changed(self._bench)
 

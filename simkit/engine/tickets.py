@@ -8,7 +8,7 @@ from heapq import heappop, heappush
 from typing import Any
 
 from simkit.engine.entity import Entity
-from simkit.engine.node import SHUT, Gate, Link, Node, Pool, Units, Way, best_ticket, missed
+from simkit.engine.node import SHUT, Gate, Link, Node, Pool, Units, Way, best_ticket
 from simkit.engine.recorder import Recorder
 from simkit.engine.waitlists import Waitlist
 
@@ -52,8 +52,8 @@ class TicketOffice:
                 self.retries.appendleft(way)
             else:
                 self.retries.append(way)
-        elif way.on_miss:
-            missed(way)
+        elif way.on_miss is not None:
+            way.on_miss()
 
     def retry(self, ways: Iterable[Way]) -> None:
         """Have another look at ways that may have opened."""
@@ -166,8 +166,8 @@ class TicketOffice:
                     continue
                 if best is None or ticket < best:
                     best, best_way, best_gate = ticket, way, gate
-            elif way.on_miss:
-                missed(way)
+            elif way.on_miss is not None:
+                way.on_miss()
         if best is None:
             return False
         entity = heappop(best_way.waiting)[2]

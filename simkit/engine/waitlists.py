@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from heapq import heappop, heappush
 from itertools import count
+from typing import Any
 
-from simkit.engine.node import Pool, Ticket, Way, best_ticket, follow_misses, missed
+from simkit.engine.node import Pool, Ticket, Way, best_ticket, follow_misses
 
 FEW = 12
 """Up to so many ways to one pool are quicker to look at each time than to keep track of."""
+_Entry = tuple[float, int, int, Any]
+"""A way, after its best ticket's priority and order and a number that settles ties."""
 
 
 def open_waitlists(pool: Pool) -> None:
@@ -19,8 +22,7 @@ def open_waitlists(pool: Pool) -> None:
             for units in {units: None for gate in way.gates() for each, units in gate.claims if each is pool}:
                 if units not in waitlists:
                     waitlists[units] = Waitlist(pool, units)
-                waitlists[units].tickets.append(way.waiting)
-                follow_misses(way, waitlists[units].note)
+                waitlists[units].follow(way)
         pool.waitlists = tuple(waitlists.values())
 
 
@@ -34,16 +36,22 @@ class Waitlist:
         self._pool, self._units, self._serial = pool, units, count()
         self.tickets: list[list[Ticket]] = []
         """Those of every way that claims so many, listed or not."""
-        self._heap: list[tuple[float, int, int, Way]] = []
+        self._heap: list[_Entry] = []
         """An entry counts only while it is its way's. It is never worse than that way's best ticket."""
-        self._entries: dict[Way, tuple[float, int, int, Way]] = {}
+        self._entries: dict[Way, _Entry] = {}
 
-    def note(self, way: Way) -> None:
-        if self._pool.room < self._units and way.waiting:
-            priority, order, _ = way.waiting[0]
-            entry = self._entries.get(way)
-            if entry is None or priority < entry[0] or (priority == entry[0] and order < entry[1]):
-                self._add(priority, order, way)
+    def follow(self, way: Way) -> None:
+        pool, units, waiting, entries = self._pool, self._units, way.waiting, self._entries
+
+        def note() -> None:
+            if pool.room < units and waiting:
+                priority, order, _ = waiting[0]
+                entry = entries.get(way)
+                if entry is None or priority < entry[0] or (priority == entry[0] and order < entry[1]):
+                    self._add(priority, order, way)
+
+        self.tickets.append(waiting)
+        follow_misses(way, note)
 
     def first_open(self) -> Way | None:
         """The open way with the best ticket."""
@@ -54,14 +62,14 @@ class Waitlist:
                 heappop(heap)
             elif (ticket := best_ticket(way)) is None or way.peek() is None:
                 del self._entries[heappop(heap)[3]]
-                missed(way)
+                way.on_miss()
             elif ticket[1] == order and ticket[0] == priority:
                 return way
             else:
                 self._add(ticket[0], ticket[1], way)
         return None
 
-    def better_than(self, priority: float) -> list[Way]:
+    def better_than(self, priority: float) -> list[Any]:
         """The ways whose best ticket may have a lower priority number."""
         heap, ways = self._heap, []
         while heap and heap[0][0] < priority:

@@ -53,8 +53,6 @@ def wire(plan: Plan, run: Run) -> dict[str, Any]:
         Preemption(run, exposed)
     for node in (*run.nodes, *run.outside.outlets.values()):
         node.shortcut = node.door if _needs_only_room(node) else SHUT
-        if node.next is not None and not node.next.way.on_miss:
-            node.plain_next = node.next
     run.capacities.start()
     return {each.name: each for each in (*run.running, *resources)}
 
