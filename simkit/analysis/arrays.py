@@ -7,8 +7,8 @@ from operator import sub
 
 import numpy as np
 
-BATCH = 32_000
-"""Work is done about so many items at a time, which bounds the memory in use and keeps it in the cache."""
+BATCH = 128_000
+"""Work is done about so many items at a time, which bounds the memory in use."""
 
 
 def batches(codes: Sequence[int], sizes: Sequence[int]) -> Iterator[Sequence[int]]:
