@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from multiprocessing import resource_tracker
 from typing import Any, ClassVar, Protocol
 
 from simkit.errors import ModelError, RunError
@@ -58,10 +59,10 @@ class LocalPool:
         from joblib.externals.loky import BrokenProcessPool
 
         try:
-            return self._workers().submit(_run_locally, self._parcel, units)
+            return self._submit(units)
         except BrokenProcessPool:
             self.abandon([])
-            return self._workers().submit(_run_locally, self._parcel, units)
+            return self._submit(units)
 
     def collect(self, future: Any) -> Batch | None:
         from joblib.externals.loky import BrokenProcessPool
@@ -84,6 +85,11 @@ class LocalPool:
         if self._executor is not None:
             self._kept[_surroundings(self.size)] = self._executor
 
+    def _submit(self, units: list[Unit]) -> Any:
+        workers = self._workers()
+        with _ctrl_c_held():
+            return workers.submit(_run_locally, self._parcel, units)
+
     def _workers(self) -> Any:
         from joblib.externals.loky import ProcessPoolExecutor
 
@@ -103,6 +109,20 @@ class LocalPool:
 def _surroundings(size: int) -> tuple[Any, ...]:
     """What workers inherit when they start, and so must be unchanged for them to be used again."""
     return size, os.getpid(), os.getcwd(), tuple(sys.path), tuple(os.environ.items())
+
+
+@contextmanager
+def _ctrl_c_held() -> Iterator[None]:
+    """Workers started inside inherit the hold, which covers them until their initializer has run."""
+    if sys.platform == "win32":
+        yield
+        return
+    resource_tracker.ensure_running()  # starting it would end the hold
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _leave_ctrl_c_to_the_parent() -> None:

@@ -220,3 +220,27 @@ def test_ctrl_c_in_a_script_keeps_what_has_finished(tmp_path, jobs):
     assert "interrupted" in out
     assert ".experiment" in out
     assert "Shop" in err
+
+
+INTERRUPT_WORKERS_AS_THEY_START = """
+import os, pathlib, signal, sys
+
+if "--process-name" in sys.orig_argv:
+    pathlib.Path("sent").touch()
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    os.kill(os.getpid(), signal.SIGINT)
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends a signal")
+def test_ctrl_c_does_not_reach_a_worker_that_is_still_starting(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(INTERRUPT_WORKERS_AS_THEY_START)
+    study = (
+        "import simkit as sk; model = sk.Model('Shop', duration=10);"
+        "model.connect(sk.Arrivals('In', rate=1), sk.Exit('Out'));"
+        "print(sk.experiment(model, 4, jobs=2, progress=False).replications)"
+    )
+    environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+    done = subprocess.run([sys.executable, "-c", study], cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert (tmp_path / "sent").exists()
+    assert (done.stdout, done.stderr) == ("4\n", "")
