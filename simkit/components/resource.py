@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping
+from numbers import Real
 from typing import Any
 
+import numpy as np
 import simpy
 
 from simkit.components.base import Named, capacity_mistakes, description, is_whole
@@ -14,6 +17,7 @@ from simkit.engine.events import start_resource
 from simkit.engine.node import Gate, Pool
 from simkit.engine.outside import Turn
 from simkit.engine.run import Run
+from simkit.errors import RunError
 from simkit.values.base import brief
 
 
@@ -67,6 +71,11 @@ class RunningResource(Limited, simpy.Resource):
     def request(self, priority: float = 0) -> Any:
         """An event for when one unit is granted. Use it in a `with` block, or pass it to `release`."""
         run, now = self.run, self.run.env.now
+        if not isinstance(priority, Real | np.bool_) or math.isnan(priority):
+            when = run.clock.describe(now)
+            raise RunError(
+                f"In {self.name!r}, at {when}: request() was given priority={brief(priority)}. Give a number."
+            )
         asker = new_entity(run.recorder.tokens.nobody(), now, run.outside.node)
         turn = self._turns[asker] = Turn(self)
         asker.priority, turn.asker, turn.withdraw = priority, asker, lambda: self._withdraw(asker)

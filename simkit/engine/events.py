@@ -86,6 +86,7 @@ class Agenda:
         timer.env, timer.callbacks, timer.item, timer.routine = self.env, [], None, routine(timer)
         timer.process = self.env.process(timer.routine)
         timer.process._resume = Timer.resume
+        timer.process.target.is_ours = True
         return timer
 
     def advance(self, events: int) -> None:
@@ -140,10 +141,12 @@ class Agenda:
         """Whether any SimPy code of the user's own is still to run."""
         return any(self.user_events())
 
-    def user_events(self) -> Iterator[simpy.Event]:
+    def user_events(self) -> Iterator[tuple[float, simpy.Event]]:
+        """Each with when it is due. The event that starts a component's process is not among them."""
         for due, _, _, event in self.queue:
-            if not isinstance(event, (Timer, Alarm)) and event.callbacks and due < math.inf:
-                yield event
+            ours = isinstance(event, (Timer, Alarm)) or hasattr(event, "is_ours")
+            if not ours and event.callbacks and due < math.inf:
+                yield due, event
 
 
 def delay_of(event: simpy.Event) -> float:

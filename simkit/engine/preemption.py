@@ -1,6 +1,6 @@
 """Who displaces whom, once nothing else can move.
 
-A way is looked at only when that may have become possible: when it is missed, or when worse work takes what it wants.
+A way is considered when it is missed, and when worse work takes what it wants. Only the hopeful get a closer look.
 """
 
 from __future__ import annotations
@@ -68,6 +68,8 @@ class Exposure:
 
 
 class Preemption:
+    """Make it once the pools have their waitlists, and give the hand-off its `resolve`."""
+
     def __init__(self, run: Run, stations: list[Station]) -> None:
         self._run, self._handoff = run, run.handoff
         self._put_off = False
@@ -79,12 +81,13 @@ class Preemption:
             for gate in way.gates():
                 self._wants[gate] = [(supply, units, holders.get(supply, [])) for supply, units in gate.supplies()]
             follow_misses(way, self._considering(way))
-        run.handoff.preempt = self._resolve
 
     def _considering(self, way: Way) -> Callable[[], None]:
         """Counts a way as hopeful if it has a fallback, or worse work holds some of all that one of its gates lacks."""
         handoff, waiting = self._handoff, way.waiting
-        gates = [[]] if way.fallback else [self._wants[gate] for gate in way.gates()]
+        gates = [self._wants[gate] for gate in way.gates()]
+        if way.fallback:
+            gates = [[]]  # as good as a gate that lacks nothing
 
         def consider() -> None:
             if waiting:
@@ -99,7 +102,7 @@ class Preemption:
 
         return consider
 
-    def _resolve(self, now: float) -> bool:
+    def resolve(self, now: float) -> bool:
         hopeful = self._handoff.hopeful
         tickets: list[Any] = [(ticket, way) for way in hopeful if (ticket := best_ticket(way))]
         if tickets and self._run.agenda.work_is_due(now):
@@ -114,7 +117,7 @@ class Preemption:
         served = False
         for ticket, way in tickets:
             served = served or self._serve(way, ticket[2], now)
-            if best_ticket(way):
+            if best_ticket(way):  # with too few victims it stays hopeful, since any unit that comes free may do
                 way.on_miss()
         return served
 

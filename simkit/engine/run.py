@@ -39,7 +39,7 @@ class Run:
         self.created = 0
         self.draining = False
         self.stalled = False
-        """Set once it is certain that nobody will move again, whatever shifts are to come."""
+        """Set as a drain is given up, so that the shifts to come count as no way out."""
         self.end: float | None = None
         """When the run ended. Until it is `over`, the user's code may yet put back an entity and undo that."""
         self.over = False

@@ -35,22 +35,22 @@ class Waitlist:
     def __init__(self, pool: Pool, units: int) -> None:
         self._pool, self._units, self._serial = pool, units, count()
         self.tickets: list[list[Ticket]] = []
-        """Those of every way that claims so many, listed or not."""
+        """The heap of every way that claims so many, listed or not."""
         self._heap: list[_Entry] = []
         """An entry counts only while it is its way's. It is never worse than that way's best ticket."""
         self._entries: dict[Way, _Entry] = {}
 
     def follow(self, way: Way) -> None:
-        pool, units, waiting, entries = self._pool, self._units, way.waiting, self._entries
+        pool, units, entries = self._pool, self._units, self._entries
 
         def note() -> None:
-            if pool.room < units and waiting:
-                priority, order, _ = waiting[0]
+            if pool.room < units and (ticket := best_ticket(way)):
+                priority, order, _ = ticket
                 entry = entries.get(way)
                 if entry is None or priority < entry[0] or (priority == entry[0] and order < entry[1]):
                     self._add(priority, order, way)
 
-        self.tickets.append(waiting)
+        self.tickets.append(way.waiting)
         follow_misses(way, note)
 
     def first_open(self) -> Way | None:
@@ -63,14 +63,14 @@ class Waitlist:
             elif (ticket := best_ticket(way)) is None or way.peek() is None:
                 del self._entries[heappop(heap)[3]]
                 way.on_miss()
-            elif ticket[1] == order and ticket[0] == priority:
-                return way
-            else:
+            elif (priority, order) < ticket[:2]:
                 self._add(ticket[0], ticket[1], way)
+            else:
+                return way
         return None
 
     def better_than(self, priority: float) -> list[Any]:
-        """The ways whose best ticket may have a lower priority number."""
+        """The ways whose best ticket may have a lower priority number. Their entries are brought up to date."""
         heap, ways = self._heap, []
         while heap and heap[0][0] < priority:
             entry = heappop(heap)

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import math
+
 from simkit.components import Component, Running
 from simkit.components.batch import RunningBatch
 from simkit.engine.deadlock import Blockage
+from simkit.engine.events import INTERRUPTION
 from simkit.engine.run import Run
 from simkit.model.network import reach
 from simkit.model.plan import Plan
@@ -35,6 +38,7 @@ class Drain:
         self._expecting: dict[Running, list[RunningBatch]] = {}
         """The others, each under a component upstream that holds somebody. So a move costs no search."""
         self._lately_busy = run.running[0]
+        self._next_look = math.inf
         run.draining = True
         for running in run.running:
             running.drain(now)
@@ -67,6 +71,7 @@ class Drain:
 
     def _not_awaiting_code(self, batches: list[RunningBatch]) -> list[RunningBatch]:
         if self._fed_by_code.intersection(batches) and self._run.outside.carriers():
+            self._look_after_user_code()
             return [batch for batch in batches if batch not in self._fed_by_code]
         return batches
 
@@ -91,4 +96,18 @@ class Drain:
     def _reopen(self, now: float) -> bool:
         """What the user's code closed is closed for good once none of that code is left to run."""
         capacities = self._run.capacities
-        return bool(capacities.closed_by_code) and not self._run.agenda.has_user_events() and capacities.reopen(now)
+        return bool(capacities.closed_by_code) and not self._look_after_user_code() and capacities.reopen(now)
+
+    def _look_after_user_code(self) -> bool:
+        """Have the last resorts asked after its next event, which may be its last. Says whether it has one."""
+        due = min((due for due, _ in self._run.agenda.user_events()), default=math.inf)
+        if due < self._next_look:
+            self._next_look = due
+            self._run.agenda.alarm(due, INTERRUPTION, self._look)
+        return due < math.inf
+
+    def _look(self, _: None, now: float) -> None:
+        if now >= self._next_look:
+            self._next_look = math.inf
+            if not self._run.over:
+                self._run.handoff.settle(now)

@@ -21,7 +21,7 @@ class LookAhead:
     def __init__(self, run: Run, emptied: float) -> None:
         self._run, self._emptied = run, emptied
         self._events = self._legs = 0
-        self._leg = list(run.agenda.user_events())
+        self._leg = [event for _, event in run.agenda.user_events()]
 
     def is_over(self, events: int) -> bool:
         """`events` have been handled since it was last asked."""
@@ -31,7 +31,7 @@ class LookAhead:
             self._leg.pop()
         if not self._leg:
             self._legs += 1
-            self._leg = list(run.agenda.user_events())
+            self._leg = [event for _, event in run.agenda.user_events()]
         if self._events < _LEAST_EVENTS or run.env.now < 2 * self._emptied:
             return False
         if self._legs >= _LEGS and not (self._leg and run.outside.carriers()):

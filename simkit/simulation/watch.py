@@ -72,7 +72,10 @@ class Watch:
         run = self._run
         self.check_deadlock()
         run.stalled = True
-        self.check_deadlock()  # one that when_closed seemed a way out of
+        try:
+            self.check_deadlock()  # one that when_closed seemed a way out of
+        finally:
+            run.stalled = False
         stuck = [_describe(running) for running in run.running if running.count]
         moves = list(run.recorder.entries(max(0, self._entity_rows() - 1000)))
         since = run.clock.describe(moves[-1][1] if moves else 0.0)

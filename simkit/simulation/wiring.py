@@ -50,7 +50,7 @@ def wire(plan: Plan, run: Run) -> dict[str, Any]:
     for pool in run.pools.values():
         open_waitlists(pool)
     if exposed := [node.station for node in run.nodes if node.station and node.station.preempt]:
-        Preemption(run, exposed)
+        run.handoff.preempt = Preemption(run, exposed).resolve
     for node in (*run.nodes, *run.outside.outlets.values()):
         node.shortcut = node.door if _needs_only_room(node) else SHUT
     run.capacities.start()

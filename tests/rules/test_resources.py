@@ -4,7 +4,7 @@ import pytest
 
 import simkit as sk
 from simkit.engine import waitlists
-from tests.rules.cases import LINE, OUT, WORK, arrive, assert_measures, exited, run, run_line, visits
+from tests.rules.cases import LINE, OUT, WORK, arrive, assert_measures, exited, model_of, run, run_line, visits
 
 STAFF = sk.Resource("Staff", capacity=1)
 
@@ -157,3 +157,11 @@ def test_a_unit_left_over_from_displaced_work_goes_to_the_next_in_line():
         OUT,
     ]
     assert exited(run(booth("A", [0], 10, {pair: 2}, priority=5, preempt="resume"), urgent)) == [13, 4, 4]
+
+
+def test_those_who_give_up_on_a_starved_desk_are_not_kept():
+    busy = [sk.Arrivals("Stock", on_demand=True), sk.Process("Machine", time=10, capacity=2, needs=STAFF), OUT]
+    line = sk.Queue("Wait", priority=1, patience=0.5, renege_to=sk.Exit("Gave up"))
+    starved = [sk.Arrivals("Calls", gap=1), line, sk.Process("Desk", time=1, capacity=1, needs=STAFF), OUT]
+    sim = sk.Simulation(model_of(busy, starved, duration=1000)).run(until=999)
+    assert len(sim["Desk"].node.way.waiting) < 20

@@ -392,3 +392,40 @@ def test_work_that_requests_what_its_entity_holds_is_a_deadlock():
     take = sk.Seize("Take", resource=sk.Resource("Key"))
     with pytest.raises(sk.DeadlockError, match=r"time 2.*'Desk'"):
         sk.run(model_of(sk.Arrivals("In", times=[2]), take, sk.Process("Desk", work=work), sk.Exit("Out")))
+
+
+@pytest.mark.parametrize(("code_ends", "leaves"), [(0, 11), (14, 15)])
+def test_in_a_drain_what_code_closed_reopens_as_the_code_ends_whatever_else_goes_on(code_ends, leaves):
+    out = sk.Exit("Out")
+    model = model_of(sk.Arrivals("A", times=[1]), sk.Process("Shut", time=1), out, duration=10, drain=True)
+    model.connect(sk.Arrivals("B", times=[6]), sk.Process("Shift", time=20, capacity=sk.Schedule({0: 1, 5: 0})), out)
+
+    @model.background
+    def close(sim):
+        sim["Shut"].capacity = 0
+        yield sim.env.timeout(code_ends)
+
+    assert exits(model) == [leaves, 30]
+
+
+def test_in_a_drain_a_batch_leaves_as_the_code_that_might_have_filled_it_ends():
+    out, box = sk.Exit("Out"), sk.Batch("Box", size=2)
+    model = model_of(sk.Arrivals("A", times=[1]), box, out, duration=10, drain=True)
+    model.connect(sk.Arrivals("B", times=[2]), sk.Queue("Pickup"), None)
+    model.connect(None, sk.Queue("Dropoff"), box)
+    model.connect(sk.Arrivals("C", times=[3]), sk.Process("Long", time=50), out)
+
+    @model.background
+    def keep_one(sim):
+        yield sim["Pickup"].get()
+        yield sim.env.timeout(12)
+
+    assert exits(model) == [14, 2, 53]
+
+
+@pytest.mark.parametrize("priority", [math.nan, "high", None])
+def test_a_request_needs_a_number_for_its_priority(priority):
+    desk = sk.Process("Desk", time=1, capacity=1, needs=sk.Resource("Staff"))
+    sim = sk.Simulation(model_of(sk.Arrivals("In", times=[1]), desk, sk.Exit("Out")))
+    with pytest.raises(sk.RunError, match=r"Staff.*priority=.*Give a number"):
+        sim["Staff"].request(priority=priority)
