@@ -67,7 +67,7 @@ def main(sheet: Sheet) -> None:
                 note = f"{ours / times * 1000:.1f} ms against {seconds / times * 1000:.1f}"
                 sheet.show(f"{name}, {size}", seconds / ours, f"x {peer}", least=least, note=note)
     for cases, found in sorted(ratios.items()):
-        if len(found) > 2:
+        if not sheet.names:  # the target is for the mean of all
             sheet.show(f"geometric mean, {cases}", geometric_mean(found), "x SimPy", least=3, note="the aim is 4")
     if sheet.wants("replications"):
         compare_replications(sheet)

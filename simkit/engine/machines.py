@@ -113,7 +113,7 @@ class Machines:
             self.run.capacities.limits[self.node].listeners.append(self._resize)
             self._resize(0.0)
 
-    def assign(self, job: Job, now: float) -> None:
+    def assign(self, job: Job, now: float) -> Machine:
         """Give a job a working machine that is set up for it, else the lowest free one."""
         kind = _NEW if self._kind_of is None else self._kind_of(job.entity)
         machine = self._all[self._free[0]] if self._free else None
@@ -126,6 +126,7 @@ class Machines:
         machine.job, machine.set_up_for, job.machine = job, kind, machine
         if machine.broken:
             self.note(machine, now)
+        return machine
 
     def release(self, job: Job, now: float) -> None:
         machine = job.machine

@@ -25,7 +25,7 @@ class Places:
     """Calls `finish(item, now)` when each item's time is up."""
 
     def __init__(self, agenda: Agenda, finish: Callable[[Any, float], object]) -> None:
-        self._agenda, self._finish = agenda, finish
+        self._agenda, self._queue, self._finish = agenda, agenda.queue, finish
         self._timers: list[Timer] = []
         self._idle: deque[Timer] = deque()
 
@@ -33,12 +33,12 @@ class Places:
         """Time an item, ordered among work due with it by `serial`. Setting `timer.item` to None calls it off."""
         timer = self._idle.pop() if self._idle else self._open()
         timer.item = item
-        heappush(self._agenda.queue, (due, WORK, serial, timer))
+        heappush(self._queue, (due, WORK, serial, timer))
         return timer
 
     def starter(self, draw: Callable[[Entity], float], snap: Snap) -> Callable[[Entity, float], None]:
         """`start` for an entity's drawn time, to use as a node's `enter`. It is hot, so it makes no calls of ours."""
-        idle, queue, serial = self._idle, self._agenda.queue, self._agenda.serial
+        idle, queue, serial = self._idle, self._queue, self._agenda.serial
 
         def enter(entity: Entity, now: float) -> None:
             due = now + draw(entity) if snap is None else after(now, draw(entity), snap)

@@ -12,6 +12,7 @@ from simkit.engine.events import INTERRUPTION, Timer
 from simkit.engine.machines import Machine, Machines
 from simkit.engine.node import Claims, Gate, Node, Pool, units_in
 from simkit.engine.places import Places, Snap, after
+from simkit.engine.recorder import code
 from simkit.log import Kind
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 _AHEAD = -(2**62)
 """Added to when work began, this puts it ahead of every waiting entity of its priority."""
 _BEGUN = attrgetter("begun")
+_PAUSE, _DISPLACE, _FAIL, _RESUME = map(code, (Kind.PAUSE, Kind.DISPLACE, Kind.FAIL, Kind.RESUME))
 
 
 class Job:
@@ -84,7 +86,7 @@ class Station:
         self.exposure: Exposure | None = None
         """Set where work may be displaced."""
         self._paused: list[Job] = []
-        self._serial = run.agenda.serial
+        self._serial, self._rows = run.agenda.serial, run.recorder.rows
         node.leave, node.station = self._leave, self
         self._back = run.action(self._come_back, node.way)
         for pool, _ in needs:
@@ -100,13 +102,14 @@ class Station:
 
     def displace(self, job: Job, now: float) -> None:
         """Take a job's place and resources away, until its turn comes again."""
-        self._set_aside(job, Kind.DISPLACE, now)
+        self._set_aside(job, _DISPLACE, now)
         if self.preempt == "restart":
             job.left = job.drawn
         if self._machines:
             self._machines.release(job, now)
         self.node.room += 1
-        self._run.handoff.changed(self.node)
+        if self.node.watched:  # or else its one way is the one that is asked for next
+            self._run.handoff.changed(self.node)
         self._run.handoff.ask(job.entity, self._back, _AHEAD + job.begun, now)
         if self._paused:
             self._review(now)
@@ -123,26 +126,25 @@ class Station:
         job.begun = job.serial = next(self._serial)
         job.changeover = 0.0
         job.machine = job.timer = None
-        self._take_place(job, now, False)
-
-    def _come_back(self, entity: Entity, now: float) -> None:
-        self._take_place(self.jobs[entity], now, True)
-
-    def _take_place(self, job: Job, now: float, resumed: bool) -> None:
-        if self._machines is not None:
-            self._machines.assign(job, now)
-        self.active[job] = None
-        self._go(job, now, resumed)
+        self._go(job, now, False)
         if self.pauses:
             self._review(now)
 
-    def _go(self, job: Job, now: float, resumed: bool = True) -> None:
+    def _come_back(self, entity: Entity, now: float) -> None:
+        self._go(self.jobs[entity], now, True)
+        if self.pauses:
+            self._review(now)
+
+    def _go(self, job: Job, now: float, resumed: bool) -> None:
         machine = job.machine
+        if self._machines is not None and machine is None:
+            machine = self._machines.assign(job, now)
+        self.active[job] = None
         if machine is not None and machine.broken:
-            self._note(job, Kind.FAIL, now)
+            self._note(job, _FAIL, now)
             return
         if resumed:
-            self._note(job, Kind.RESUME, now)
+            self._note(job, _RESUME, now)
             job.serial += 2**-20
         if self.exposure is not None:
             self.exposure.add(job)
@@ -155,9 +157,9 @@ class Station:
 
     def _mend(self, job: Job, now: float) -> None:
         if job in self.active:
-            self._go(job, now)
+            self._go(job, now, True)
 
-    def _stop(self, job: Job, why: Kind, now: float) -> None:
+    def _stop(self, job: Job, why: int, now: float) -> None:
         if (timer := job.timer) is not None:
             timer.item = job.timer = None
             if self.exposure is not None:
@@ -172,12 +174,13 @@ class Station:
 
     def _break(self, job: Job, now: float) -> None:
         if job in self.active:
-            self._stop(job, Kind.FAIL, now)
+            self._stop(job, _FAIL, now)
 
-    def _set_aside(self, job: Job, why: Kind, now: float) -> None:
+    def _set_aside(self, job: Job, why: int, now: float) -> None:
         self._stop(job, why, now)
         del self.active[job]
-        self._run.handoff.give_back(job.entity.key, units_in(self.needs), now)
+        if self.needs:
+            self._run.handoff.give_back(job.entity.key, units_in(self.needs), now)
 
     def _done(self, job: Job, now: float) -> None:
         job.timer, job.changeover = None, 0.0
@@ -217,7 +220,7 @@ class Station:
         self._run.handoff.settle(now)
 
     def _pause(self, job: Job, now: float) -> None:
-        self._set_aside(job, Kind.PAUSE, now)
+        self._set_aside(job, _PAUSE, now)
         job.entity.target, job.entity.since = self._resume, now
         if self._paused:
             self._paused[0].entity.ticket = None
@@ -226,8 +229,7 @@ class Station:
 
     def _unpause(self, entity: Entity, now: float) -> None:
         job = self._paused.pop(0)
-        self.active[job] = None
-        self._go(job, now)
+        self._go(job, now, True)
         self._call_next(now)
 
     def _call_next(self, now: float) -> None:
@@ -236,5 +238,5 @@ class Station:
             job = self._paused[0]
             self._run.handoff.ask(job.entity, self._resume, _AHEAD + job.begun, now)
 
-    def _note(self, job: Job, kind: Kind, now: float) -> None:
-        self._run.recorder.write(now, job.entity.key, kind, self.node.index)
+    def _note(self, job: Job, what: int, now: float) -> None:
+        self._rows += now, job.entity.key, what + self.node.index
