@@ -12,7 +12,7 @@ import simkit as sk
 
 from .cases import CASES
 from .cases.features import chain, desk
-from .cases.wide import preemptive_stations, shared_operators
+from .cases.wide import preemptive_stations, shared_operators, side_by_side
 from .measure import Sheet, best
 
 NAMES = ["memory", "freed", "lanes", "sharing", "crowds", "stations", "limits"]
@@ -49,15 +49,6 @@ def share_kept():
     kept, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     return kept / held
-
-
-def lanes(rule, count, entities):
-    model, out = sk.Model("Lanes", duration=entities), sk.Exit("Out")
-    pairs = [desk(f"Lane {n}", 0.8 * count) for n in range(count)]
-    for pair in pairs:
-        model.connect(*pair, out)
-    model.route(sk.Arrivals("In", rate=1), rule(*(queue for queue, _ in pairs)))
-    return model
 
 
 def crowd(count, *steps):
@@ -151,7 +142,8 @@ def main(sheet: Sheet) -> None:
         sheet.show("memory kept after a result is dropped", share_kept() * 100, "%", most=5)
     if sheet.wants("lanes"):
         for rule in (sk.Shortest, sk.RoundRobin):
-            few, many = (run(lanes, rule, count, 100_000 // shrink) for count in (10, 1000))
+            lanes = partial(side_by_side, rule=rule, busy=0.8)
+            few, many = (run(lanes, 100_000 // shrink, count) for count in (10, 1000))
             growth(sheet, f"an entity, 1,000 lanes to 10, {rule.__name__}", few, many, 1, 3)
     if sheet.wants("sharing"):
         for label, build in (("one Resource", shared_operators), ("preemption", preemptive_stations)):

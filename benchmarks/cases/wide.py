@@ -10,14 +10,18 @@ from .twin import Case
 STATIONS = 20
 
 
-def side_by_side(duration, count, queue=None, **options):
-    """So many stations, each with its own line and 60% busy, and each entity sent to one at random."""
+def at_random(*lines):
+    return sk.Choice(dict.fromkeys(lines, 1))
+
+
+def side_by_side(duration, count, queue=None, rule=at_random, busy=0.6, **options):
+    """So many stations, each with its own line, and each entity sent to one by `rule`."""
     model, out = sk.Model("Wide", duration=duration), sk.Exit("Out")
-    pairs = [desk(f"Desk {n}", 0.6 * count, queue, **options) for n in range(count)]
+    pairs = [desk(f"Desk {n}", busy * count, queue, **options) for n in range(count)]
     for pair in pairs:
         model.connect(*pair, out)
     kinds = {"kind": sk.Choice(MIX)} if queue else {}
-    model.route(sk.Arrivals("In", rate=1, attributes=kinds), sk.Choice({line: 1 for line, _ in pairs}))
+    model.route(sk.Arrivals("In", rate=1, attributes=kinds), rule(*(line for line, _ in pairs)))
     return model
 
 

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping
-from numbers import Real
 from typing import Any
 
-import numpy as np
 import simpy
 
+from simkit.clock.notation import is_number
 from simkit.components.base import Named, capacity_mistakes, description, is_whole
 from simkit.components.running import Limited
 from simkit.engine.entity import Entity, new_entity
@@ -17,8 +16,7 @@ from simkit.engine.events import start_resource
 from simkit.engine.node import Gate, Pool
 from simkit.engine.outside import Turn
 from simkit.engine.run import Run
-from simkit.errors import RunError
-from simkit.values.base import brief
+from simkit.values.base import brief, plain
 
 
 @description
@@ -71,11 +69,8 @@ class RunningResource(Limited, simpy.Resource):
     def request(self, priority: float = 0) -> Any:
         """An event for when one unit is granted. Use it in a `with` block, or pass it to `release`."""
         run, now = self.run, self.run.env.now
-        if not isinstance(priority, Real | np.bool_) or math.isnan(priority):
-            when = run.clock.describe(now)
-            raise RunError(
-                f"In {self.name!r}, at {when}: request() was given priority={brief(priority)}. Give a number."
-            )
+        if not (isinstance(plain(priority), bool) or is_number(priority)) or math.isnan(priority):
+            raise run.error(self.name, f"request() was given priority={brief(priority)}. Give a number.")
         asker = new_entity(run.recorder.tokens.nobody(), now, run.outside.node)
         turn = self._turns[asker] = Turn(self)
         asker.priority, turn.asker, turn.withdraw = priority, asker, lambda: self._withdraw(asker)

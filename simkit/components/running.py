@@ -16,7 +16,6 @@ from simkit.engine.node import UNLIMITED, Node, Pool
 from simkit.engine.places import Places
 from simkit.engine.rules import Route
 from simkit.engine.run import Run
-from simkit.errors import RunError
 from simkit.log import Kind as Row
 from simkit.values import Kind
 from simkit.values.base import brief
@@ -41,8 +40,7 @@ class Limited:
         capacity = None if capacity == math.inf else capacity
         bad = "" if capacity is None or is_whole(capacity) else "it must be a whole number (0 or more), or None."
         if why := self.fixed_because or bad:
-            when = self.run.clock.describe(self.run.env.now)
-            raise RunError(f"In {self.name!r}, at {when}: the capacity cannot be set to {brief(capacity)}: {why}")
+            raise self.run.error(self.name, f"the capacity cannot be set to {brief(capacity)}: {why}")
         self.run.capacities.set(self.supply, capacity)
 
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from simkit.engine.node import SHUT, UNLIMITED, Claims, Gate, Link, Node, Pool, Ticket
 
 
-class Chooser:
+class Chooser(ABC):
     """A link that is also its own way."""
 
     def __init__(self, links: list[Any], rotating: bool = False) -> None:
@@ -27,11 +28,12 @@ class Chooser:
             if isinstance(supply, Node) and supply.retire is None:
                 supply.watched = True
 
-    def connect(self) -> None:
+    def connect(self) -> None:  # noqa: B027 (only Shortest needs it)
         """Called once every route is known."""
 
+    @abstractmethod
     def peek(self) -> Gate | None:
-        raise NotImplementedError
+        """The gate that an entity would take now, if any is open. Its link's position is left in `chosen`."""
 
     def _lacks_what_all_need(self) -> bool:
         for pool, units in self._common:  # noqa: SIM110 (a generator takes three times as long)

@@ -13,7 +13,6 @@ from simpy.resources.store import StoreGet, StorePut
 
 from simkit.engine.entity import Entity, new_entity
 from simkit.engine.node import Gate, Node
-from simkit.errors import RunError
 from simkit.log import Kind
 from simkit.values.base import brief
 
@@ -90,14 +89,14 @@ class Outside:
     def put(self, store: Any, target: Node, entity: Any) -> Put:
         run, now = self._run, self._run.env.now
         if not isinstance(entity, Entity):
-            raise self._error(target, f"put was given {brief(entity)}. Give it an entity: sim.entity(kind=...).")
+            raise run.error(target.name, f"put was given {brief(entity)}. Give it an entity: sim.entity(kind=...).")
         if entity.node is not self.node or entity in self._puts:
-            raise self._error(target, f"entity {entity.id} is not yours to put. Put a new one, or one from get().")
+            raise run.error(target.name, f"entity {entity.id} is not yours to put. Put a new one, or one from get().")
         if entity.key in self._stripped:
             problem = (
                 f"entity {entity.id} gave back its resources at get(). To keep them, add model.connect(None, ...)."
             )
-            raise self._error(target, problem)
+            raise run.error(target.name, problem)
         put = Put(store, entity)
         if run.over or entity.created == math.inf:
             return put
@@ -131,7 +130,9 @@ class Outside:
 
     def get(self, store: Any, source: Node) -> Get:
         if (outlet := self.outlets.get(source)) is None:
-            raise self._error(source, "its entities follow its route. For get(), give it model.route(component, None).")
+            raise self._run.error(
+                source.name, "its entities follow its route. For get(), give it model.route(component, None)."
+            )
         get = Get(store)
         get.withdraw = lambda: setattr(outlet, "room", outlet.room - 1)
         outlet.room += 1
@@ -166,6 +167,3 @@ class Outside:
             self._stripped.add(entity.key)
             self._run.release_all(entity, now)
         self._run.retire(entity, now)
-
-    def _error(self, node: Node, problem: str) -> RunError:
-        return RunError(f"In {node.name!r}, at {self._run.clock.describe(self._run.env.now)}: {problem}")

@@ -16,6 +16,7 @@ from simkit.engine.node import SHUT, Claims, Gate, Node, Pool, units_in
 from simkit.engine.outside import Outside
 from simkit.engine.places import Snap
 from simkit.engine.recorder import Recorder
+from simkit.errors import RunError
 from simkit.values import Binding, Kind, Sim, Streams, bind, is_continuous
 
 if TYPE_CHECKING:
@@ -70,6 +71,10 @@ class Run:
 
     def bind(self, value: Any, component: str, parameter: str, kind: Kind) -> Callable[[Any], Any]:
         return bind(value, self.binding(component, parameter), kind)
+
+    def error(self, name: str, problem: str) -> RunError:
+        """For what the user's code has just asked of a component or a resource."""
+        return RunError(f"In {name!r}, at {self.clock.describe(self.env.now)}: {problem}")
 
     def snap_for(self, *values: Any) -> Snap:
         """The rounding for times made of these values: none where they never tie."""

@@ -45,10 +45,9 @@ class Waitlist:
 
         def note() -> None:
             if pool.room < units and (ticket := best_ticket(way)):
-                priority, order, _ = ticket
                 entry = entries.get(way)
-                if entry is None or priority < entry[0] or (priority == entry[0] and order < entry[1]):
-                    self._add(priority, order, way)
+                if entry is None or ticket[:2] < entry[:2]:
+                    self._add(ticket, way)
 
         self.tickets.append(way.waiting)
         follow_misses(way, note)
@@ -64,7 +63,7 @@ class Waitlist:
                 del self._entries[heappop(heap)[3]]
                 way.on_miss()
             elif (priority, order) < ticket[:2]:
-                self._add(ticket[0], ticket[1], way)
+                self._add(ticket, way)
             else:
                 return way
         return None
@@ -78,11 +77,11 @@ class Waitlist:
                 ways.append(self._entries.pop(entry[3])[3])
         for way in ways:
             if ticket := best_ticket(way):
-                self._add(ticket[0], ticket[1], way)
+                self._add(ticket, way)
         return ways
 
-    def _add(self, priority: float, order: int, way: Way) -> None:
-        self._entries[way] = entry = (priority, order, next(self._serial), way)
+    def _add(self, ticket: Ticket, way: Way) -> None:
+        self._entries[way] = entry = (ticket[0], ticket[1], next(self._serial), way)
         heappush(self._heap, entry)
         if len(self._heap) > 2 * len(self._entries) + 16:
             self._heap[:] = sorted(self._entries.values())
