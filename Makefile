@@ -1,3 +1,4 @@
+PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 MODEL ?= $(filter-out models/_%,$(wildcard models/*.py))
@@ -24,7 +25,8 @@ clean:
 	rm -rf $(VENV) build dist
 
 $(BIN)/pip:
-	python3 -m venv $(VENV)
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "simkit needs Python 3.11 or later, and $(PYTHON) is %d.%d. Name a newer one: make report PYTHON=python3.12" % sys.version_info[:2])'
+	$(PYTHON) -m venv --clear $(VENV)
 
 $(VENV)/.simkit: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .

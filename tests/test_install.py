@@ -62,3 +62,15 @@ def test_new_then_report(requirement, source, tmp_path):
     page = (work / "reports" / "m" / "report.html").read_text(encoding="utf-8")
     assert "Three desks" in page and "<iframe" in page
     assert (work / "reports" / "index.html").is_file()
+
+
+@pytest.mark.skipif(not shutil.which("make"), reason="needs make")
+def test_make_names_a_python_that_is_too_old_and_leaves_nothing(tmp_path):
+    for name in ("Makefile", "pyproject.toml"):
+        shutil.copy(ROOT / name, tmp_path)
+    (tmp_path / "sitecustomize.py").write_text("import sys; sys.version_info = (3, 9, 0)")
+    old = os.environ | {"PYTHONPATH": str(tmp_path), "MAKEFLAGS": ""}
+    command = ["make", "report", f"PYTHON={sys.executable}"]
+    done = subprocess.run(command, cwd=tmp_path, env=old, capture_output=True, text=True)
+    assert done.returncode and "needs Python 3.11 or later" in done.stderr and "is 3.9" in done.stderr
+    assert not (tmp_path / ".venv").exists()
