@@ -141,7 +141,8 @@ def report(
         require_own_folders([file.path for file in files], out)
         client = connections.enter_context(connect(scheduler)) if scheduler else None
         for file in files:
-            with explained(file, settings or []), file.active():
+            arguments = ["--seed", str(options[file].get("seed") or 0), *(f"--set={each}" for each in settings or [])]
+            with explained(file, arguments), file.active():
                 for label in twins_of_the_base(file) if texts else ():
                     print(
                         paragraph(f"Note: with --set, the scenario {label!r} of {file.path} is the same as the base.")

@@ -4,11 +4,8 @@ from __future__ import annotations
 
 import linecache
 import os
-import re
 import shlex
-import site
 import sys
-import sysconfig
 import tempfile
 import traceback
 from collections.abc import Iterator, Sequence
@@ -19,20 +16,21 @@ import typer
 
 from simkit.cli.model_file import ModelFile
 from simkit.errors import InputError, RunError, SimkitError
+from simkit.experiments.payload import is_own_file
 
 FAILED, INTERRUPTED = 1, 130
-_NOT_THE_USERS = (sysconfig.get_path("stdlib"), *site.getsitepackages(), str(Path(__file__).parents[1]) + os.sep)
-_FOR_PYTHON_USERS = re.compile(r"\n(To repeat it: sk\.run|What had finished).*")
-_REPEAT = re.compile(r"sk\.run\(model, seed=(\d+), replication=(\d+)\)")
-_FRAME = re.compile(r'File "(.+)", line (\d+)')
+_FOR_PYTHON_USERS = ("To repeat it: sk.run", "What had finished")
 _MOST_LINES = 4
 
 Line = tuple[str, int]
 
 
 @contextmanager
-def explained(file: ModelFile | None = None, settings: Sequence[str] = ()) -> Iterator[None]:
-    """Turn any failure in the block into a message and an exit status."""
+def explained(file: ModelFile | None = None, arguments: Sequence[str] = ()) -> Iterator[None]:
+    """Turn any failure in the block into a message and an exit status.
+
+    `arguments` are those that `simkit run` needs to repeat a replication of this command.
+    """
     try:
         yield
     except (typer.Exit, BrokenPipeError):
@@ -41,23 +39,25 @@ def explained(file: ModelFile | None = None, settings: Sequence[str] = ()) -> It
         if os.environ.get("SIMKIT_TRACEBACK"):
             traceback.print_exception(error)
         interrupted = isinstance(error, KeyboardInterrupt)
-        print("Interrupted." if interrupted else _explanation(error, file, settings), file=sys.stderr)
+        print("Interrupted." if interrupted else _explanation(error, file, arguments), file=sys.stderr)
         _keep_what_finished(error)
         raise typer.Exit(INTERRUPTED if interrupted else FAILED) from None
 
 
-def _explanation(error: BaseException, file: ModelFile | None, settings: Sequence[str]) -> str:
+def _explanation(error: BaseException, file: ModelFile | None, arguments: Sequence[str]) -> str:
     lines = _users_lines(error) or (_definitions(error, file) if file and isinstance(error, RunError) else [])
-    where = f" in {file.path}" if file and (file.scenarios or lines or not _names(error, file)) else ""
+    # A full disk is no fault of the model, and a message that begins with the file's name needs no second one.
+    blameless = isinstance(error.__cause__ or error, OSError) or (file and not file.scenarios and _names(error, file))
+    where = f" in {file.path}" if file and (lines or not blameless) else ""
     scenario = f", scenario {file.building!r}" if file and file.building else ""
     parts = [f"Error{where}{scenario}: {_message(error)}", *map(_quoted, lines[-_MOST_LINES:])]
-    if file and isinstance(error, RunError) and (repeat := _REPEAT.search(str(error))):
+    if file and isinstance(error, RunError) and "replication" in vars(error):
         options = ["--scenario", str(vars(error)["scenario"])] if len(file.scenarios) > 1 else []
-        options += ["--seed", repeat[1], "--replication", repeat[2], *(f"--set={each}" for each in settings)]
+        options += ["--replication", str(vars(error)["replication"]), *arguments]
         parts.append(f"To repeat it: simkit run {shlex.join([str(file.path), *options])}")
     if file and isinstance(error, FileNotFoundError) and (file.path.parent / str(error.filename)).is_file():
         parts.append(f"That file is beside the model. Name it as Path(__file__).parent / {error.filename!r}.")
-    if isinstance(error, SyntaxError) and re.search("null bytes|can't decode", str(error)):
+    if isinstance(error, SyntaxError) and ("null bytes" in str(error) or "can't decode" in str(error)):
         parts.append("Save the file as UTF-8 text.")
     if not lines and not isinstance(error, SimkitError | OSError | MemoryError | SyntaxError):
         parts.append("This may be a fault in simkit. Set SIMKIT_TRACEBACK=1 to see where it happened.")
@@ -70,7 +70,7 @@ def _names(error: BaseException, file: ModelFile) -> bool:
 
 def _message(error: BaseException) -> str:
     if isinstance(error, SimkitError):
-        return _FOR_PYTHON_USERS.sub("", str(error))
+        return "\n".join(line for line in str(error).splitlines() if not line.startswith(_FOR_PYTHON_USERS))
     if isinstance(error, SystemExit):
         return f'its code ends the program ({error!r}). Put that under `if __name__ == "__main__":`.'
     return f"{type(error).__name__}: {error.msg if isinstance(error, SyntaxError) else error}"
@@ -83,8 +83,6 @@ def _users_lines(error: BaseException | None) -> list[Line]:
     while error is not None and id(error) not in seen:
         seen.add(id(error))
         lines += [(frame.f_code.co_filename, number) for frame, number in traceback.walk_tb(error.__traceback__)]
-        notes = "\n".join(getattr(error, "__notes__", ()))  # a worker's traceback comes as text
-        lines += [(name, int(number)) for name, number in _FRAME.findall(notes)]
         if isinstance(error, SyntaxError) and error.filename and error.lineno:
             lines.append((error.filename, error.lineno))
         error = error.__cause__
@@ -92,7 +90,7 @@ def _users_lines(error: BaseException | None) -> list[Line]:
 
 
 def _is_the_users(name: str) -> bool:
-    return os.path.isfile(name) and not name.startswith(_NOT_THE_USERS) and "site-packages" not in name
+    return os.path.isfile(name) and is_own_file(name)
 
 
 def _definitions(error: RunError, file: ModelFile) -> list[Line]:

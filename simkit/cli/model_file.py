@@ -14,7 +14,7 @@ from typing import Any
 
 from simkit.cli.settings import typed
 from simkit.errors import InputError, ModelError
-from simkit.experiments.parcel import own_modules
+from simkit.experiments.payload import own_modules
 from simkit.limits import limits
 from simkit.model import Model
 from simkit.values.base import brief

@@ -13,8 +13,8 @@ from typing import Any
 
 from simkit.errors import ModelError, RunError
 from simkit.experiments.job import Batch, Failure, Job, Unit
-from simkit.experiments.parcel import Parcel, pack
-from simkit.experiments.pools import ClusterPool, LocalPool, Pool
+from simkit.experiments.payload import Payload, pack
+from simkit.experiments.pools import ClusterPool, LocalPool, Workers
 
 TASK_SECONDS = 0.25
 """Long enough to hide the cost of sending a task, and short enough that an interruption loses little."""
@@ -37,17 +37,17 @@ class Dispatcher:
         """Return when all are done. Whatever is raised, no task is left running on this machine."""
         waiting = deque(units)
         if self._client is not None:
-            self._share_out(waiting, ClusterPool(self._parcel, self._client))
+            self._share_out(waiting, ClusterPool(self._payload, self._client))
             return
         while waiting and (size := self._workers_for(len(waiting))) == 1:
             self._take(self._job.run([waiting.popleft() for _ in range(self._task_size(len(waiting), 1))]))
         if waiting:
-            pool = LocalPool(self._parcel, size)
+            pool = LocalPool(self._payload, size)
             self._share_out(waiting, pool)
             pool.release()
 
     @cached_property
-    def _parcel(self) -> Parcel:
+    def _payload(self) -> Payload:
         return pack(self._job)
 
     @cached_property
@@ -59,7 +59,7 @@ class Dispatcher:
     @cached_property
     def _can_travel(self) -> bool:
         try:
-            return not self._parcel.has_generators
+            return not self._payload.has_generators
         except ModelError:
             return False
 
@@ -83,7 +83,7 @@ class Dispatcher:
         self._finished += len(batch.finished)
         self._receive(batch)
 
-    def _share_out(self, waiting: deque[Unit], pool: Pool) -> None:
+    def _share_out(self, waiting: deque[Unit], pool: Workers) -> None:
         running: dict[Any, list[Unit]] = {}
         done: queue.SimpleQueue[Any] = queue.SimpleQueue()
         # Lost along with a worker. Each is run again by itself, which shows whether it was the cause.
@@ -99,7 +99,7 @@ class Dispatcher:
             while waiting or suspects or running:
                 if suspects and not running:
                     start([on_trial := suspects.popleft()])
-                while waiting and not suspects and on_trial is None and len(running) < 2 * pool.size:
+                while waiting and not suspects and on_trial is None and len(running) < pool.backlog * pool.size:
                     start([waiting.popleft() for _ in range(self._task_size(len(waiting), pool.size))])
                 if time.monotonic() - watched > 1:
                     pool.watch()

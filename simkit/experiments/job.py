@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import math
-import pickle
 import time
-import traceback
 from collections import deque
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
@@ -15,8 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from simkit.analysis import Result, Table
-from simkit.errors import ModelError, RunError, SimkitError
-from simkit.experiments.parcel import Parcel
+from simkit.errors import RunError
 from simkit.experiments.sample import View
 from simkit.limits import limits
 from simkit.simulation import run
@@ -132,48 +129,3 @@ def _custom(name: str, function: Callable[[Result], Any], result: Result) -> flo
         shown = repr(value) if np.isscalar(value) else f"a {type(value).__name__}"
         raise RunError(f"Your measure {name!r} gave {shown}. It must give one finite number, or None if it has none.")
     return float(value)
-
-
-_opened: dict[str, tuple[Job, list[Any]]] = {}
-
-
-def run_parcel(parcel: Parcel, units: list[Unit]) -> Batch:
-    """A worker's task. Whatever goes wrong comes back in the batch."""
-    try:
-        if (opened := _opened.get(parcel.token)) is None:
-            _opened.clear()
-            opened = _opened[parcel.token] = parcel.open()
-    except Exception as error:
-        problem = f"A worker could not load the model ({type(error).__name__}: {error}). Install what it lacks there."
-        return Batch([], 0.0, Failure(units[0], RunError(problem)))
-    job, generators = opened
-    for name, limit in job.limits.items():
-        setattr(limits, name, limit)
-    states = pickle.dumps(generators)
-    batch = job.run(units)
-    if pickle.dumps(generators) != states:
-        return Batch([], 0.0, Failure(units[0], ModelError(_OWN_GENERATOR)))
-    if batch.failure is None:
-        return batch
-    unit, raised, _ = batch.failure
-    cause = raised.__cause__ and _portable(raised.__cause__)
-    return batch._replace(failure=Failure(unit, _portable(raised), cause))
-
-
-def _portable(error: BaseException) -> BaseException:
-    """The error, or a stand-in where it would not survive the trip, with its traceback as text."""
-    import cloudpickle
-
-    frames = "".join(traceback.format_tb(error.__traceback__)[-5:])
-    try:
-        copy = pickle.loads(cloudpickle.dumps(error))
-    except Exception:
-        copy = type(error)(str(error)) if isinstance(error, SimkitError) else Exception(repr(error))
-    copy.add_note(f"On the worker:\n{frames.rstrip()}")
-    return copy
-
-
-_OWN_GENERATOR = (
-    "The model draws from a random generator of its own. Each worker has a copy of that, so they would all draw "
-    'the same numbers. Draw from sim.rng("any name") instead.'
-)

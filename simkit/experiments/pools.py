@@ -12,8 +12,9 @@ from multiprocessing import resource_tracker
 from typing import Any, ClassVar, Protocol
 
 from simkit.errors import ModelError, RunError
-from simkit.experiments.job import Batch, Unit, run_parcel
-from simkit.experiments.parcel import Parcel, own_modules
+from simkit.experiments.job import Batch, Unit
+from simkit.experiments.payload import Payload, own_modules
+from simkit.experiments.worker import run_payload
 
 IDLE_SECONDS = 60
 """How long local workers stay, ready for the next experiment."""
@@ -23,10 +24,12 @@ LARGE_BYTES = 200_000
 """A smaller job goes with each task, so that no worker waits to fetch it from one that has died."""
 
 
-class Pool(Protocol):
+class Workers(Protocol):
     """Workers that have one job."""
 
     size: int
+    backlog: int
+    """How many tasks to keep submitted for each worker."""
 
     def submit(self, units: list[Unit]) -> Any:
         """Start a task, and give its future."""
@@ -44,11 +47,12 @@ class Pool(Protocol):
 class LocalPool:
     """Processes started by loky. They are simkit's own, so stopping them harms no other user of joblib."""
 
+    backlog = 2
     _kept: ClassVar[dict[tuple[Any, ...], Any]] = {}
 
-    def __init__(self, parcel: Parcel, size: int) -> None:
+    def __init__(self, payload: Payload, size: int) -> None:
         self.size = size
-        self._parcel = parcel
+        self._payload = payload
         self._executor: Any = None
 
     @classmethod
@@ -88,7 +92,7 @@ class LocalPool:
     def _submit(self, units: list[Unit]) -> Any:
         workers = self._workers()
         with _ctrl_c_held():
-            return workers.submit(_run_locally, self._parcel, units)
+            return workers.submit(_run_locally, self._payload, units)
 
     def _workers(self) -> Any:
         from joblib.externals.loky import ProcessPoolExecutor
@@ -132,31 +136,37 @@ def _leave_ctrl_c_to_the_parent() -> None:
 _last_job: list[str] = []
 
 
-def _run_locally(parcel: Parcel, units: list[Unit]) -> Batch:
-    if _last_job != [parcel.token]:
+def _run_locally(payload: Payload, units: list[Unit]) -> Batch:
+    if _last_job != [payload.token]:
         if _last_job:
             # The user may have edited a file that an earlier experiment imported here.
             for name in own_modules():
                 del sys.modules[name]
-        _last_job[:] = [parcel.token]
-    return run_parcel(parcel, units)
+        _last_job[:] = [payload.token]
+    return run_payload(payload, units)
 
 
 class ClusterPool:
     """The workers of a Dask client, which stays the caller's to close."""
 
-    def __init__(self, parcel: Parcel, client: Any) -> None:
+    backlog = 64
+    """An adaptive cluster grows until it has 5 s of submitted work for each worker. This is about three times that."""
+
+    def __init__(self, payload: Payload, client: Any) -> None:
         self.size = 1
         self._client = client
+        self._submitted = 0
         self._last_staffed = time.monotonic()
         self.watch()
         with _as_run_error():
             # As a task's result, a large one travels once to each worker and, unlike scattered data, outlives them.
-            self._parcel = client.submit(_hold, parcel, pure=False) if len(parcel.content) > LARGE_BYTES else parcel
+            self._payload = client.submit(_hold, payload, pure=False) if len(payload.content) > LARGE_BYTES else payload
 
     def submit(self, units: list[Unit]) -> Any:
+        self._submitted += 1
         with _as_run_error():
-            return self._client.submit(run_parcel, self._parcel, units, pure=False)
+            # In order, so that an interruption leaves the scenarios with the same replications.
+            return self._client.submit(run_payload, self._payload, units, pure=False, priority=-self._submitted)
 
     def collect(self, future: Any) -> Batch | None:
         from distributed import KilledWorker
@@ -196,8 +206,8 @@ def _as_run_error() -> Iterator[None]:
         ) from error
 
 
-def _hold(parcel: Parcel) -> Parcel:
-    return parcel
+def _hold(payload: Payload) -> Payload:
+    return payload
 
 
 @contextmanager

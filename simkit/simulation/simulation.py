@@ -27,6 +27,7 @@ from simkit.simulation.progress import progress_bar
 from simkit.simulation.watch import Watch
 from simkit.simulation.wiring import wire
 from simkit.values import Streams
+from simkit.values.global_generators import GlobalGenerators
 
 _ROUND = 1024
 """Events between looks at the run."""
@@ -63,7 +64,9 @@ class Simulation:
         """For the user's own objects in this run."""
         self._run = Run(self._plan.blueprint, self.env, Streams(seed, replication), self)
         self._watch = Watch(self._run, self._plan.can_deadlock, self._snapshot)
-        self._named = wire(self._plan, self._run)
+        self._generators = GlobalGenerators(seed, replication)
+        with self._generators:
+            self._named = wire(self._plan, self._run)
         self._driving = False
         self._failure: BaseException | None = None
         self._log: Log | None = None
@@ -168,11 +171,12 @@ class Simulation:
         if self._failure is None and not self.finished:
             self._driving = True
             try:
-                while True:
-                    try:
-                        return events()
-                    except EmptySchedule:
-                        self._nothing_is_due()
+                with self._generators:
+                    while True:
+                        try:
+                            return events()
+                        except EmptySchedule:
+                            self._nothing_is_due()
             except _Stop:
                 pass
             except BaseException as error:

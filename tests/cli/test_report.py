@@ -119,6 +119,11 @@ def test_a_cluster(simkit, shop, write):
     )
 
 
+def heed_ctrl_c():
+    """A shell makes what it starts in the background ignore Ctrl-C, and commands inherit that."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 @pytest.mark.skipif(os.name != "posix", reason="sends a signal to a process group")
 @pytest.mark.parametrize("jobs", ["1", "2"])
 def test_ctrl_c_ends_it_and_keeps_what_finished(shop, write, jobs):
@@ -134,7 +139,9 @@ def test_ctrl_c_ends_it_and_keeps_what_finished(shop, write, jobs):
     top = "import slow; SCENARIOS = {'Slow': {'hang': True}}"
     shop(top=top, parameters="hang=False", time="lambda entity, sim: slow.minutes(hang)", capacity="1")
     command = [sys.executable, "-m", "simkit", "report", "m.py", "--jobs", jobs]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as process:
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, text=True, start_new_session=True, preexec_fn=heed_ctrl_c
+    ) as process:
         try:
             while not Path("hanging").exists() and process.poll() is None:
                 time.sleep(0.05)

@@ -1,5 +1,6 @@
 import importlib
 import os
+import random
 import signal
 import subprocess
 import sys
@@ -10,10 +11,11 @@ import traceback
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster
+import scipy.stats
+from distributed import Client, LocalCluster, SchedulerPlugin
 
 import simkit as sk
-from simkit.experiments import connect, dispatch, pools
+from simkit.experiments import connect, dispatch, payload, pools
 
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": None}
 
@@ -135,6 +137,82 @@ def test_a_generator_of_the_models_own_is_not_copied_to_workers(station, monkeyp
     monkeypatch.setattr(dispatch, "WARM_START_SECONDS", 1e-9)
     runs = sk.experiment(model, 8).runs
     assert runs.query("of == 'system' and measure == 'mean_time'")["value"].nunique() == 8
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [scipy.stats.expon().rvs, np.random.exponential, np.random.standard_normal, random.random, random.gauss],
+    ids=["scipy", "numpy", "numpy in pairs", "python", "python in pairs"],
+)
+def test_global_generators_follow_the_replication_on_any_workers(station, workers, draw):
+    model = station(arrivals={"times": [1]}, time=lambda entity, sim: abs(draw()))
+    here, there = sk.experiment(model, 8, jobs=1).runs, sk.experiment(model, 8, **workers).runs
+    assert there.query("of == 'system' and measure == 'mean_time'")["value"].nunique() == 8
+    pd.testing.assert_frame_equal(there, here, check_exact=True)
+
+
+def test_threads_of_one_worker_do_not_share_their_draws(station):
+    def service(entity, sim):
+        time.sleep(0.002)  # lets the other threads run
+        return np.random.random() + random.random()
+
+    model = station(arrivals={"times": [1, 2, 3]}, time=service)
+    with Client(processes=False, protocol="tcp", threads_per_worker=4, set_as_default=False, **LOOPBACK) as threads:
+        assert sk.experiment(model, 12, client=threads).runs.equals(sk.experiment(model, 12, jobs=1).runs)
+
+
+def test_an_adaptive_cluster_is_given_reason_to_grow(station):
+    model = station(arrivals={"times": [1]}, time=lambda entity, sim: time.sleep(0.3) or 1 / (4 - sim.replication))
+    wanted = []
+    with Client(processes=False, protocol="tcp", threads_per_worker=1, set_as_default=False, **LOOPBACK) as threads:
+        scheduler = threads.cluster.scheduler
+        plugin = SchedulerPlugin()
+        plugin.transition = lambda *_, **__: wanted.append(scheduler.adaptive_target())
+        scheduler.add_plugin(plugin)
+        with pytest.raises(sk.RunError, match="ZeroDivisionError"):
+            sk.experiment(model, 200, client=threads)
+    assert max(wanted) >= 3
+
+
+def test_a_worker_on_another_version_is_named(station, workers, monkeypatch):
+    monkeypatch.setattr(payload, "__version__", "0.0.1")
+    with pytest.raises(sk.RunError, match=rf"worker has .*simkit {sk.__version__}.*this machine has .*simkit 0\.0\.1"):
+        sk.experiment(station(3), 2, **workers)
+
+
+def test_an_error_that_cannot_be_pickled_keeps_its_words_and_its_line(troubled, workers):
+    def trouble():
+        raise ValueError("no such till", threading.Lock())
+
+    with pytest.raises(sk.RunError, match="no such till") as caught:
+        sk.experiment(troubled(trouble), 8, **workers)
+    assert traceback.extract_tb(caught.value.__cause__.__traceback__)[-1].name == "trouble"
+
+
+WITH_AN_ENUM = """
+import dataclasses, enum
+import simkit as sk
+
+class Speed(enum.Enum):
+    SLOW = 3
+
+@dataclasses.dataclass
+class Till:
+    speed: Speed
+
+assert "alias" in enum.__file__
+till, model = Till(Speed.SLOW), sk.Model("Shop", duration=10)
+model.connect(sk.Arrivals("In", times=[1]), sk.Process("Till", time=lambda e, sim: till.speed.value), sk.Exit("Out"))
+print(sk.experiment(model, 2, jobs=2).summary().loc["Shop", "system", "System", "mean_time"]["mean"])
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="makes a symbolic link")
+def test_pythons_library_under_another_name_is_not_the_users_code(tmp_path):
+    (tmp_path / "alias").symlink_to(os.path.dirname(os.__file__))
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path / "alias"), *sys.path])}
+    done = subprocess.run([sys.executable, "-c", WITH_AN_ENUM], env=environment, capture_output=True, text=True)
+    assert done.stdout == "3.0\n", done.stderr
 
 
 def test_workers_are_used_by_default_only_where_they_pay(station, monkeypatch):
