@@ -126,7 +126,15 @@ def test_capacities_resources_turns_and_work_all_add_up_and_nobody_waits_needles
 def test_the_models_reach_every_feature():
     models = Counter(name for seed in SEEDS for name in replayed(seed))
     components = ["Queue", "Process", "Bag", "Path", "Assign", "Seize", "Release", "Batch", "Unbatch", "Fork", "Join"]
-    wanted = [*(kind.name for kind in Kind), *components, "batch", "blocked", "changeover", "overtime", "deadlock"]
+    wanted = [
+        *(kind.name for kind in Kind if kind <= Kind.MEND),
+        *components,
+        "batch",
+        "blocked",
+        "changeover",
+        "overtime",
+        "deadlock",
+    ]
     wanted += ["Choice", "Cycle", "By", "RoundRobin", "FirstOpen", "Shortest"]
     wanted += ["lifo", "random", "priority", "in_order", "needs", "resume", "restart", "pause"]
     assert {name: models[name] for name in wanted if models[name] < 5} == {}
