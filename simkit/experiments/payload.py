@@ -108,7 +108,7 @@ def is_own_file(path: str) -> bool:
 
 @cache
 def _is_own_folder(folder: str) -> bool:
-    libraries = [
+    libraries: list[Any] = [
         sysconfig.get_path("stdlib"),
         Path(os.__file__).parent,
         *site.getsitepackages(),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import pickle
 import signal
 import sys
 import time
@@ -72,7 +73,7 @@ class LocalPool:
         from joblib.externals.loky import BrokenProcessPool
 
         try:
-            return future.result()
+            return pickle.loads(future.result())
         except BrokenProcessPool:
             return None
 
@@ -136,7 +137,7 @@ def _leave_ctrl_c_to_the_parent() -> None:
 _last_job: list[str] = []
 
 
-def _run_locally(payload: Payload, units: list[Unit]) -> Batch:
+def _run_locally(payload: Payload, units: list[Unit]) -> bytes:
     if _last_job != [payload.token]:
         if _last_job:
             # The user may have edited a file that an earlier experiment imported here.
@@ -173,7 +174,7 @@ class ClusterPool:
 
         with _as_run_error():
             try:
-                return future.result(timeout=PATIENCE_SECONDS)  # it waits only if its worker has since gone
+                return pickle.loads(future.result(timeout=PATIENCE_SECONDS))  # it waits only if its worker has gone
             except KilledWorker:
                 return None
 

@@ -7,6 +7,7 @@ import threading
 from typing import Any
 
 import numpy as np
+from numpy.random import mtrand
 
 from simkit.values.streams import Streams
 
@@ -38,8 +39,8 @@ class GlobalGenerators:
 
     def _swap(self) -> None:
         python, bits, numpy = self._set_aside
-        self._set_aside = random.getstate(), np.random.get_bit_generator(), np.random.get_state(legacy=False)
+        self._set_aside = random.getstate(), mtrand.get_bit_generator(), np.random.get_state(legacy=False)
         random.setstate(python)
-        np.random.set_bit_generator(bits)
+        mtrand.set_bit_generator(bits)
         if numpy["has_gauss"]:  # NumPy makes normal draws in pairs, and a change of bit generator drops the spare
             np.random.set_state(numpy)
