@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-import pickle
+import random
 import signal
 import sys
 import time
@@ -73,7 +73,7 @@ class LocalPool:
         from joblib.externals.loky import BrokenProcessPool
 
         try:
-            return pickle.loads(future.result())
+            return future.result()
         except BrokenProcessPool:
             return None
 
@@ -137,7 +137,7 @@ def _leave_ctrl_c_to_the_parent() -> None:
 _last_job: list[str] = []
 
 
-def _run_locally(payload: Payload, units: list[Unit]) -> bytes:
+def _run_locally(payload: Payload, units: list[Unit]) -> Batch:
     if _last_job != [payload.token]:
         if _last_job:
             # The user may have edited a file that an earlier experiment imported here.
@@ -167,14 +167,14 @@ class ClusterPool:
         self._submitted += 1
         with _as_run_error():
             # In order, so that an interruption leaves the scenarios with the same replications.
-            return self._client.submit(run_payload, self._payload, units, pure=False, priority=-self._submitted)
+            return self._client.submit(_run_on_cluster, self._payload, units, pure=False, priority=-self._submitted)
 
     def collect(self, future: Any) -> Batch | None:
         from distributed import KilledWorker
 
         with _as_run_error():
             try:
-                return pickle.loads(future.result(timeout=PATIENCE_SECONDS))  # it waits only if its worker has gone
+                return future.result(timeout=PATIENCE_SECONDS)  # it waits only if its worker has since gone
             except KilledWorker:
                 return None
 
@@ -205,6 +205,14 @@ def _as_run_error() -> Iterator[None]:
             f"The cluster failed ({type(error).__name__}: {error}). Check that its scheduler is up, and that its "
             "workers have the same versions of Python and simkit as this machine."
         ) from error
+
+
+def _run_on_cluster(payload: Payload, units: list[Unit]) -> Batch:
+    # Dask's own threads draw from `random` as they send messages, which would take numbers from the middle of a run.
+    for name in ("dask.sizeof", "distributed.utils_comm", "distributed.comm.core"):
+        if getattr(sys.modules.get(name), "random", None) is random:
+            vars(sys.modules[name])["random"] = random.Random()
+    return run_payload(payload, units)
 
 
 def _hold(payload: Payload) -> Payload:

@@ -5,8 +5,6 @@ from __future__ import annotations
 import pickle
 from functools import lru_cache
 
-import cloudpickle
-
 from simkit.errors import ModelError, RunError, SimkitError
 from simkit.experiments.job import Batch, Failure, Unit
 from simkit.experiments.payload import Payload, versions
@@ -15,15 +13,9 @@ from simkit.limits import limits
 _opened = lru_cache(maxsize=1)(Payload.open)
 
 
-def run_payload(payload: Payload, units: list[Unit]) -> bytes:
-    """Run these replications of a packed job, and give their Batch, pickled. Whatever goes wrong is in that.
+def run_payload(payload: Payload, units: list[Unit]) -> Batch:
+    """Run these replications of a packed job. Whatever goes wrong comes back in the batch."""
 
-    Dask weighs a list by sampling it with `random`, in another thread, which would take draws from the next run.
-    """
-    return cloudpickle.dumps(_run(payload, units))
-
-
-def _run(payload: Payload, units: list[Unit]) -> Batch:
     def failed(error: SimkitError) -> Batch:
         return Batch([], 0.0, Failure(units[0], error))
 
@@ -49,6 +41,7 @@ def _run(payload: Payload, units: list[Unit]) -> Batch:
 
 def _portable(error: BaseException) -> BaseException:
     """The error with its traceback and its causes, or a stand-in for it where it cannot be pickled."""
+    import cloudpickle
     from tblib import pickling_support
 
     pickling_support.install(error)
