@@ -60,7 +60,7 @@ def write_report(file: ModelFile, out: Path, **options: Any) -> Path:
         description=file.description,
         **options,
     )
-    with suppress(ValueError):  # on Windows there is no way from one drive to another
+    with suppress(ValueError, OSError):  # on Windows there is no way from one drive to another
         (page.parent / _SOURCE).write_bytes(os.fsencode(os.path.relpath(file.path.resolve(), page.parent.resolve())))
     publish.write_index(out)
     return page

@@ -5,6 +5,8 @@ from __future__ import annotations
 import ast
 import inspect
 import math
+import os
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -32,8 +34,9 @@ def split_settings(settings: Sequence[str]) -> dict[str, str]:
 def literal(text: str) -> Any:
     """The number, list, True, False or None that the text spells, or else the text."""
     try:
-        return _WORDS[text.lower()] if text.lower() in _WORDS else ast.literal_eval(text)
-    except (ValueError, SyntaxError, TypeError):
+        with warnings.catch_warnings(action="ignore"):  # Python's parser remarks on text such as 30in
+            return _WORDS[text.lower()] if text.lower() in _WORDS else ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
         return text
 
 
@@ -52,7 +55,7 @@ def typed(name: str, text: str, parameter: inspect.Parameter | None) -> Any:
             raise ModelError(f"--set {name}={text}: {name} must be true or false.")
         return _SWITCHES[text.lower()]
     if types <= {"Path", "PosixPath", "WindowsPath"}:
-        return Path(text).expanduser()
+        return Path(os.path.expanduser(text))
     if types == {"str"}:
         # In the place of "8h", 480 is a time too. Anywhere else, digits may well be a label.
         is_time = is_number(value) and length_in_seconds(parameter.default) is not None
@@ -78,7 +81,7 @@ def _number(name: str, text: str, whole: bool) -> float:
         number = float(text)
     except ValueError:
         number = math.nan
-    if math.isnan(number) or (whole and not number.is_integer()):
+    if math.isnan(number) or (math.isinf(number) and text[-1].isdigit()) or (whole and not number.is_integer()):
         wanted = "a whole number, such as 4" if whole else "a number, such as 4 or 2.5"
         raise ModelError(f"--set {name}={text}: {name} must be {wanted}.")
     return int(text) if text.lstrip("+-").isdecimal() else int(number) if whole else number

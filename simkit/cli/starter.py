@@ -52,7 +52,7 @@ def write_starter(path: Path) -> Path:
         with path.open("x", encoding="utf-8", errors="replace") as file:
             file.write(source)
     except OSError as error:
-        if path.exists():
+        if isinstance(error, FileExistsError) and path.exists():
             raise InputError(f"{path} already exists, and is unchanged. Choose another name.") from None
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None
     return path

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import io
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.table import Column, Table
 
 from simkit.blueprint import Blueprint
 from simkit.reporting import wording
 
 WIDTH = 80
 _LONGEST_NAME = 26
-_GAP = "  "
 
 
 def paragraph(text: str, bullet: str = "") -> str:
@@ -26,21 +30,19 @@ def period_heading(blueprint: Blueprint) -> str:
 
 def table(corner: str, names: Sequence[str], columns: Mapping[str, Sequence[str]]) -> str:
     """Names on the left, and columns of figures under wrapped headings. Columns that don't fit go below."""
-    name_width = min(max(map(len, [corner, *names])), _LONGEST_NAME)
-    blocks: list[list[list[str]]] = [[]]
+    name_width = min(max(map(cell_len, [corner, *names])), _LONGEST_NAME)
+    blocks: list[dict[str, int]] = [{}]
     for heading, cells in columns.items():
-        width = max(*map(len, cells), *(min(len(word), 16) for word in heading.split()), min(len(heading) // 3, 20), 1)
-        column = [line.rjust(width) for line in [*textwrap.wrap(heading, width), *cells]]
-        if blocks[-1] and name_width + sum(len(_GAP + each[0]) for each in [*blocks[-1], column]) > WIDTH:
-            blocks.append([])
-        blocks[-1].append(column)
-    return "\n\n".join("\n".join(_lines([corner, *names], name_width, block)) for block in blocks)
-
-
-def _lines(names: list[str], name_width: int, columns: list[list[str]]) -> Iterator[str]:
-    height = max(map(len, [names, *columns]))
-    padded = [[" " * len(column[0])] * (height - len(column)) + column for column in columns]
-    for name, *cells in zip([""] * (height - len(names)) + names, *padded, strict=True):
-        *first_lines, last = textwrap.wrap(name, name_width, subsequent_indent=" ") or [""]
-        yield from first_lines
-        yield _GAP.join([last.ljust(name_width), *cells]).rstrip()
+        words = [min(cell_len(word), 16) for word in heading.split()]
+        width = max(*map(cell_len, cells), *words, min(len(heading) // 3, 20), 1)
+        if blocks[-1] and name_width + sum(2 + each for each in [*blocks[-1].values(), width]) > WIDTH:
+            blocks.append({})
+        blocks[-1][heading] = width
+    console = Console(file=(text := io.StringIO()), width=WIDTH, color_system=None, markup=False, emoji=False)
+    for block in blocks:
+        figures = [Column(heading, width=width, justify="right", overflow="fold") for heading, width in block.items()]
+        grid = Table(Column(corner, width=name_width, overflow="fold"), *figures, box=None, pad_edge=False)
+        for row in zip(names, *(columns[heading] for heading in block), strict=True):
+            grid.add_row(*row)
+        console.print(grid, "")
+    return "\n".join(line.rstrip() for line in text.getvalue().splitlines()).rstrip()

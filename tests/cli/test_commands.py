@@ -7,9 +7,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 import simkit as sk
-from simkit.cli.settings import typed
+from simkit.cli.settings import split_settings, typed
 
 MODELS = Path(__file__).parents[2] / "models"
 
@@ -79,7 +81,8 @@ def test_a_long_name_is_shown_whole(simkit, write):
             return model
     """)  # fmt: skip
     printed = simkit("run", "m.py")
-    assert name in words(printed) and max(map(len, printed.splitlines())) <= 80
+    assert name in words(" ".join(line[:26] for line in printed.splitlines()))
+    assert max(map(len, printed.splitlines())) <= 80
 
 
 def test_check_names_an_overload(simkit, shop):
@@ -173,3 +176,22 @@ def test_settings_take_the_type_of_their_parameter(name, text, value):
 def test_a_setting_of_the_wrong_type_is_refused(name, text):
     with pytest.raises(sk.ModelError, match=f"{name} must be"):
         typed(name, text, inspect.signature(build).parameters[name])
+
+
+PIECES = [*"0123456789+-.,e_=~/\\[]{}()'\" :\0\u0663\u00b2", "inf", "nan", "none", "True", "min", "1e999", "9" * 5000]
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=300)
+@given(st.text() | st.lists(st.sampled_from(PIECES), max_size=6).map("".join))
+@example("~nobody-of-this-name/a.csv")
+@example("-" * 5000 + "1")
+@example("+-1")
+@example("1" + "0" * 400)
+def test_any_setting_gives_a_value_or_a_message(text):
+    for name, parameter in inspect.signature(build).parameters.items():
+        try:
+            value = typed(name, split_settings([f"{name}={text}"])[name], parameter)
+        except sk.ModelError as error:
+            assert f"--set {name}=" in str(error)
+        else:
+            assert isinstance(value, {"count": int, "share": int | float, "flag": bool, "label": str}.get(name, object))

@@ -153,3 +153,19 @@ def test_ctrl_c_ends_it_and_keeps_what_finished(shop, write, jobs):
     assert not Path("reports").exists()
     if jobs == "1":  # with two workers, the slow scenario may get ahead of the base
         assert not sk.load(re.search(r"sk\.load\('(.*)'\)", printed)[1]).complete
+
+
+@pytest.mark.skipif(os.name != "posix", reason="limits the size of files")
+def test_a_failed_write_names_the_folder_and_not_the_model(shop):
+    import resource
+
+    shop()
+    done = subprocess.run(
+        [sys.executable, "-m", "simkit", "report", "m.py", "--replications", "1"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000)),
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 1
+    assert f"Error: Cannot write a report in {Path('reports/m')}: File too large." in done.stderr
+    assert not Path("reports").exists()

@@ -2,11 +2,13 @@
 
 import json
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from xlsxwriter import Workbook
 
 import simkit as sk
-from simkit.reporting.report.folder import MANIFEST, FileNames, replacing
+from simkit.reporting.report.folder import LOCK, MANIFEST, FileNames, replacing
 
 
 def write(directory, files):
@@ -16,7 +18,7 @@ def write(directory, files):
 
 
 def contents(directory):
-    paths = (path for path in directory.rglob("*") if path.is_file() and path.name != MANIFEST)
+    paths = (path for path in directory.rglob("*") if path.is_file() and path.name not in (MANIFEST, LOCK))
     return {path.relative_to(directory).as_posix(): path.read_text() for path in paths}
 
 
@@ -31,7 +33,7 @@ def test_stale_files_go_and_the_users_stay(tmp_path):
         (tmp_path / name).write_text(text)
     write(tmp_path, NEW)
     assert contents(tmp_path) == NEW | mine
-    assert sorted(os.listdir(tmp_path)) == [MANIFEST, "notes.txt", "plots", "report.html"]
+    assert set(os.listdir(tmp_path)) - {LOCK} == {MANIFEST, "notes.txt", "plots", "report.html"}
 
 
 def test_an_edited_file_is_the_users(tmp_path):
@@ -90,3 +92,27 @@ def test_file_names_are_safe_and_never_collide():
     names = FileNames()
     taken = [names.take(text) for text in ["../A/b", "a b", "A B", "a b 2", "?", "Zoë", "x" * 300]]
     assert taken == ["a-b", "a-b-2", "a-b-3", "a-b-2-2", "unnamed", "zoë", "x" * 50]
+
+
+@pytest.mark.filterwarnings("error")
+def test_of_reports_written_at_once_one_stands_whole(tmp_path):
+    reports = [{f"plots/{each}.png": str(number) for each in range(number, number + 20)} for number in range(12)]
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(lambda files: write(tmp_path / "report", files), reports))
+    assert contents(tmp_path / "report") in reports
+
+
+@pytest.mark.skipif(os.name != "posix", reason="reads the rights of a folder")
+def test_a_draft_has_the_rights_of_any_new_folder(tmp_path):
+    (tmp_path / "plain").mkdir()
+    with replacing(tmp_path / "report") as draft:
+        assert draft.root.parent.stat().st_mode == (tmp_path / "plain").stat().st_mode
+
+
+@pytest.mark.parametrize("save", [lambda path: path.write_text(""), lambda path: Workbook(path).close()])
+def test_a_failed_write_names_the_folder_and_keeps_the_old_report(tmp_path, save):
+    write(tmp_path, OLD)
+    with pytest.raises(sk.InputError, match="Cannot write a report in") as caught, replacing(tmp_path) as draft:
+        save(draft.root / "absent" / "file")
+    assert str(tmp_path) in str(caught.value)
+    assert contents(tmp_path) == OLD

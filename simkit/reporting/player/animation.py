@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from simkit.analysis import Result
-from simkit.errors import ModelError
+from simkit.errors import InputError, ModelError
 from simkit.reporting.player.coloring import check_name, default_coloring
 from simkit.reporting.player.reel import reel
 from simkit.reporting.player.scene import scene
@@ -40,8 +40,11 @@ class Animation:
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the page, making its folder if need be, and return its path."""
         path = Path(path).expanduser()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(self.html, encoding="utf-8")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(self.html, encoding="utf-8")
+        except OSError as error:
+            raise InputError(f"Cannot save to {path}: {error.strerror}. Choose another place.") from error
         return path
 
     def _repr_html_(self) -> str:

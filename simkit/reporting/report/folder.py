@@ -8,8 +8,8 @@ import json
 import os
 import re
 import shutil
-import tempfile
 import unicodedata
+import uuid
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -21,6 +21,8 @@ from simkit.errors import InputError
 
 MANIFEST = ".simkit-report.json"
 """Lists the files that simkit wrote, with their digests, and what an index says of the report."""
+LOCK = ".simkit-lock"
+"""Makes reports that end at the same time take turns, so that the last one stands whole."""
 
 
 class FileNames:
@@ -64,18 +66,26 @@ def read_manifest(directory: Path) -> dict[str, Any]:
 @contextmanager
 def replacing(directory: Path) -> Iterator[Draft]:
     """A draft that becomes the report in `directory` if the block ends well, and otherwise leaves no trace."""
+    from filelock import FileLock
+    from xlsxwriter.exceptions import XlsxFileError
+
     made = [folder for folder in (directory, *directory.parents) if not folder.exists()]
+    # Not made by tempfile, whose folders are the owner's alone: on Windows, files keep such rights when they move.
+    scratch = directory / f".simkit-draft-{uuid.uuid4().hex}"
     try:
-        directory.mkdir(parents=True, exist_ok=True)
-        scratch = Path(tempfile.mkdtemp(prefix=".simkit-draft-", dir=directory))
-    except OSError as error:
-        raise InputError(
-            f"Cannot write a report in {directory}: {error.strerror}. Name a folder you can write in."
-        ) from error
-    try:
+        scratch.mkdir(parents=True)
         draft = Draft(scratch / "new")
         yield draft
-        _publish(draft, directory, scratch / "old")
+        with FileLock(directory / LOCK):
+            _publish(draft, directory, scratch / "old")
+    except (OSError, InputError, XlsxFileError) as error:
+        cause = error if isinstance(error, OSError) else error.__cause__ or error.__context__
+        if not isinstance(cause, OSError) or (isinstance(error, InputError) and str(scratch) not in str(error)):
+            raise
+        raise InputError(
+            f"Cannot write a report in {directory}: {cause.strerror or cause}. "
+            "Name a folder that you can write in, on a disk with room."
+        ) from cause
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
         _remove_if_empty(made)

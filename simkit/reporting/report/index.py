@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import uuid
 from pathlib import Path
 from urllib.parse import quote
 
@@ -24,7 +25,7 @@ def write_index(folder: str | os.PathLike[str]) -> Path:
         for page in sorted(folder.glob("*/report.html"))
         if (about := folders.read_manifest(page.parent).get("about"))
     ]
-    index, draft = folder / "index.html", folder / f".simkit-draft-{os.getpid()}.html"
+    index, draft = folder / "index.html", folder / f".simkit-draft-{uuid.uuid4().hex}.html"
     try:
         draft.write_text(render("index.html", reports=reports), encoding="utf-8")
         if index.exists() and not (index.is_file() and _MARK in index.read_bytes()):
