@@ -19,10 +19,6 @@ from .components import Running as Running
 from .components import Seize as Seize
 from .components import Unbatch as Unbatch
 from .components.base import description as description
-from .engine.rules import FirstOpen as FirstOpen
-from .engine.rules import Itinerary as Itinerary
-from .engine.rules import RoundRobin as RoundRobin
-from .engine.rules import Shortest as Shortest
 from .errors import DeadlockError as DeadlockError
 from .errors import InputError as InputError
 from .errors import ModelError as ModelError
@@ -47,6 +43,10 @@ from .publish import report as report
 from .reporting import plot as plot
 from .reporting.player import Animation as Animation
 from .reporting.player import animate as animate
+from .routing import FirstOpen as FirstOpen
+from .routing import Itinerary as Itinerary
+from .routing import RoundRobin as RoundRobin
+from .routing import Shortest as Shortest
 from .simulation import Simulation as Simulation
 from .simulation import run as run
 from .values import Attribute as Attribute

@@ -14,7 +14,16 @@ source: waiting to get in (Arrivals). wait: queueing (Queue, Batch, Join). work:
 travel: a journey (Path). step: passing through (Entry, Assign, Seize, Release, Unbatch, Fork). exit: the end.
 """
 
-LinkKind = Literal["route", "renege", "closed"]
+Regrouping = Literal["batch", "unbatch", "fork", "join"]
+"""How a component changes the number of things that travel: it gathers or frees members, or makes or merges copies."""
+
+LinkKind = Literal["route", "renege", "closed", "overflow", "switch", "consume", "produce"]
+"""Why a link is there.
+
+route: the component's way out. renege, closed: a Queue's `renege_to` and `when_closed`. overflow: an `After` option.
+switch: from a lane to the next listed; entities may change between any two lanes that a chain of these joins.
+consume: from a Queue of parts to the Process that uses them. produce: from a Process to the Queue that it fills.
+"""
 
 
 # Parts and links are never changed. They are not frozen only because that makes them several times slower to create.
@@ -24,7 +33,7 @@ class Part:
 
     name: str
     kind: str
-    """Its class: "Queue", "Process", "Bag" and so on, or the name of a user's own."""
+    """The name of its class, to be shown. What it does is told by its role and the traits below, never by this."""
     role: Role
     groups: tuple[str, ...] = ()
     """Every group that it is in, those it has by default included."""
@@ -33,7 +42,7 @@ class Part:
     door: int | None = None
     """For a Path without a capacity, an Assign and their like: the part whose place its entities have reserved."""
     lost: bool = False
-    """An Exit for those who were not served."""
+    """An Exit at which everybody counts as not served."""
     impatient: bool = False
     """A Queue that entities may renege from."""
     resources: tuple[int, ...] = ()
@@ -42,6 +51,19 @@ class Part:
     """A Bag's drawing positions, if the modeller gave any."""
     position: tuple[float, float] | None = None
     """From `Model.place`."""
+    partly_lost: bool = False
+    """An Exit that the served share with those who took a lost Link."""
+    is_queue: bool = False
+    """A waiting line: a Queue."""
+    has_slots: bool = False
+    """Entities park in its numbered slots and are not worked on: a Bag."""
+    releases: bool = False
+    """It gives its `resources` back and does not take them: a Release."""
+    regroups: Regrouping | None = None
+    consumed: bool = False
+    """A Queue that a Process takes parts from."""
+    belt: tuple[float, float, float, bool] | None = None
+    """A Conveyor's length, speed and spacing, and whether it accumulates."""
 
 
 @dataclass(unsafe_hash=True)
@@ -53,6 +75,22 @@ class Link:
     kind: LinkKind = "route"
     label: str = ""
     """A short note for a diagram, such as "8%"."""
+    lost: bool = False
+    """Whether it is a way out for those who give up or are turned away.
+
+    An entity is lost if it takes such a link, and then comes to a `partly_lost` Exit through no part whose role is
+    "wait" or "work".
+    """
+
+
+@dataclass(frozen=True)
+class StockPart:
+    """A Stock, with the positions of the parts that take from it and add to it."""
+
+    name: str
+    capacity: float | None = None
+    consumers: tuple[int, ...] = ()
+    producers: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -69,6 +107,9 @@ class Blueprint:
     resources: tuple[str, ...] = ()
     capacities: tuple[tuple[int, int] | None, ...] = ()
     """For each part, the least and the greatest capacity that the model gives it; None where it has no limit."""
+    stocks: tuple[StockPart, ...] = ()
+    homes: tuple[str | int | None, ...] = ()
+    """For each resource, the location at which its units start; None for one that does not travel."""
 
     @property
     def outside(self) -> int:
@@ -82,18 +123,30 @@ class Blueprint:
             "clock": self.clock.to_data(),
             "parts": [asdict(part) for part in self.parts],
             "links": [asdict(link) for link in self.links],
+            "stocks": [asdict(stock) for stock in self.stocks],
         }
 
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> Blueprint:
         return cls(
             **{
+                "homes": (None,) * len(data["resources"]),
                 **_with_tuples(data),
                 "clock": Clock.from_data(data["clock"]),
-                "parts": tuple(Part(**_with_tuples(part)) for part in data["parts"]),
+                "parts": tuple(Part(**_TRAITS.get(part["kind"], {}) | _with_tuples(part)) for part in data["parts"]),
+                "stocks": tuple(StockPart(**_with_tuples(stock)) for stock in data.get("stocks", ())),
                 "links": tuple(Link(**link) for link in data["links"]),
             }
         )
+
+
+_TRAITS: dict[str, dict[str, Any]] = {
+    "Queue": {"is_queue": True},
+    "Bag": {"has_slots": True},
+    "Release": {"releases": True},
+    **{kind: {"regroups": kind.lower()} for kind in ("Batch", "Unbatch", "Fork", "Join")},
+}
+"""Saved format 1 has no traits, and tells them by the name of the class."""
 
 
 def _with_tuples(data: Any) -> Any:

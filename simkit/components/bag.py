@@ -35,6 +35,7 @@ class Bag(Component):
     timed = True
     own_group = True
     is_store = True
+    has_slots = True
 
     def mistakes(self) -> Iterator[str]:
         yield from super().mistakes()

@@ -8,7 +8,7 @@ from dataclasses import KW_ONLY, dataclass, field, fields
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, dataclass_transform
 
-from simkit.blueprint import Role
+from simkit.blueprint import Regrouping, Role
 from simkit.clock import Clock
 from simkit.clock.notation import is_number
 from simkit.errors import ModelError, refuse
@@ -107,6 +107,13 @@ class Component(Named):
     """Whether it is a group by itself when it is given none."""
     is_store: ClassVar[bool] = False
     """Whether it runs as a RunningStore, with `put` and `get`."""
+    is_queue: ClassVar[bool] = False
+    """Whether it is a waiting line, in the tables and for service levels."""
+    has_slots: ClassVar[bool] = False
+    """Whether entities park in its numbered slots, and are not worked on."""
+    releases: ClassVar[bool] = False
+    """Whether it gives its `resources` back."""
+    regroups: ClassVar[Regrouping | None] = None
 
     def start(self, run: Run, node: Node) -> Running:
         """The running component, for one run."""

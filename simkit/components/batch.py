@@ -12,9 +12,9 @@ from simkit.engine.events import WORK
 from simkit.engine.node import UNLIMITED, Node
 from simkit.engine.places import after
 from simkit.engine.recorder import code
-from simkit.engine.rules import Route
 from simkit.engine.run import Run
 from simkit.log import Kind as Row
+from simkit.routing import Route
 from simkit.values import Attribute, Kind, run_error
 from simkit.values.base import brief
 
@@ -36,6 +36,7 @@ class Batch(Component):
 
     role = "wait"
     timed = True
+    regroups = "batch"
 
     def mistakes(self) -> Iterator[str]:
         yield from super().mistakes()
@@ -145,6 +146,8 @@ class RunningBatch(Running):
 @description
 class Unbatch(Component):
     """Splits a batch into its members, who leave on their own. It is open only while it is empty."""
+
+    regroups = "unbatch"
 
     def places(self) -> int:
         return 1

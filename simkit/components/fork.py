@@ -9,9 +9,9 @@ from simkit.components.base import Component, description
 from simkit.components.running import Running
 from simkit.engine.entity import Entity, new_entity
 from simkit.engine.node import Node
-from simkit.engine.rules import Route
 from simkit.engine.run import Run
 from simkit.log import Kind as Row
+from simkit.routing import Route
 
 
 @dataclass(eq=False)
@@ -29,6 +29,8 @@ class Family:
 @description
 class Fork(Component):
     """Sends a copy down each branch of `connect(fork, [a, b], join)`. It is open only while it is empty."""
+
+    regroups = "fork"
 
     def places(self) -> int:
         return 1
@@ -64,6 +66,7 @@ class Join(Component):
 
     role = "wait"
     timed = True
+    regroups = "join"
 
     def start(self, run: Run, node: Node) -> Running:
         return RunningJoin(run, node)

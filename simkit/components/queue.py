@@ -16,9 +16,9 @@ from simkit.engine.lines import RankedLine, ShuffledLine
 from simkit.engine.node import Gate, Link, Node
 from simkit.engine.places import after
 from simkit.engine.routing import take_back_step
-from simkit.engine.rules import Route
 from simkit.engine.run import Run
 from simkit.log import Kind as Row
+from simkit.routing import Route
 from simkit.values import Kind
 from simkit.values.base import brief
 from simkit.values.binding import Draw
@@ -42,6 +42,7 @@ class Queue(Component):
     role = "wait"
     own_group = True
     is_store = True
+    is_queue = True
 
     def mistakes(self) -> Iterator[str]:
         yield from super().mistakes()

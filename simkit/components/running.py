@@ -14,9 +14,9 @@ from simkit.engine.entity import Entity
 from simkit.engine.events import start_resource
 from simkit.engine.node import UNLIMITED, Node, Pool
 from simkit.engine.places import Places
-from simkit.engine.rules import Route
 from simkit.engine.run import Run
 from simkit.log import Kind as Row
+from simkit.routing import Route
 from simkit.values import Kind
 from simkit.values.base import brief
 

@@ -58,6 +58,8 @@ class Seize(_Holding):
 class Release(_Holding):
     """Gives back `resource`, which the entity must hold. A batch gives back its own, or else each member's."""
 
+    releases = True
+
     def start(self, run: Run, node: Node) -> Running:
         claims = run.claims(self.resource)
         everything, every_unit = dict(claims), units_in(claims)

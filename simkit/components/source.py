@@ -16,10 +16,10 @@ from simkit.engine.choosers import servers_of
 from simkit.engine.entity import Entity, new_entity
 from simkit.engine.events import ARRIVAL, Routine, Timer
 from simkit.engine.node import Node
-from simkit.engine.rules import Route, attributes_read_by
 from simkit.engine.run import Run
 from simkit.limits import limits
 from simkit.log import Kind as Row
+from simkit.routing import Route, attributes_read_by
 from simkit.values import Schedule, run_error
 
 if TYPE_CHECKING:

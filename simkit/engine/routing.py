@@ -11,9 +11,9 @@ from simkit.engine.choosers import Chooser, InOrder, is_always_open
 from simkit.engine.entity import Entity
 from simkit.engine.node import Link, Node
 from simkit.engine.preemption import can_displace
-from simkit.engine.rules import FirstOpen, Itinerary, OpenChoice, Route, Shortest
 from simkit.engine.shortest import shortest_of
 from simkit.errors import ModelError
+from simkit.routing import FirstOpen, Itinerary, OpenChoice, Route, Shortest
 from simkit.values import bind, is_constant, leaves, run_error
 from simkit.values.base import brief
 

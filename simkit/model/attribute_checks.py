@@ -11,9 +11,9 @@ import pandas as pd
 
 from simkit.clock import Clock
 from simkit.components import Arrivals, Component, Join
-from simkit.engine.rules import Branches, Itinerary, OpenChoice, ends
 from simkit.errors import ModelError
 from simkit.model.network import Network
+from simkit.routing import Branches, Itinerary, OpenChoice, ends
 from simkit.values import Attribute, By, Choice, Cycle, Distribution, Schedule, is_constant, outcomes, walk
 from simkit.values.base import brief
 from simkit.values.questions import BRANCHING

@@ -11,11 +11,11 @@ from simkit.blueprint import Blueprint
 from simkit.clock import Clock
 from simkit.clock.notation import is_number
 from simkit.components import Component, Fork, Resource
-from simkit.engine.rules import Branches, RoundRobin, Route, ends
 from simkit.errors import ModelError, refuse
 from simkit.model.checks import problems_in
 from simkit.model.network import Network
 from simkit.model.plan import Plan
+from simkit.routing import Branches, RoundRobin, Route, ends
 from simkit.values.base import brief
 
 

@@ -11,11 +11,11 @@ from simkit.clock import Clock
 from simkit.clock.notation import is_number
 from simkit.components import Arrivals, Component, Entry, Fork, Path, Release, Seize
 from simkit.components.base import Named, capacities_in
-from simkit.engine.rules import Branches, Itinerary, OpenChoice, Shortest
 from simkit.errors import ModelError
 from simkit.model.attribute_checks import attribute_problems
 from simkit.model.fork_checks import fork_problems
 from simkit.model.network import Network, reach
+from simkit.routing import Branches, Itinerary, OpenChoice, Shortest
 from simkit.values import Attribute, Kind, Schedule, problems, walk
 from simkit.values.base import brief
 from simkit.values.kinds import TIMES

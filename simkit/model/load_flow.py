@@ -12,12 +12,12 @@ import numpy as np
 
 from simkit.components import Batch, Component, Fork, Join, Release, Resource, Seize, Unbatch
 from simkit.components.base import Named
-from simkit.engine.rules import ends
 from simkit.model import load_work
 from simkit.model.load_arrivals import Stream
 from simkit.model.load_reading import Reader, is_known, names_in
 from simkit.model.load_routes import Routes, Steps
 from simkit.model.network import Network, reach
+from simkit.routing import ends
 from simkit.values import Attribute, By, Cycle, walk
 
 MOST_STATES = 100_000

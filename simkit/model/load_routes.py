@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from simkit.components import Component, Entry, Queue
-from simkit.engine.rules import FirstOpen, Itinerary, OpenChoice, RoundRobin, ends
 from simkit.model.load_reading import Outcomes, Reader, is_known, names_in
 from simkit.model.load_work import is_station
 from simkit.model.network import Network, reach
+from simkit.routing import FirstOpen, Itinerary, OpenChoice, RoundRobin, ends
 from simkit.values import Attribute, By, leaves
 
 Steps = frozenset[tuple[Itinerary, int]]

@@ -9,7 +9,7 @@ from itertools import repeat
 from typing import Any
 
 from simkit.components import Component, Resource
-from simkit.engine.rules import Itinerary, Route, ends
+from simkit.routing import Itinerary, Route, ends
 from simkit.values import Kind, outcomes
 
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 from simkit.blueprint import Blueprint, Link, Part
 from simkit.clock import Clock
 from simkit.components import Batch, Component, Entry, Exit, Join, Seize
-from simkit.engine.rules import FirstOpen, ends
 from simkit.model.network import Network, reach
+from simkit.routing import FirstOpen, ends
 from simkit.values import By, Choice, Schedule, leaves
 
 if TYPE_CHECKING:
@@ -71,6 +71,10 @@ def _blueprint(model: Model, network: Network, positions: dict[Component, tuple[
             resources=resources,
             spaces=getattr(component, "spaces", None) or (),
             position=positions.get(component),
+            is_queue=component.is_queue,
+            has_slots=component.has_slots,
+            releases=component.releases,
+            regroups=component.regroups,
         )
         parts.append(part)
         capacity = network.places[component]
@@ -85,6 +89,7 @@ def _blueprint(model: Model, network: Network, positions: dict[Component, tuple[
         links=tuple(links),
         resources=tuple([each.name for each in network.resources]),
         capacities=tuple(capacities),
+        homes=(None,) * len(network.resources),
     )
 
 

@@ -30,6 +30,8 @@ def sketch(*chains, groups=None, places=None, reneges=(), labels=None, spaces=()
             groups=tuple(memberships.get(name, [name])),
             position=(places or {}).get(name),
             spaces=spaces if name[0] == "B" else (),
+            has_slots=name[0] == "B",
+            is_queue=name[0] == "Q",
         )
         for name in index
     ]
