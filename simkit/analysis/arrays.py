@@ -4,23 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from operator import sub
+from typing import TypeVar
 
 import numpy as np
+
+T = TypeVar("T")
 
 BATCH = 128_000
 """Work is done about so many items at a time, which bounds the memory in use."""
 
 
-def batches(codes: Sequence[int], sizes: Sequence[int]) -> Iterator[Sequence[int]]:
-    """The codes in order, as many at a time as have a batch of items between them."""
+def batches(items: Sequence[T], sizes: Sequence[int]) -> Iterator[Sequence[T]]:
+    """The items in order, as many at a time as have sizes that add up to a batch."""
     start = total = 0
-    for position, code in enumerate(codes):
-        if total and total + sizes[code] > BATCH:
-            yield codes[start:position]
+    for position, size in enumerate(sizes):
+        if total and total + size > BATCH:
+            yield items[start:position]
             start, total = position, 0
-        total += sizes[code]
-    if codes:
-        yield codes[start:]
+        total += size
+    if items:
+        yield items[start:]
 
 
 def stretches(length: int) -> Iterator[slice]:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from simkit.analysis.arrays import starts_run
-from simkit.analysis.history import OUTCOMES, History
+from simkit.analysis.history import OUTCOMES, RENEGED, History
 from simkit.analysis.table import free_name, in_order
 from simkit.log import RESERVED_NAMES, AttributeLog, Log
 
@@ -50,15 +50,15 @@ class Classes:
         """Narrow, so that it stays in the cache as the entities themselves would not."""
         return self.initial.astype(np.min_scalar_type(len(self.labels))).take(np.maximum(self.log.entity, -1))
 
-    def codes(self, row: np.ndarray, gave_up: np.ndarray | None) -> np.ndarray:
-        """The class of each stay, from the row at which it began."""
+    def codes(self, row: np.ndarray, flags: np.ndarray) -> np.ndarray:
+        """The class of each stay, from the row at which it began and how it ended."""
         codes = self._initial_by_row.take(row).astype(np.int32)
         if self.changes is not None:
             (moments, given), entity = self.changes, self.log.entity.take(row)
             latest = moments.searchsorted(History.moment(entity, row), side="right") - 1
             codes = np.where((latest >= 0) & (moments.take(latest) >> 32 == entity), given.take(latest), codes)
-        if self.reneged is not None and gave_up is not None:
-            codes[gave_up] = self.reneged
+        if self.reneged is not None:
+            codes[flags & RENEGED > 0] = self.reneged
         return codes
 
 

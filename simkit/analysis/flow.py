@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from itertools import pairwise
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from simkit.analysis.arrays import merge_events, settle, sort_codes
-from simkit.analysis.stays import Stays, Unserved
-from simkit.analysis.table import COUNTS, MEASURES, TIMES
+from simkit.analysis.classes import Classes
+from simkit.analysis.history import UNSERVED
+from simkit.analysis.measures import COUNTS, TIMES, Columns
+from simkit.analysis.stays import MISSED, UNQUEUED, UNTIMED
+from simkit.analysis.table import TableStays
 from simkit.analysis.window import Window
 
-_REMAINING, _MIN_COUNT, _MEAN_COUNT, _MAX_COUNT, _OLDEST, _SHARE_WITHIN = map(
-    MEASURES.index, ("remaining", "min_count", "mean_count", "max_count", "oldest", "share_within")
-)
 _QUANTILES = {"min_time": 0.0, "p50_time": 0.5, "p90_time": 0.9, "p95_time": 0.95, "max_time": 1.0}
 _FRACTIONS = np.array([[_QUANTILES.get(measure, 0.0)] for measure in TIMES])
 _MEAN = TIMES.index("mean_time")
@@ -21,74 +22,70 @@ _MEAN = TIMES.index("mean_time")
 _TOO_MANY_TO_SORT = 2000
 
 
-def measure_flow(
-    out: np.ndarray, stays: Stays, key: np.ndarray, time: np.ndarray, window: Window, within: float | None, when: str
+class Question(NamedTuple):
+    """What a table is to show, apart from its names."""
+
+    window: Window
+    columns: Columns
+    classes: Sequence[Classes]
+    within: dict[str, float]
+    """Each length, by the suffix of its columns."""
+    when: str
+    whole: bool
+    stays: bool
+
+
+class Lengths(NamedTuple):
+    """Stays or waits, each filed in a cell."""
+
+    cell: np.ndarray
+    length: np.ndarray
+    finished: np.ndarray
+    flags: np.ndarray
+
+
+def measure_counts(
+    out: np.ndarray,
+    key: np.ndarray,
+    enter: np.ndarray,
+    leave: np.ndarray,
+    cell_out: np.ndarray,
+    lasting: np.ndarray,
+    time: np.ndarray,
+    question: Question,
 ) -> None:
-    """Fill `out`, indexed [measure, key, interval], as far as `oldest`, or given `within` as far as `share_within`.
+    """Fill in COUNTS and `oldest` in `out`, indexed [column, key, interval].
 
-    Each stay is filed under its `key`. `time` is that of each row of the log.
+    A stay that is not among the `lasting` was over in an instant, so it adds to no level and is never the oldest.
     """
-    keys, never, unserved = out.shape[1], len(time) - 1, stays.unserved
-    length = time.take(stays.leave)
-    length -= time.take(stays.enter)
-    unfinished = stays.leave == never
-    cell_out = window.cells(key, keys, stays.leave)
+    keys, window, at = out.shape[1], question.window, question.columns.at
+    enter = enter.take(lasting)
+    earliest = np.full(keys * window.width, len(time) - 1)
+    np.minimum.at(earliest, cell_out.take(lasting), enter)
+    # The first row at which anybody entered who leaves after each interval.
+    earliest = np.minimum.accumulate(earliest.reshape(keys, -1)[:, :1:-1], axis=1)[:, ::-1]
 
-    # A stay that is over in an instant adds to no level, and is never the oldest.
-    lasting = ((length > 0) | unfinished).nonzero()[0]
-    enter = stays.enter.take(lasting)
-    earliest = _earliest(enter, cell_out.take(lasting), keys, window, never)
-    initial, least, area, most = _levels(key.take(lasting), keys, enter, stays.leave.take(lasting), time, window)
-    del lasting, enter
-
-    # What is not to count goes in cell 0, which is before the window.
-    cell = cell_out if when == "left" else window.cells(key, keys, stays.enter) * ~unfinished
-    if within is not None:
-        hit = length <= within if unserved is None else (length <= within) & ~unserved.missed
-        out[_SHARE_WITHIN] = ratio(window.tally(cell * hit, keys), window.tally(cell, keys))
-    if unserved is not None and np.count_nonzero(unserved.untimed):
-        cell = cell * ~unserved.untimed
-    timed, times = _times(length, cell, len(initial))
-
-    left = timed if cell is cell_out else np.bincount(cell_out, minlength=len(initial))
+    level, lasts, starts = levels(key.take(lasting), keys, enter, leave.take(lasting), time, window)
+    seen = lasts > 0
+    lasts *= level
+    initial, left = level.take(starts), np.bincount(cell_out, minlength=len(starts))
     remaining = np.concatenate((initial[1:], initial[:1]))
-    counts = initial, left + remaining - initial, left, remaining, least, area, most
-    found = np.concatenate((*counts, times.ravel())).reshape(len(COUNTS) + len(TIMES), keys, window.width)
-    out[:_OLDEST] = found[:, :, 1:-1]
-    out[_MEAN_COUNT] /= window.lengths
-    out[_OLDEST] = np.where(out[_REMAINING] > 0, window.edges[1:] - time.take(earliest), np.nan)
+    least = np.minimum.reduceat(np.where(seen, level, len(level)), starts)
+    counts = initial, left + remaining - initial, left, remaining, least
+    found = np.concatenate((*counts, np.add.reduceat(lasts, starts), np.maximum.reduceat(level * seen, starts)))
+    out[: len(COUNTS)] = found.reshape(len(COUNTS), keys, -1)[:, :, 1:-1]
+    out[at["mean_count"]] /= window.lengths
+    out[at["oldest"]] = np.where(out[at["remaining"]] > 0, window.edges[1:] - time.take(earliest), np.nan)
     if window.is_empty:
-        out[_MIN_COUNT : _MAX_COUNT + 1] = out[_REMAINING]
+        out[at["min_count"] : len(COUNTS)] = out[at["remaining"]]
 
 
-def count_unserved(stays: Stays, unserved: Unserved, key: np.ndarray, keys: int, window: Window) -> list[np.ndarray]:
-    """`reneged` and `lost`, each indexed [key, interval]."""
-    lost = unserved.lost.nonzero()[0]
-    return [
-        window.tally(window.cells(key.take(stay), keys, row), keys)
-        for stay, row in ((unserved.renege_stay, unserved.renege_row), (lost, stays.leave.take(lost)))
-    ]
-
-
-def ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
-    """NaN where the whole is not above 0."""
-    return part / np.where(whole > 0, whole, np.nan)
-
-
-def _earliest(enter: np.ndarray, cell_out: np.ndarray, keys: int, window: Window, never: int) -> np.ndarray:
-    """The first row at which anybody entered who leaves after each interval. Indexed [key, interval]."""
-    earliest = np.empty(keys * window.width, dtype=enter.dtype)
-    earliest.fill(never)
-    np.minimum.at(earliest, cell_out, enter)
-    return np.minimum.accumulate(earliest.reshape(keys, -1)[:, :1:-1], axis=1)[:, ::-1]
-
-
-def _levels(
+def levels(
     key: np.ndarray, keys: int, enter: np.ndarray, leave: np.ndarray, time: np.ndarray, window: Window
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """How many were inside in each cell: at its start, at the least, summed over time, and at the most.
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Every key's comings and goings in order, with the starts of its cells among them.
 
-    It takes one sweep through every key's comings and goings, with the starts of the cells among them.
+    It gives how many were inside after each, how long that lasted, and where among them the cells start.
     """
     marks = np.arange(keys).repeat(window.width), window.rows[None].repeat(keys, axis=0).ravel()
     kind, row = merge_events((marks, (key, leave), (key, enter)), keys, len(time))
@@ -99,37 +96,94 @@ def _levels(
     del kind, row
     lasts.put(starts, window.times)  # repeated for each key
     np.subtract(lasts[1:], lasts[:-1], out=lasts[:-1])
-    seen = lasts > 0
-    lasts *= level
-    least = np.minimum.reduceat(np.where(seen, level, len(level)), starts)
-    return level.take(starts), least, np.add.reduceat(lasts, starts), np.maximum.reduceat(level * seen, starts)
+    return level, lasts, starts
 
 
-def _times(length: np.ndarray, cell: np.ndarray, cells: int) -> tuple[np.ndarray, np.ndarray]:
-    """How many lengths each cell has, and their TIMES, indexed [measure, cell]."""
-    order, bounds = sort_codes(cell, cells)
-    tally = bounds[1:] - bounds[:-1]
-    filled = tally.nonzero()[0]
-    starts, counts = bounds.take(filled), tally.take(filled)
-    rank = (counts - 1) * _FRACTIONS
+def measure_times(out: np.ndarray, stays: Lengths, question: Question) -> None:
+    """Fill in TIMES, and the totals for `share_delayed`."""
+    keys, window, at = out.shape[1], question.window, question.columns.at
+    # What is not to count goes in cell 0, which is before the window.
+    cell, positive = stays.cell * stays.finished, stays.length > 0
+    lasting = positive.nonzero()[0]
+    out[at["ended"]] = out[at["timed"]] = window.tally(cell, keys)
+    if stays.flags.any():
+        out[at["share_delayed"]] = window.tally(cell * (positive & (stays.flags & UNQUEUED == 0)), keys)
+        cell *= stays.flags & UNTIMED == 0
+        out[at["timed"]] = window.tally(cell, keys)
+    else:
+        out[at["share_delayed"]] = window.tally(cell.take(lasting), keys)
+    timed = np.zeros((keys, window.width), dtype=np.intp)
+    timed[:, 1:-1] = out[at["timed"]]
+    times = _times(stays.length.take(lasting), cell.take(lasting), timed.ravel())
+    out[len(COUNTS) : len(COUNTS) + len(TIMES)] = times.reshape(len(TIMES), keys, -1)[:, :, 1:-1]
+
+
+def _times(length: np.ndarray, cell: np.ndarray, tally: np.ndarray) -> np.ndarray:
+    """TIMES, indexed [measure, cell], of `tally` lengths in each cell. Those that are not listed are 0."""
+    order, bounds = sort_codes(cell, len(tally))
+    listed = bounds[1:] - bounds[:-1]
+    rank = (tally - 1) * _FRACTIONS
     below = rank.astype(np.intp)
     beyond = rank - below
+    below += listed - tally
+    total = np.bincount(cell, length, len(tally))
+    filled = (listed * tally).nonzero()[0]
     if len(length) < 6 * len(filled):
         length = length.take(np.lexsort((length, cell)))
     else:  # ordering each cell by itself is quicker, unless they are tiny
         length = length.take(order)
         del order
-        for start, end in pairwise([*starts.tolist(), len(length)]):
+        for each, start, end in zip(
+            filled.tolist(), bounds.take(filled).tolist(), bounds.take(filled + 1).tolist(), strict=True
+        ):
             if end - start < _TOO_MANY_TO_SORT:
                 length[start:end].sort()
             else:
-                needed = below[:, starts.searchsorted(start)].tolist()
-                settle(length[start:end], [at + up for at in needed for up in (0, 1)])
-    below += starts
-    low, high = length.take(below), length.take(below + 1, mode="clip")
+                settle(length[start:end], [at + up for at in below[:, each].tolist() for up in (0, 1)])
+    length = length if len(length) else np.zeros(1)
+    position = below + bounds[:-1]
+    low, high = (
+        length.take(position, mode="clip") * (below >= 0),
+        length.take(position + 1, mode="clip") * (below >= -1),
+    )
     found = low + (high - low) * beyond
-    found[_MEAN] = np.add.reduceat(length, starts) / counts
-    times = np.empty((len(TIMES), cells))
-    times.fill(np.nan)
-    times[:, filled] = found
-    return tally, times
+    divisor = np.where(tally > 0, tally, np.nan)
+    found[_MEAN] = total / divisor
+    found += divisor * 0
+    return found
+
+
+def judge(waits: Lengths, decided: np.ndarray | bool, within: float) -> tuple[np.ndarray, np.ndarray]:
+    """Which waits `share_within` is a share of, and which of them are hits.
+
+    One that was cut short or is not over counts only as a miss, and only where its stay may be `decided`.
+    """
+    miss = (waits.length > within) | (waits.flags & (MISSED | UNSERVED) > 0)
+    hit = ~miss & waits.finished & (waits.flags & UNTIMED == 0)
+    return hit | (miss & decided), hit
+
+
+def count_waiting_within(
+    key: np.ndarray,
+    cell_in: np.ndarray,
+    cell_out: np.ndarray,
+    began: np.ndarray,
+    within: float,
+    keys: int,
+    window: Window,
+) -> np.ndarray:
+    """How many of those inside at each interval's end had waited no longer than `within`. Indexed [key, interval]."""
+    too_long = key * window.width + 1 + window.edges[1:].searchsorted(began + within, side="right")
+    until = np.maximum(np.minimum(too_long, cell_out), cell_in)
+    size = keys * window.width
+    inside = np.bincount(cell_in, minlength=size) - np.bincount(until, minlength=size)
+    return inside.cumsum().reshape(keys, -1)[:, 1:-1]
+
+
+def table_stays(stays: Lengths, judged: np.ndarray, hit: np.ndarray, window: Window) -> TableStays:
+    """The stays that are in the window, with the unfinished in its nearest interval."""
+    key, column = np.divmod(stays.cell, window.width)
+    kept = (~stays.finished | (column > 0)).nonzero()[0]
+    cell = key.astype(np.intp) * window.count + (column.clip(1, window.count) - 1)
+    counted, missed = stays.finished & (stays.flags & UNTIMED == 0), stays.flags & (MISSED | UNSERVED) > 0
+    return TableStays(*(each.take(kept) for each in (cell, stays.length, stays.finished, counted, missed, judged, hit)))

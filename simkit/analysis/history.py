@@ -7,15 +7,18 @@ from functools import cached_property
 import numpy as np
 
 from simkit.analysis.arrays import Shelves, run_ends, stable_order, starts_run
-from simkit.analysis.outline import is_process, outline_of
+from simkit.analysis.outline import outline_of
 from simkit.blueprint import Blueprint
 from simkit.log import Kind, Log
 
-# How a visit ended, as bits.
-RENEGED, DIVERTED, LOST = 1, 2, 4
+# How a visit or a stay ended, as bits.
+RENEGED, DIVERTED, LOST, OVERFLOWED = 1, 2, 4, 8
+MOVED = 16
+"""The entity went straight on to wait in another Queue. It was neither served nor turned away."""
+UNSERVED = RENEGED | DIVERTED | LOST
 
 _MOVES = {Kind.ENTER, Kind.MERGE}
-_GIVING_UP = {Kind.RENEGE, Kind.DIVERT}
+_LEAVING_EARLY = {Kind.RENEGE: RENEGED, Kind.DIVERT: DIVERTED}
 _KINDS = range(len(Kind))
 
 OUTCOMES = ("lost", "reneged", "served")
@@ -58,8 +61,13 @@ class History:
             self._interleave_copies(log.copy)
         self.note_kind = log.kind.take(self.note_row)
         self.by_part = Shelves(self.part, blueprint.outside + 1)
-        self.ending = self._endings() if self.outline.dead_ends or self.kinds & _GIVING_UP else None
-        """How each visit ended. None where nobody was turned away."""
+        self.ending = np.zeros(len(self.part), dtype=np.uint16)
+        """How each visit ended."""
+        self.line_changes = self.enter[:0], self.enter[:0]
+        """The visits that ended as MOVED, and the visit to a Queue that followed each."""
+        self._find_endings()
+        self.endings = int(np.bitwise_or.reduce(self.ending))
+        """Every way in which some visit ended."""
 
     def _moves_and_notes(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The rows that move each entity or copy; the other rows about it; and which move each of those follows."""
@@ -105,17 +113,44 @@ class History:
         notes = (self.note_kind == int(kind)).nonzero()[0]
         return self.note_visit.take(notes), self.note_row.take(notes)
 
-    def _endings(self) -> np.ndarray:
-        dead_ends = self.outline.dead_ends
-        ending = np.zeros(len(self.part), dtype=np.uint8)
-        if dead_ends:
+    def _find_endings(self) -> None:
+        ending, outline = self.ending, self.outline
+        if outline.dead_ends:
             leads_there = np.zeros(self.never + 1, dtype=np.uint8)
-            leads_there[self.enter.take(self.by_part.fetch([dead_ends])[1])] = LOST
-            ending = leads_there.take(self.leave)
-        for kind, bit in ((Kind.RENEGE, RENEGED), (Kind.DIVERT, DIVERTED)):
-            if kind in self.kinds:
-                ending[self.noted(kind)[0]] |= bit
-        return ending
+            leads_there[self.enter.take(self.by_part.fetch([outline.dead_ends])[1])] = LOST
+            ending |= leads_there.take(self.leave)
+        for kind in self.kinds.intersection(_LEAVING_EARLY):
+            visit = self.noted(Kind(kind))[0]
+            ending[visit] |= _LEAVING_EARLY[Kind(kind)]
+        if outline.lines_adjoin and self.kinds.intersection(_LEAVING_EARLY):
+            visit, _ = self.line_changes = self._next_lines((ending & (RENEGED | DIVERTED)).nonzero()[0])
+            ending[visit] = np.where(ending.take(visit) & RENEGED, MOVED | OVERFLOWED, MOVED)
+
+    def _next_lines(self, visit: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Those of these visits after which the entity was at once in a Queue, and the visits to those Queues."""
+        begun_at = np.full(self.never + 1, -1, dtype=np.int32)
+        begun_at[self.enter] = np.arange(len(self.enter))
+        onward = begun_at.take(self.leave.take(visit))
+        passing = np.arange(len(visit))
+        while len(passing := passing[self.outline.is_step.take(self.part.take(onward.take(passing)))]):
+            onward[passing] = begun_at.take(self.leave.take(onward.take(passing)))
+            passing = passing[onward.take(passing) >= 0]
+        at_once = self.time.take(self.enter.take(onward)) == self.time.take(self.leave.take(visit))
+        found = (onward >= 0) & at_once & self.outline.is_queue.take(self.part.take(onward))
+        return visit[found], onward[found]
+
+    def ended(self, how: int) -> np.ndarray:
+        """The visits that ended in any of these ways."""
+        return (self.ending & how).nonzero()[0]
+
+    @cached_property
+    def ready(self) -> np.ndarray:
+        """The row at which each visit's entity was ready to leave."""
+        timed = self.outline.is_timed.take(self.part)
+        ready = np.where(timed, self.leave, self.enter)
+        visit, row = self.noted(Kind.READY)
+        ready[visit] = np.where(timed.take(visit), row, ready.take(visit))
+        return ready
 
     @cached_property
     def departure(self) -> np.ndarray:
@@ -147,7 +182,7 @@ class History:
         """Each entity's position in OUTCOMES, or -1 while it is unfinished."""
         lost = self.is_lost.take(self.part.take(self.last))
         outcome = np.where(lost, OUTCOMES.index("lost"), OUTCOMES.index("served"))
-        reneges, _ = self.noted(Kind.RENEGE)
+        reneges = self.ended(RENEGED)
         if len(reneges):
             reneged = self._latest(reneges)
             outcome[(reneged >= 0) & (lost | (self._last_served < reneged))] = OUTCOMES.index("reneged")
@@ -156,20 +191,14 @@ class History:
 
     def left_unserved(self) -> np.ndarray:
         """Whether each entity reneged or was sent on at closing, and then reached an Exit without being served."""
-        gave_up = self._latest(self.note_visit[self._gave_up])
+        gave_up = self._latest(self.ended(RENEGED | DIVERTED))
         suspect = (gave_up >= 0) & self.is_exit.take(self.part.take(self.last))
         return suspect & (self._last_served < gave_up) if suspect.any() else suspect
 
     @cached_property
-    def _gave_up(self) -> np.ndarray:
-        """For each note, whether it is of reneging or of being sent on at closing."""
-        return (self.note_kind == int(Kind.RENEGE)) | (self.note_kind == int(Kind.DIVERT))
-
-    @cached_property
     def _last_served(self) -> np.ndarray:
         """Each entity's latest visit to a Process, or -1."""
-        serves = np.array([*map(is_process, self.blueprint.parts), False])
-        return self._latest(serves.take(self.part).nonzero()[0])
+        return self._latest(self.outline.is_process.take(self.part).nonzero()[0])
 
     def _latest(self, visits: np.ndarray) -> np.ndarray:
         latest = np.full(len(self.first), -1)
@@ -177,10 +206,17 @@ class History:
         return latest
 
     @cached_property
-    def whereabouts(self) -> np.ndarray:
-        """For each row of the log, the part that its entity was in just before, or -1."""
-        where = np.full(self.never + 1, -1, dtype=np.int32)
-        moved_on = self.leave != self.enter
-        where[self.leave[moved_on]] = self.part[moved_on]
-        where[self.note_row] = self.part.take(self.note_visit)
-        return where
+    def visit_before(self) -> np.ndarray:
+        """For each row of the log, the visit that its entity was on just before, or -1."""
+        visit = np.full(self.never + 1, -1, dtype=np.int32)
+        moved_on = (self.leave != self.enter).nonzero()[0]
+        visit[self.leave.take(moved_on)] = moved_on
+        visit[self.note_row] = self.note_visit
+        return visit
+
+    def part_before(self, rows: np.ndarray) -> np.ndarray:
+        """The part that each row's entity was in just before, or -1."""
+        visit = self.visit_before.take(rows)
+        part = np.full(len(rows), -1, dtype=np.int32)
+        part[visit >= 0] = self.part.take(visit[visit >= 0])
+        return part

@@ -1,211 +1,219 @@
-"""Puts a table together: files stays and place-time under keys, and measures a batch of names at a time."""
+"""Puts a table together: files stays and place-time under keys, and measures a batch of subjects at a time."""
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from simkit.analysis.arrays import batches, renumber, stretches
-from simkit.analysis.classes import Classes
-from simkit.analysis.flow import count_unserved, measure_flow, ratio
-from simkit.analysis.history import History
-from simkit.analysis.outline import HAS_LOST, HAS_RENEGED, HAS_SHARES
+from simkit.analysis import flow
+from simkit.analysis.arrays import Shelves, batches, renumber
+from simkit.analysis.flow import Lengths, Question
+from simkit.analysis.history import LOST, OVERFLOWED, RENEGED
+from simkit.analysis.outline import Subject
+from simkit.analysis.place_time import PlaceTime
 from simkit.analysis.scopes import Scope
-from simkit.analysis.table import MEASURES, SHARES
-from simkit.analysis.usage import BROKEN_EMPTY, DOWN, OVERTIME, STATES, SURPLUSES, Spans, Surplus, Usage
-from simkit.analysis.window import Window, refuse_if_too_many, time_covered
+from simkit.analysis.stays import MISSED, UNQUEUED, UNTIMED
+from simkit.analysis.table import Table, TableStays
+from simkit.analysis.waits import Waits
+from simkit.analysis.window import refuse_if_too_many
 
-_WITHOUT_WITHIN = tuple(measure for measure in MEASURES if measure != "share_within")
-
-# Counted from the end, so that they hold with or without `share_within`.
-_CAPACITY, _OVERTIME, _RENEGED = (MEASURES.index(each) - len(MEASURES) for each in ("capacity", "overtime", "reneged"))
-
-_NEEDS = dict.fromkeys((*SHARES, "overtime"), HAS_SHARES) | {"reneged": HAS_RENEGED, "lost": HAS_LOST}
-_BLANKS = np.array(
-    [[[np.nan if _NEEDS.get(each, 0) & ~has else 0] for has in range(8)] for each in MEASURES[_CAPACITY:]]
-)
-"""Indexed [measure from `capacity` on, a name's extras]: what to add so that the measures that it lacks are NaN."""
+_EVENTS = {"reneged": RENEGED, "overflowed": OVERFLOWED}
+"""What is counted whenever it happens during a stay."""
 
 
-class Question(NamedTuple):
-    """What a table is to show, apart from its names."""
+class Rows:
+    """The figures of some subjects, from which the tables that name them are cut."""
 
-    window: Window
-    classes: Sequence[Classes]
-    within: float | None
-    when: str
+    def __init__(self, question: Question) -> None:
+        self.question = question
+        self.keys: dict[Subject, list[int]] = {}
+        self.labels: list[tuple[Any, ...]] = []
+        self._values: list[np.ndarray] = []
+        self._stays: list[TableStays] = []
 
-    @property
-    def measures(self) -> tuple[str, ...]:
-        return _WITHOUT_WITHIN if self.within is None else MEASURES
+    def add(self, batch: _Batch) -> None:
+        done = len(self.labels)
+        _refuse_large_split(done + len(batch.labels), self.question)
+        for key, subject in enumerate(batch.subject.tolist(), done):
+            self.keys.setdefault(batch.subjects[subject], []).append(key)
+        self.labels += batch.labels
+        values, stays = batch.measure()
+        self._values.append(values)
+        if stays is not None:
+            self._stays.append(stays._replace(cell=stays.cell + done * self.question.window.count))
 
+    def table(self, names: Sequence[str], subjects: Sequence[Subject], by: tuple[str, ...]) -> Table:
+        columns, window = self.question.columns, self.question.window
+        if len(self._values) != 1:
+            self._values = [np.concatenate([np.empty((len(columns.at), 0, window.count)), *self._values], axis=1)]
+        chosen = [key for subject in subjects for key in self.keys[subject]]
+        _refuse_large_split(len(chosen), self.question)
+        values = self._values[0] if chosen == [*range(len(self.labels))] else self._values[0].take(chosen, axis=1)
+        values.setflags(write=False)
+        keys = [
+            (name, *self.labels[key]) for name, each in zip(names, subjects, strict=True) for key in self.keys[each]
+        ]
+        denominators = {measure: values[columns.at[whole]] for measure, whole in columns.denominators.items()}
+        stays = self._stays_of(chosen) if self.question.stays else None
+        values = values[: len(columns.measures)].transpose(1, 2, 0)
+        return Table(by, tuple(keys), window.edges, columns.measures, values, denominators, stays)
 
-class Rows(NamedTuple):
-    """Part of a table: for each key its name's position and its labels, and values indexed [measure, key, interval]."""
+    def _stays_of(self, chosen: list[int]) -> TableStays:
+        stays, interval, by_key = self._filed_stays
+        key, found = by_key.fetch([(each,) for each in chosen])
+        cell = key * self.question.window.count + interval.take(found)
+        return TableStays(cell, *(column.take(found) for column in stays[1:]))
 
-    names: list[int]
-    labels: list[tuple[Any, ...]]
-    values: np.ndarray
-
-    def take(self, keys: list[int], names: list[int]) -> Rows:
-        """Some of the keys, under other names."""
-        return Rows(names, [self.labels[key] for key in keys], self.values.take(keys, axis=1))
-
-    def within(self, names: range) -> Rows:
-        """The keys of these names, which are numbered afresh from 0."""
-        keys = slice(bisect_left(self.names, names.start), bisect_left(self.names, names.stop))
-        own = [name - names.start for name in self.names[keys]] if names.start else self.names[keys]
-        return Rows(own, self.labels[keys], self.values[:, keys])
-
-    @staticmethod
-    def join(pieces: Sequence[Rows]) -> Rows:
-        """All the keys, in order of name."""
-        if len(pieces) == 1:
-            return pieces[0]
-        names = [name for piece in pieces for name in piece.names]
-        labels = [labels for piece in pieces for labels in piece.labels]
-        joined = Rows(names, labels, np.concatenate([piece.values for piece in pieces], axis=1))
-        ordered = sorted(names)
-        return joined if names == ordered else joined.take(sorted(range(len(names)), key=names.__getitem__), ordered)
-
-
-def measure_names(history: History, scope: Scope, names: Sequence[int], question: Question) -> Rows:
-    """The rows of these names."""
-    pieces, keys = [], 0
-    for chosen in batches(names, scope.sizes):
-        batch = _Batch(history, scope, chosen, question)
-        keys += len(batch.labels)
-        refuse_large_split(keys, question)
-        pieces.append(batch.measure())
-        del batch
-    return Rows.join(pieces) if pieces else Rows([], [], np.empty((len(question.measures), 0, question.window.count)))
+    @cached_property
+    def _filed_stays(self) -> tuple[TableStays, np.ndarray, Shelves]:
+        none = TableStays(np.empty(0, dtype=np.intp), np.empty(0), *np.empty((5, 0), dtype=bool))
+        stays = TableStays(*map(np.concatenate, zip(none, *self._stays, strict=True)))
+        key, interval = np.divmod(stays.cell, self.question.window.count)
+        return stays, interval, Shelves(key, len(self.labels))
 
 
-def refuse_large_split(keys: int, question: Question) -> None:
+def measure_subjects(scope: Scope, subjects: Sequence[Subject], question: Question) -> Rows:
+    rows = Rows(question)
+    for chosen in batches(subjects, [sum(map(scope.sizes.__getitem__, each.members)) for each in subjects]):
+        rows.add(_Batch(scope, chosen, question))
+    return rows
+
+
+def _refuse_large_split(keys: int, question: Question) -> None:
     refuse_if_too_many(keys * question.window.count, "This split", "Use fewer classes or longer intervals")
 
 
 class _Batch:
-    """Some names, with each of their stays and each span of their stations filed under a key."""
+    """Some subjects, with their stays and all else that is measured filed under keys."""
 
-    def __init__(self, history: History, scope: Scope, chosen: Sequence[int], question: Question) -> None:
-        self.history, self.scope, self.chosen, self.question = history, scope, chosen, question
-        self.stays = scope.stays(chosen)
-        self.stay_key = self.stays.name
-        self.pools = pools = [scope.pools[name] for name in chosen]
-        self.usage = usage = scope.usage if any(pools) else None
-        self.surplus = usage.surplus(pools) if usage else None
-        self.spans = usage.spans(pools) if usage else None
-        self.span_key = self.spans.pool if self.spans else self.stay_key[:0]
-        self.name = np.arange(len(chosen))
-        """For each key, the position of its name among those chosen."""
-        self.labels: list[tuple[Any, ...]] = [()] * len(chosen)
+    def __init__(self, scope: Scope, subjects: Sequence[Subject], question: Question) -> None:
+        self.history, self.subjects, self.question = scope.history, subjects, question
+        self.stays = scope.stays(subjects)
+        self.waits = scope.waits(question.whole)
+        self.place_time = (
+            PlaceTime(scope.usage, subjects, question) if any(each.stations for each in subjects) else None
+        )
+        self.endings = scope.endings(subjects, RENEGED | OVERFLOWED)
+        self.outsiders = self.waits.outsiders(subjects) if self.waits and question.whole else None
+        self.subject = np.arange(len(subjects))
+        """The subject of each key."""
+        self.labels: list[tuple[Any, ...]] = [()] * len(subjects)
+        self.key = {"stays": self.stays.name}
+        """The key of each stay, span, ending and outsider."""
+        found = {}
+        if self.place_time is not None:
+            found["spans"] = self.place_time.subject, self.place_time.spans.visit
+        if self.endings is not None:
+            found["endings"] = self.endings
+        if self.outsiders is not None:
+            found["outsiders"] = self.outsiders[:2]
         if question.classes:
-            self._split()
+            self._split(found)
+        else:
+            self.key |= {what: subject for what, (subject, _) in found.items()}
 
-    def _split(self) -> None:
-        """Make a key of each name and class that occur together."""
-        stays, spans = self.stays, self.spans
-        row = stays.enter
-        gave_up = None if stays.unserved is None else stays.unserved.gave_up
-        stay = strays = broken = self.span_key[:0]
-        if spans is not None:
-            # Place-time goes with the stay that it is part of. On the way to a reserved place there may be none.
-            stay = stays.enclosing(spans.pool, spans.visit)
+    def _split(self, found: dict[str, tuple[np.ndarray, np.ndarray]]) -> None:
+        """Make a key of each subject and class that occur together. `found` has other items' subjects and visits."""
+        stays, history = self.stays, self.history
+        # An item goes with the stay that it is part of. One outside the subject goes with its own visit.
+        subjects, rows, flags, stay_of = [stays.name], [stays.enter], [stays.flags], {}
+        for what, (subject, visit) in found.items():
+            stay_of[what] = stay = stays.enclosing(subject, visit)
             strays = (stay < 0).nonzero()[0]
-            stay[strays] = len(row) + np.arange(len(strays))
-            row = np.concatenate((row, spans.start.take(strays)))
-            if gave_up is not None:
-                gave_up = np.concatenate((gave_up, np.zeros(len(strays), dtype=bool)))
-        if self.surplus is not None:
-            broken = np.unique(self.surplus.pool[self.surplus.kind == BROKEN_EMPTY])
+            stay[strays] = sum(map(len, rows)) + np.arange(len(strays))
+            subjects.append(subject.take(strays))
+            rows.append(history.enter.take(visit.take(strays)))
+            flags.append(history.ending.take(visit.take(strays)))
+        row, flag = np.concatenate(rows), np.concatenate(flags)
 
-        # An empty broken place has the missing label. A name that saw nobody keeps a row, under the first label.
-        key = np.concatenate((stays.name, self.span_key.take(strays), broken))
-        seen = np.diff(stays.name.searchsorted(np.arange(len(self.chosen) + 1)))
-        seen[key[len(stays.name) :]] = 1
-        unseen = (seen == 0).nonzero()[0]
-        key = np.concatenate((key, unseen))
+        # An empty broken place has the missing label. A subject that saw nobody keeps a row, under the first label.
+        if self.place_time is not None:
+            subjects.append(self.place_time.with_empty_broken())
+        unseen = np.ones(len(self.subjects), dtype=bool)
+        for each in subjects:
+            unseen[each] = False
+        key = np.concatenate((*subjects, unseen.nonzero()[0]))
         for classes in self.question.classes:
             size = len(classes.labels)
             key *= size
-            key[: len(row)] += classes.codes(row, gave_up)
-            key[len(key) - len(unseen) :] += classes.first_seen
-            distinct, key = renumber(key, len(self.name) * size)
+            key[: len(row)] += classes.codes(row, flag)
+            key[sum(map(len, subjects)) :] += classes.first_seen
+            distinct, key = renumber(key, len(self.subject) * size)
             before, code = np.divmod(distinct, size)
-            self.name = self.name.take(before)
+            self.subject = self.subject.take(before)
             pairs = zip(before.tolist(), code.tolist(), strict=True)
             self.labels = [(*self.labels[each], classes.labels[label]) for each, label in pairs]
-        self.stay_key, self.span_key = key[: len(stays.name)], key[stay]
+        self.key = {"stays": key[: len(stays.name)]} | {what: key[stay] for what, stay in stay_of.items()}
 
-    def measure(self) -> Rows:
-        question, stays, keys = self.question, self.stays, len(self.labels)
-        window = question.window
-        values = np.zeros((len(question.measures), keys, window.count))
-        if self.usage is None or self.spans is None:
-            values[_CAPACITY] = np.nan
+    def measure(self) -> tuple[np.ndarray, TableStays | None]:
+        """The figures, indexed [column, key, interval], and the stays behind them if they were asked for."""
+        question, keys = self.question, len(self.labels)
+        window, at = question.window, question.columns.at
+        out = np.zeros((len(at), keys, window.count))
+        if self.place_time is None:
+            out[at["capacity"]] = out[at["overtime"]] = np.nan
         else:
-            self._measure_place_time(values, self.usage, self.spans)
-            self.spans, self.span_key = None, self.name[:0]  # the flow needs the memory
-        measure_flow(values, stays, self.stay_key, self.history.time, window, question.within, question.when)
-        if stays.unserved is not None:
-            values[_RENEGED:] = count_unserved(stays, stays.unserved, self.stay_key, keys, window)
-        names = [*map(self.chosen.__getitem__, self.name.tolist())]
-        values[_CAPACITY:] += _BLANKS.take([*map(self.scope.extras.__getitem__, names)], axis=1)
-        return Rows(names, self.labels, values)
+            self.place_time.measure(out, self.subject, self.key.pop("spans"))
+            self.place_time = None  # the flow needs the memory
+        if self.endings is not None:
+            visit = self.endings[1]
+            cell = window.cells(self.key["endings"], keys, self.history.leave.take(visit))
+            for measure, how in _EVENTS.items():
+                out[at[measure]] = window.tally(cell[self.history.ending.take(visit) & how > 0], keys)
+        stays = self._measure_stays(out)
+        question.columns.finish(out, [self.subjects[each].features for each in self.subject.tolist()])
+        return out, stays
 
-    def _measure_place_time(self, out: np.ndarray, usage: Usage, spans: Spans) -> None:
-        """Fill `out` from `capacity` to `overtime`."""
-        window, time, surplus = self.question.window, self.history.time, self.surplus
-        keys, names = len(self.labels), len(self.chosen)
-        used = out[_CAPACITY + 1 : _OVERTIME]
-        start, stop = time.take(spans.start), time.take(spans.stop)
-        for some in stretches(len(start)):
-            cell = spans.state[some].astype(np.intp) * keys + self.span_key[some]
-            used += time_covered(cell, len(STATES) * keys, start[some], stop[some], window.edges).reshape(used.shape)
-        offered = scheduled = usage.scheduled(self.pools, window.edges).take(self.name, axis=0)
-        out[_CAPACITY] = scheduled / window.lengths
-        out[_OVERTIME] = scheduled * 0  # NaN where there is no limit
-        if surplus is not None:
-            cell = surplus.kind * names + surplus.pool
-            had = time_covered(cell, len(SURPLUSES) * names, surplus.start, surplus.stop, window.edges, surplus.places)
-            overtime, broken = had.reshape(len(SURPLUSES), names, -1)
-            used[DOWN, self.name.searchsorted(np.arange(names))] += broken  # the missing label comes first
-            offered = scheduled + overtime.take(self.name, axis=0)
-            if self.question.classes:
-                overtime = self._overtime_by_class(usage, spans, start, stop, overtime.any(axis=1))
-            out[_OVERTIME] += overtime
-        # Rounding must not lift a share that is whole above 1.
-        np.minimum(ratio(used, offered), 1, out=used)
+    def _measure_stays(self, out: np.ndarray) -> TableStays | None:
+        question, stays, time, key, keys = self.question, self.stays, self.history.time, self.key["stays"], out.shape[1]
+        window, at = question.window, question.columns.at
+        length, finished = time.take(stays.leave), stays.leave != self.history.never
+        length -= time.take(stays.enter)
+        cell_out = window.cells(key, keys, stays.leave)
+        lasting = ((length > 0) | ~finished).nonzero()[0]
+        flow.measure_counts(out, key, stays.enter, stays.leave, cell_out, lasting, time, question)
+        if self.history.endings & LOST:
+            out[at["lost"]] = window.tally(cell_out[stays.flags & LOST > 0], keys)
 
-    def _overtime_by_class(
-        self, usage: Usage, spans: Spans, start: np.ndarray, stop: np.ndarray, has_any: np.ndarray
-    ) -> np.ndarray:
-        """Those in a station share its overtime equally: measure their spans on a clock that runs at that share."""
-        edges = self.question.window.edges
-        overtime = np.zeros((len(self.labels), len(edges) - 1))
-        owner = spans.pool.astype(np.int64) << 32
-        pooled = any(len(pool) > 1 for pool in self.pools)
-        if pooled:
-            owner += usage.stations(spans)
-        order = owner.argsort(kind="stable")
-        for name in has_any.nonzero()[0].tolist():
-            low, high = self.name.searchsorted((name, name + 1)).tolist()
-            for station in self.pools[name]:
-                wanted = (name << 32) + station * pooled
-                first, last = owner.searchsorted((wanted, wanted + 1), sorter=order)
-                own, surplus = order[first:last], usage.surplus([(station,)])
-                assert surplus is not None
-                over = Surplus(*(column[surplus.kind == OVERTIME] for column in surplus))
-                gain = (over.stop - over.start) * over.places / over.in_use
-                knots = np.append(0, np.column_stack((over.start, over.stop)))
-                clock = np.append(0, gain.cumsum()).repeat(2)[:-1]
-                times = start.take(own), stop.take(own), edges
-                since, until, marks = (np.interp(each, knots, clock) for each in times)
-                some = (until > since).nonzero()[0]
-                key = self.span_key.take(own.take(some)) - low
-                overtime[low:high] += time_covered(key, high - low, since[some], until[some], marks)
-        return overtime
+        cell = cell_out if question.when == "left" else window.cells(key, keys, stays.enter)
+        timed = waits = Lengths(cell, length, finished, stays.flags)
+        if self.waits is not None:
+            waits = self._lengthen(timed, self.waits)
+            timed = waits if question.whole else timed
+        flow.measure_times(out, timed, question)
+
+        verdicts = []
+        for suffix, within in question.within.items():
+            judged, hit = flow.judge(waits, question.whole or finished, within)
+            out[at[f"judged{suffix}"]] = window.tally(waits.cell * judged, keys)
+            out[at[f"share_within{suffix}"]] = window.tally(waits.cell * hit, keys)
+            verdicts.append((judged, hit))
+            # Only those who are inside at the end of an interval matter, and most stays cross none.
+            cell_in = window.cells(key, keys, stays.enter)
+            crossing = (cell_in != cell_out).nonzero()[0]
+            began = (time if self.waits is None else self.waits.began).take(stays.enter.take(crossing))
+            out[at[f"share_waiting_within{suffix}"]] = flow.count_waiting_within(
+                key.take(crossing), cell_in.take(crossing), cell_out.take(crossing), began, within, keys, window
+            )
+        if not question.stays:
+            return None
+        return flow.table_stays(timed, *(verdicts[0] if verdicts else np.zeros((2, len(timed.cell)), bool)), window)
+
+    def _lengthen(self, own: Lengths, waits: Waits) -> Lengths:
+        """The waits that the stays are part of. Whole waits include the outsiders', and are filed where they began."""
+        history, stays, window = self.history, self.stays, self.question.window
+        began, until = waits.began.take(stays.enter), waits.until.take(stays.leave)
+        flags = own.flags | waits.flags.take(stays.leave)
+        if self.outsiders is None:
+            return Lengths(own.cell, history.time.take(until) - began, until != history.never, flags)
+        flags[began < history.time.take(stays.enter)] &= ~np.uint16(UNQUEUED)
+        _, visit, since = self.outsiders
+        began, until = np.concatenate((began, since)), np.concatenate((until, history.leave.take(visit)))
+        flags = np.concatenate((flags, np.where(history.ending.take(visit), MISSED | UNTIMED, 0).astype(flags.dtype)))
+        finished = until != history.never
+        column = window.edges[:-1].searchsorted(np.maximum(began, 0), side="right")
+        cell = np.concatenate((self.key["stays"], self.key["outsiders"])) * window.width + np.maximum(column, ~finished)
+        return Lengths(cell, history.time.take(until) - began, finished, flags)

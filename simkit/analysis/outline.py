@@ -5,57 +5,95 @@ from __future__ import annotations
 import weakref
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from simkit.analysis.measures import LOSES, OVERFLOWS, QUEUES, SERVES
 from simkit.blueprint import Blueprint, Part
 
-# The measures that only some names have, as bits.
-HAS_SHARES, HAS_RENEGED, HAS_LOST = 1, 2, 4
 
+class Subject(NamedTuple):
+    """What one name of a table stands for. Names that stand for the same are measured once."""
 
-def is_process(part: Part) -> bool:
-    return part.role == "work" and part.kind != "Bag"
+    of: str
+    members: tuple[int, ...]
+    """The parts or resources whose stays it is made of."""
+    stations: tuple[int, ...]
+    """Those whose capacities it adds up."""
+    features: int
+    """Which of the measures that not all names have it has."""
 
 
 class Outline:
-    """Shared by every result of one blueprint, so never changed. Each array ends with an item for `outside`."""
+    """Shared by every result of one blueprint. Each array has an item for each part, and then one for `outside`."""
 
     def __init__(self, blueprint: Blueprint) -> None:
-        parts = blueprint.parts
-        components: list[str] = []
-        groups: dict[str, list[int]] = {}
-        self.extras: list[int] = []
-        """Which of `reneged` and `lost` each part has."""
+        self._parts = parts = blueprint.parts
+        self.groups: dict[str, list[int]] = {}
         self.doors: dict[int, list[int]] = {}
         """For a part, those in which an entity is on its way to a place reserved there."""
-        self.is_exit, self.is_lost = np.zeros(len(parts) + 1, dtype=bool), np.zeros(len(parts) + 1, dtype=bool)
-        lost = []
         for index, part in enumerate(parts):
-            components.append(part.name)
-            self.extras.append(HAS_RENEGED if part.impatient or part.kind == "Queue" else 0)
             for group in dict.fromkeys(part.groups):
-                groups.setdefault(group, []).append(index)
+                self.groups.setdefault(group, []).append(index)
             if part.door is not None:
                 self.doors.setdefault(part.door, []).append(index)
-            if part.role == "exit":
-                self.is_exit[index] = True
-            if part.lost:
-                self.is_lost[index] = True
-                lost.append(index)
-        self.members = list(groups.values())
-        """The parts in each group."""
+        traits = np.array([*map(_traits, parts), [False] * 6]).T.copy()
+        self.is_exit, self.is_lost, self.is_step, self.is_timed, self.is_queue, self.is_process = traits
         self.names: dict[str, Sequence[str]] = {
-            "component": components,
-            "group": list(groups),
+            "component": [part.name for part in parts],
+            "group": list(self.groups),
             "resource": blueprint.resources,
             "system": ["System"],
         }
+        lost = self.is_lost.nonzero()[0].tolist()
         self.dead_ends = _dead_ends(blueprint, lost) if lost else set()
         """The lost Exits, and the Paths and steps that lead nowhere else."""
-        if lost:
-            for index in self.dead_ends | {link.source for link in blueprint.links if link.target in self.dead_ends}:
-                self.extras[index] |= HAS_LOST
+        self._features: list[int] = (self.is_queue * (QUEUES | OVERFLOWS)).tolist()
+        for index in self.dead_ends | {link.source for link in blueprint.links if link.target in self.dead_ends}:
+            self._features[index] |= LOSES
+        self.lines_adjoin = any(
+            link.kind != "route" and (self.is_queue[link.target] or self.is_step[link.target])
+            for link in blueprint.links
+        )
+        """Whether an entity might leave one Queue early and go straight into another."""
+        self._subjects: dict[tuple[str, frozenset[int], bool], list[Subject]] = {}
+
+    def subjects(self, of: str, limited: frozenset[int], forked: bool) -> list[Subject]:
+        """The components, the groups or the system, in a run where these parts had a limit."""
+        key = of, limited, forked
+        if key not in self._subjects:
+            if of == "system":
+                found = [Subject(of, tuple(range(len(self._parts) + 1)), (), QUEUES | LOSES | OVERFLOWS)]
+            elif of == "component":
+                found = [self._subject(of, [index], limited) for index in range(len(self._parts))]
+            else:  # a group counts an entity once, where a component counts each of its copies
+                groups = self.groups.values()
+                found = [self._subject(of if forked or each[1:] else "component", each, limited) for each in groups]
+            self._subjects[key] = found
+        return self._subjects[key]
+
+    def _subject(self, of: str, members: list[int], limited: frozenset[int]) -> Subject:
+        parts, stations = self._parts, [index for index in members if index in limited]
+        if len(members) > 1:
+            stations = [index for index in stations if parts[index].role == "work"]
+            stations = [index for index in stations if self.is_process[index]] or stations
+        features = SERVES if stations and parts[stations[0]].role in ("work", "travel") else 0
+        for index in members:
+            features |= self._features[index]
+        return Subject(of, tuple(members), tuple(stations), features)
+
+
+def _traits(part: Part) -> list[bool]:
+    role = part.role
+    return [
+        role == "exit",
+        part.lost,
+        role == "step",
+        part.timed,
+        part.kind == "Queue",
+        role == "work" and part.kind != "Bag",
+    ]
 
 
 def _dead_ends(blueprint: Blueprint, lost: list[int]) -> set[int]:

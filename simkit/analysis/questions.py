@@ -2,26 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 from simkit.analysis.classes import BUILT_IN, Classes, attribute_names, classify
+from simkit.analysis.flow import Question
 from simkit.analysis.history import History
-from simkit.analysis.measuring import Question, Rows, measure_names, refuse_large_split
-from simkit.analysis.outline import outline_of
-from simkit.analysis.scopes import Components, Groups, Joint, Resources, Scope, System
-from simkit.analysis.table import MEASURES, Table, free_name
+from simkit.analysis.measures import MEASURES, columns_for
+from simkit.analysis.measuring import measure_subjects
+from simkit.analysis.outline import Subject, outline_of
+from simkit.analysis.scopes import Parts, Resources, Scope
+from simkit.analysis.table import Table, free_name
 from simkit.analysis.window import Window
 from simkit.blueprint import Blueprint
 from simkit.errors import ModelError
 from simkit.log import Log
 
-SCOPES = ("component", "group", "resource", "system")
-_SCOPE_TYPES: dict[str, Callable[[History], Scope]] = {"component": Components, "resource": Resources, "system": System}
-_SHARING_STATIONS = ("component", "group", "system")
+_SCOPE_TYPES: dict[str, type[Scope]] = {"component": Parts, "group": Parts, "resource": Resources, "system": Parts}
+SCOPES = tuple(_SCOPE_TYPES)
 _TABLE_COLUMNS = ("name", "start", "end", "clock", *MEASURES)
-_MOST_VALUES_KEPT = 1_000_000
 
 
 def choose(argument: str, value: Any, choices: Sequence[str]) -> None:
@@ -37,21 +37,18 @@ def column_names(by: Sequence[str], taken: Sequence[str]) -> tuple[str, ...]:
 class Analysis:
     def __init__(self, blueprint: Blueprint, log: Log) -> None:
         self.blueprint, self.log = blueprint, log
-        self._scopes: dict[str, Scope] = {}
+        self._scopes: dict[type[Scope], Scope] = {}
         self._classes: dict[str, Classes] = {}
-        self._component_rows: dict[tuple[Any, ...], Rows] = {}
 
     @cached_property
     def history(self) -> History:
         return History(self.blueprint, self.log)
 
     def scope(self, of: str) -> Scope:
-        if of not in self._scopes:
-            if of == "group":
-                self._scopes[of] = Groups(cast(Components, self.scope("component")))
-            else:
-                self._scopes[of] = _SCOPE_TYPES[of](self.history)
-        return self._scopes[of]
+        kind = _SCOPE_TYPES[of]
+        if kind not in self._scopes:
+            self._scopes[kind] = kind(self.history)
+        return self._scopes[kind]
 
     def splits(self, by: Any) -> tuple[str, ...]:
         """`by` as a tuple of names, each checked."""
@@ -69,55 +66,30 @@ class Analysis:
             self._classes[by] = classify(self.history, by)
         return self._classes[by]
 
-    def tables(self, scopes: Sequence[str], every: Any, by: Any, within: Any, when: str) -> dict[str, Table]:
-        known = outline_of(self.blueprint).names
-        names, most = {}, 0
+    def tables(
+        self, scopes: Sequence[str], every: Any, by: Any, within: Any, when: str, whole: bool, stays: bool
+    ) -> dict[str, Table]:
+        names = outline_of(self.blueprint).names
         for of in scopes:
             choose("of", of, SCOPES)
-            names[of], most = known[of], max(most, len(known[of]))
         choose("when", when, ("left", "entered"))
-        by, clock = self.splits(by), self.blueprint.clock
-        if within is not None:
-            # Fixed times end on the clock's grid, so a stay of exactly `within` may measure a hair longer.
-            within = clock.length(within) + clock.resolution(self.log.end)
-        window = Window.of(self.blueprint, self.log, every, most)
-        question = Question(window, [*map(self.classes, by)], within, when)
-        asked = (window.edges.tobytes(), by, within, when)
-        together = [*filter(names.__contains__, _SHARING_STATIONS)]
-        found = self._rows(together, question, asked) if together else {}
-        if "resource" in names:
-            found |= self._rows(["resource"], question, asked)
-        tables, labelled = {}, column_names(by, _TABLE_COLUMNS) if by else ()
-        for of, own in names.items():
-            rows = found[of]
-            rows.values.setflags(write=False)
-            keys = tuple([(own[name], *labels) for name, labels in zip(rows.names, rows.labels, strict=True)])
-            tables[of] = Table(labelled, keys, window.edges, question.measures, rows.values.transpose(1, 2, 0))
-        return tables
+        by, limits = self.splits(by), self._limits(within)
+        window = Window.of(self.blueprint, self.log, every, max([0, *(len(names[of]) for of in scopes)]))
+        classes, columns = [*map(self.classes, by)], columns_for(tuple(limits))
+        question = Question(window, columns, classes, limits, when, whole, stays)
 
-    def _rows(self, together: list[str], question: Question, asked: tuple[Any, ...]) -> dict[str, Rows]:
-        """A group of one component takes that component's rows, if the same is or was lately asked of those."""
-        scopes, known = [*map(self.scope, together)], self._component_rows.get(asked)
-        twins = {}
-        if "group" in together and (known is not None or "component" in together):
-            twins = cast(Groups, self.scope("group")).twins()
-        joint = Joint(scopes) if len(scopes) > 1 else None
-        scope = joint or scopes[0]
-        names: Sequence[int] = range(len(scope.sizes))
-        if twins:
-            first = joint.ranges[together.index("group")].start if joint else 0
-            names = [name for name in names if name - first not in twins]
-        rows = measure_names(self.history, scope, names, question)
-        found = dict(zip(together, map(rows.within, joint.ranges) if joint else [rows], strict=True))
-        known = found.get("component", known)
-        if known is not None and twins:
-            keys_of: dict[int, list[int]] = {}
-            for key, part in enumerate(known.names):
-                keys_of.setdefault(part, []).append(key)
-            keys = [key for part in twins.values() for key in keys_of[part]]
-            alike = known.take(keys, [group for group, part in twins.items() for _ in keys_of[part]])
-            found["group"] = Rows.join([alike, found["group"]])
-            refuse_large_split(len(found["group"].names), question)
-        if "component" in found and rows.values.size <= _MOST_VALUES_KEPT:
-            self._component_rows = dict(list(self._component_rows.items())[-3:]) | {asked: found["component"]}
-        return found
+        subjects: dict[Scope, list[Subject]] = {}
+        for of in scopes:
+            subjects.setdefault(self.scope(of), []).extend(self.scope(of).subjects(of))
+        rows = {scope: measure_subjects(scope, [*dict.fromkeys(own)], question) for scope, own in subjects.items()}
+        labelled = column_names(by, (*_TABLE_COLUMNS, *columns.measures)) if by else ()
+        return {of: rows[self.scope(of)].table(names[of], self.scope(of).subjects(of), labelled) for of in scopes}
+
+    def _limits(self, within: Any) -> dict[str, float]:
+        """Each length given as `within`, by the suffix of its columns."""
+        if within is None:
+            return {}
+        given = {f"_{each}": each for each in within} if isinstance(within, list | tuple) else {"": within}
+        clock = self.blueprint.clock
+        # Fixed times end on the clock's grid, so a stay of exactly `within` may measure a hair longer.
+        return {suffix: clock.length(each) + clock.resolution(self.log.end) for suffix, each in given.items()}

@@ -11,6 +11,7 @@ import pandas as pd
 from simkit.analysis.classes import attribute_names
 from simkit.analysis.history import History
 from simkit.analysis.questions import Analysis, column_names
+from simkit.analysis.stays import UNTIMED
 from simkit.analysis.table import text_column
 from simkit.log import AttributeLog, Kind
 
@@ -48,11 +49,7 @@ def _pick(values: Sequence[Any], positions: np.ndarray) -> Any:
 
 def visit_table(history: History) -> pd.DataFrame:
     blueprint = history.blueprint
-    timed = np.array([*(part.timed for part in blueprint.parts), False])
-    ready = np.where(timed.take(history.part), history.leave, history.enter)
-    visit, row = history.noted(Kind.READY)
-    ready[visit] = np.where(timed.take(history.part.take(visit)), row, ready.take(visit))
-    slot = np.full(len(ready), np.nan)
+    slot = np.full(len(history.part), np.nan)
     visit, row = history.noted(Kind.SLOT)
     slot[visit] = history.log.index.take(row)
     inside = history.part != blueprint.outside
@@ -60,7 +57,7 @@ def visit_table(history: History) -> pd.DataFrame:
         "entity": history.entity[inside].astype(np.int64),
         "component": text_column(history.outline.names["component"], history.part[inside]),
         "entered": history.time.take(history.enter[inside]),
-        "ready": history.when(ready[inside]),
+        "ready": history.when(history.ready[inside]),
         "left": history.when(history.leave[inside]),
         "slot": slot[inside],
     }
@@ -70,18 +67,15 @@ def visit_table(history: History) -> pd.DataFrame:
 def stay_table(analysis: Analysis, of: str, by: Sequence[str]) -> pd.DataFrame:
     history, blueprint = analysis.history, analysis.blueprint
     names = history.outline.names[of]
-    stays = analysis.scope(of).stays(range(len(names)))
+    scope = analysis.scope(of)
+    stays = scope.stays(scope.subjects(of))
     entity = history.log.entity.take(stays.enter)
     entered, left = history.time.take(stays.enter), history.when(stays.leave)
-    counted = left >= blueprint.clock.snap(blueprint.warmup)
-    gave_up = None
-    if stays.unserved is not None:
-        counted &= ~stays.unserved.untimed
-        gave_up = stays.unserved.gave_up
+    counted = (left >= blueprint.clock.snap(blueprint.warmup)) & (stays.flags & UNTIMED == 0)
     values = (text_column(names, stays.name), np.maximum(entity, -1, dtype=np.int64), entered, left, left - entered)
     columns = dict(zip(_STAY_COLUMNS, (*values, counted), strict=True))
     for shown, name in zip(column_names(by, _STAY_COLUMNS), by, strict=True):
         classes = analysis.classes(name)
         labels = _pick(classes.labels[1:], np.arange(len(classes.labels) - 1)).array
-        columns[shown] = pd.Series(labels.take(classes.codes(stays.enter, gave_up) - 1, allow_fill=True))
+        columns[shown] = pd.Series(labels.take(classes.codes(stays.enter, stays.flags) - 1, allow_fill=True))
     return pd.DataFrame(columns, copy=False)

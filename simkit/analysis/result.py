@@ -22,15 +22,15 @@ from simkit.log import Log
 By = str | list[str] | tuple[str, ...] | None
 
 _HEADLINE = ["entered", "left", "remaining", "mean_count", "max_count", "mean_time", "p90_time", "utilization"]
-_HEADLINE_IF_ANY = ["blocked", "down", "reneged", "lost"]
+_HEADLINE_IF_ANY = ["blocked", "down", "reneged", "overflowed", "lost"]
 
 
 class Result:
     """One run: its log, and every table that can be worked out from it. Each table is the caller's own to change.
 
     `of` is "component", "group", "resource" or "system". `by` is one or a list of `attributes`, "source", "exit" and
-    "outcome". `within`, a length of time, adds `share_within`. `when` says whether a stay's time counts in the interval
-    in which it "left" or "entered".
+    "outcome". `within`, a length of time or a list of them, adds `share_within` and `share_waiting_within`. `when` says
+    whether a stay's time counts in the interval in which it "left" or "entered".
     """
 
     def __init__(self, blueprint: Blueprint, log: Log, *, seed: int = 0, replication: int = 0) -> None:
@@ -78,16 +78,36 @@ class Result:
         return self.measure(of, every, by, within, when).intervals(self.blueprint.clock)
 
     def measure(
-        self, of: str = "component", every: Any = None, by: By = None, within: Any = None, when: str = "left"
+        self,
+        of: str = "component",
+        every: Any = None,
+        by: By = None,
+        within: Any = None,
+        when: str = "left",
+        *,
+        whole: bool = False,
+        stays: bool = False,
     ) -> Table:
-        """The figures of `intervals`, or of `summary` without `every`, as plain NumPy."""
-        return self._analysis.tables([of], every, by, within, when)[of]
+        """The figures of `intervals`, or of `summary` without `every`, as plain NumPy.
+
+        With `whole`, the times and the shares of stays are those that goals judge: each wait begins when the entity was
+        first held up, and is filed where it began. With `stays`, the table keeps the stays behind its cells.
+        """
+        return self._analysis.tables([of], every, by, within, when, whole, stays)[of]
 
     def measure_each(
-        self, of: Sequence[str] = SCOPES, every: Any = None, by: By = None, within: Any = None, when: str = "left"
+        self,
+        of: Sequence[str] = SCOPES,
+        every: Any = None,
+        by: By = None,
+        within: Any = None,
+        when: str = "left",
+        *,
+        whole: bool = False,
+        stays: bool = False,
     ) -> dict[str, Table]:
         """`measure` for each of several `of`. On a short run that takes little longer than one."""
-        return self._analysis.tables([of] if isinstance(of, str) else of, every, by, within, when)
+        return self._analysis.tables([of] if isinstance(of, str) else of, every, by, within, when, whole, stays)
 
     def stays(self, of: str = "component", by: By = None) -> pd.DataFrame:
         """A row for each stay, with its labels. `counted` marks those that the summary's times are made from."""

@@ -2,139 +2,108 @@
 
 from __future__ import annotations
 
-import math
 from abc import ABC, abstractmethod
-from bisect import bisect_left
 from collections.abc import Sequence
-from functools import reduce
-from itertools import accumulate, pairwise
-from operator import itemgetter, or_
+from functools import cached_property
+from itertools import groupby
+from operator import attrgetter
+
+import numpy as np
 
 from simkit.analysis.arrays import Shelves
 from simkit.analysis.history import History
-from simkit.analysis.outline import HAS_LOST, HAS_RENEGED, HAS_SHARES, is_process
+from simkit.analysis.measures import SERVES
+from simkit.analysis.outline import Subject
 from simkit.analysis.stays import Stays, component_stays, group_stays, holds, system_stays
-from simkit.analysis.usage import PartUsage, ResourceUsage, Usage, capacities
+from simkit.analysis.usage import PartUsage, ResourceUsage, Usage
+from simkit.analysis.waits import Waits
+
+_STAYS = {"component": component_stays, "group": group_stays, "system": lambda history, _: system_stays(history)}
 
 
 class Scope(ABC):
-    """Each list has an item for each of its names, as the outline lists them."""
+    """Things that have stays, and that can be measured together."""
 
     sizes: list[int]
-    """How many visits or holds its stays are made from."""
-    pools: list[list[int]]
-    """The stations whose capacities it adds up."""
-    extras: list[int]
-    """Which of the measures that not all have it has: HAS_SHARES, HAS_RENEGED and HAS_LOST."""
-    usage: Usage | None = None
-    """The place-time of the stations, if there are any."""
+    """How many visits or holds each possible member of a subject has."""
+    usage: Usage
 
-    @abstractmethod
-    def stays(self, chosen: Sequence[int]) -> Stays:
-        """The stays of the chosen names, which are in order."""
-
-
-class Components(Scope):
     def __init__(self, history: History) -> None:
         self.history = history
-        parts = history.blueprint.parts
-        self.sizes = history.by_part.counts[:-1]
-        self.pools = [[] for _ in parts]
-        self.extras = history.outline.extras.copy()
-        self.serving: set[int] = set()
-        """The stations whose places are used. The others only have a capacity."""
-        limited = {}
-        for index, stretches in capacities(history.log, of_resources=False).items():
-            role = parts[index].role
-            # A step that lets one in at a time has no capacity to speak of.
-            if role != "step" and min(map(itemgetter(2), stretches)) < math.inf:
-                limited[index] = stretches
-                self.pools[index].append(index)
-                if role in ("work", "travel"):
-                    self.serving.add(index)
-                    self.extras[index] |= HAS_SHARES
-        if limited:
-            self.usage = PartUsage(history, limited, self.serving)
 
-    def stays(self, chosen: Sequence[int]) -> Stays:
-        return component_stays(self.history, [(index,) for index in chosen])
+    @abstractmethod
+    def subjects(self, of: str) -> list[Subject]:
+        """What each name stands for, as the outline lists them."""
+
+    @abstractmethod
+    def stays(self, subjects: Sequence[Subject]) -> Stays:
+        """The stays of each subject in turn."""
+
+    def waits(self, whole: bool) -> Waits | None:
+        """How the waits that are judged differ from the stays, if they do."""
+        return None
+
+    def endings(self, subjects: Sequence[Subject], how: int) -> tuple[np.ndarray, np.ndarray] | None:
+        """The visits to each subject that ended in one of these ways, if any did: the subject, and the visit."""
+        return None
 
 
-class Groups(Scope):
-    def __init__(self, components: Components) -> None:
-        self.components, self.usage = components, components.usage
-        outline = components.history.outline
-        self.members = outline.members
-        self.sizes = [sum(map(components.sizes.__getitem__, each)) for each in self.members]
-        self.pools = [self._pool(each) for each in self.members]
-        self.extras = [
-            reduce(or_, map(outline.extras.__getitem__, each), components.extras[pool[0]] & HAS_SHARES if pool else 0)
-            for each, pool in zip(self.members, self.pools, strict=True)
-        ]
+class Parts(Scope):
+    """Components, groups and the system."""
 
-    def _pool(self, members: list[int]) -> list[int]:
-        if len(members) == 1:
-            return self.components.pools[members[0]]
-        parts = self.components.history.blueprint.parts
-        working = [index for index in members if index in self.components.serving and parts[index].role == "work"]
-        return [index for index in working if is_process(parts[index])] or working
+    usage: PartUsage
 
-    def twins(self) -> dict[int, int]:
-        """The groups whose stays are exactly those of one component, and that component."""
-        if self.components.history.log.copy is not None:
-            return {}
-        return {group: members[0] for group, members in enumerate(self.members) if len(members) == 1}
+    def __init__(self, history: History) -> None:
+        super().__init__(history)
+        self.sizes, self.usage = history.by_part.counts, PartUsage(history)
+        self._limited = frozenset(self.usage.capacities)
 
-    def stays(self, chosen: Sequence[int]) -> Stays:
-        return group_stays(self.components.history, [self.members[group] for group in chosen])
+    def subjects(self, of: str) -> list[Subject]:
+        return self.history.outline.subjects(of, self._limited, self.history.log.copy is not None)
+
+    def stays(self, subjects: Sequence[Subject]) -> Stays:
+        pieces, done = [], 0
+        for of, alike in groupby(subjects, attrgetter("of")):
+            members = [subject.members for subject in alike]
+            stays = _STAYS[of](self.history, members)
+            pieces.append(stays._replace(name=stays.name + done) if done else stays)
+            done += len(members)
+        if not pieces:
+            return component_stays(self.history, [])
+        return Stays(*map(np.concatenate, zip(*pieces, strict=True))) if pieces[1:] else pieces[0]
+
+    def waits(self, whole: bool) -> Waits | None:
+        return self._whole_waits if whole else self._unbroken_waits
+
+    @cached_property
+    def _whole_waits(self) -> Waits:
+        return Waits(self.history, self.usage)
+
+    @cached_property
+    def _unbroken_waits(self) -> Waits | None:
+        return Waits(self.history, None) if len(self.history.line_changes[0]) else None
+
+    def endings(self, subjects: Sequence[Subject], how: int) -> tuple[np.ndarray, np.ndarray] | None:
+        if not self.history.endings & how:
+            return None
+        visit = self.history.ended(how)
+        by_part = Shelves(self.history.part.take(visit), len(self.sizes))
+        subject, found = by_part.fetch([subject.members for subject in subjects])
+        return subject, visit.take(found)
 
 
 class Resources(Scope):
     def __init__(self, history: History) -> None:
-        count = len(history.blueprint.resources)
+        super().__init__(history)
         resource, self._taken, self._given = holds(history.log)
-        self._by_resource = Shelves(resource, count)
-        limited = capacities(history.log, of_resources=True)
+        self._by_resource = Shelves(resource, len(history.blueprint.resources))
         self.sizes = self._by_resource.counts
-        self.pools = [[index] if index in limited else [] for index in range(count)]
-        self.extras = [HAS_SHARES if pool else 0 for pool in self.pools]
-        self.usage = ResourceUsage(history, limited, self._by_resource, self._taken, self._given)
+        self.usage = ResourceUsage(history, self._by_resource, self._taken, self._given)
 
-    def stays(self, chosen: Sequence[int]) -> Stays:
-        name, hold = self._by_resource.fetch([(index,) for index in chosen])
-        return Stays(name, self._taken.take(hold), self._given.take(hold), hold, hold)
+    def subjects(self, of: str) -> list[Subject]:
+        limited = self.usage.capacities
+        return [Subject(of, (each,), (each,) * (each in limited), SERVES) for each in range(len(self.sizes))]
 
-
-class System(Scope):
-    def __init__(self, history: History) -> None:
-        self.history = history
-        self.sizes, self.pools, self.extras = [len(history.first)], [[]], [HAS_RENEGED | HAS_LOST]
-
-    def stays(self, chosen: Sequence[int]) -> Stays:
-        return system_stays(self.history)
-
-
-class Joint(Scope):
-    """The names of several scopes, one scope after another, so that a small log is measured in a single pass.
-
-    Those that have stations must share them, as components and groups do.
-    """
-
-    def __init__(self, scopes: Sequence[Scope]) -> None:
-        self.scopes = scopes
-        self.ranges = [range(*ends) for ends in pairwise(accumulate((len(each.sizes) for each in scopes), initial=0))]
-        """Where each scope's names are."""
-        self.sizes, self.pools, self.extras = [], [], []
-        for scope in scopes:
-            self.sizes += scope.sizes
-            self.pools += scope.pools
-            self.extras += scope.extras
-            self.usage = self.usage or scope.usage
-
-    def stays(self, chosen: Sequence[int]) -> Stays:
-        pieces, counts = [], []
-        for scope, names in zip(self.scopes, self.ranges, strict=True):
-            if own := chosen[bisect_left(chosen, names.start) : bisect_left(chosen, names.stop)]:
-                pieces.append(scope.stays([name - names.start for name in own] if names.start else own))
-                counts.append(len(own))
-        return Stays.join(pieces, counts)
+    def stays(self, subjects: Sequence[Subject]) -> Stays:
+        name, hold = self._by_resource.fetch([subject.members for subject in subjects])
+        return Stays(name, self._taken.take(hold), self._given.take(hold), hold, hold, np.zeros(len(hold), np.uint16))

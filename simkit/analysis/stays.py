@@ -8,23 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from simkit.analysis.arrays import run_ends, stable_order, starts_run, stretches
-from simkit.analysis.history import LOST, RENEGED, History
+from simkit.analysis.history import DIVERTED, LOST, MOVED, RENEGED, UNSERVED, History
 from simkit.log import Kind, Log
 
-
-class Unserved(NamedTuple):
-    """Which stays did not end well."""
-
-    gave_up: np.ndarray
-    """It ended in reneging."""
-    lost: np.ndarray
-    missed: np.ndarray
-    """It is a miss in `share_within`, however short."""
-    untimed: np.ndarray
-    """It is left out of the times, which it would flatter."""
-    renege_stay: np.ndarray
-    renege_row: np.ndarray
-    """Each time that somebody reneged: during which stay, and the row."""
+# What else may be true of a stay, as bits beside those for how it ended.
+MISSED = 256
+"""It is a miss in `share_within`, however short."""
+UNTIMED = 512
+"""It is left out of the times, which it would flatter."""
+UNQUEUED = 1024
+"""None of its time was spent in a Queue."""
 
 
 class Stays(NamedTuple):
@@ -36,22 +29,7 @@ class Stays(NamedTuple):
     first: np.ndarray
     last: np.ndarray
     """The first and the last of the visits that make up each stay. For a hold, its own position."""
-    unserved: Unserved | None = None
-
-    @staticmethod
-    def join(pieces: Sequence[Stays], names: Sequence[int]) -> Stays:
-        """One piece after another, each of so many `names`. Either all have `unserved` or none has."""
-        if len(pieces) == 1:
-            return pieces[0]
-        columns, unserved, offset, stay = [], [], 0, 0
-        for piece, count in zip(pieces, names, strict=True):
-            columns.append((piece.name + offset, piece.enter, piece.leave, piece.first, piece.last))
-            if piece.unserved is not None:
-                unserved.append(piece.unserved._replace(renege_stay=piece.unserved.renege_stay + stay))
-            offset, stay = offset + count, stay + len(piece.name)
-        name, enter, leave, first, last = map(np.concatenate, zip(*columns, strict=True))
-        joined = Unserved(*map(np.concatenate, zip(*unserved, strict=True))) if unserved else None
-        return Stays(name, enter, leave, first, last, joined)
+    flags: np.ndarray
 
     def enclosing(self, name: np.ndarray, visit: np.ndarray) -> np.ndarray:
         """The stay under each name that each visit is part of, or -1."""
@@ -78,14 +56,7 @@ class Stays(NamedTuple):
 def component_stays(history: History, members: Sequence[Sequence[int]]) -> Stays:
     """Each visit is a stay of its own."""
     name, visit = history.by_part.fetch(members)
-    enter, leave = history.enter.take(visit), history.leave.take(visit)
-    if history.ending is None:
-        return Stays(name, enter, leave, visit, visit)
-    ending = history.ending.take(visit)
-    gave_up = (ending & RENEGED) > 0
-    reneges = gave_up.nonzero()[0]
-    unserved = Unserved(gave_up, (ending & LOST) > 0, ending > 0, np.zeros_like(gave_up), reneges, leave.take(reneges))
-    return Stays(name, enter, leave, visit, visit, unserved)
+    return Stays(name, history.enter.take(visit), history.leave.take(visit), visit, visit, history.ending.take(visit))
 
 
 def group_stays(history: History, members: Sequence[Sequence[int]]) -> Stays:
@@ -108,23 +79,23 @@ def group_stays(history: History, members: Sequence[Sequence[int]]) -> Stays:
         begins[1:] |= enter[1:] > inside_until[:-1]
     first = begins.nonzero()[0]
     last = run_ends(first, len(visit))
-    name, until = name.take(first), inside_until.take(last)
-    unserved = None
-    if history.ending is not None:
-        endings = history.ending.take(visit)
-        closing = last
-        if history.log.copy is not None:  # the copy that came in last need not be the last to go
-            closing = np.maximum.reduceat(np.arange(len(leave)) * (leave == inside_until), first)
-        ending = endings.take(closing)
-        reneges = (endings & RENEGED).nonzero()[0]
-        renege_stay = first.searchsorted(reneges, side="right") - 1
-        missed = ending > 0
-        untimed = missed & _cut_short(history, members, name, visit.take(closing))
-        missed[renege_stay] = True
-        unserved = Unserved(
-            (ending & RENEGED) > 0, (ending & LOST) > 0, missed, untimed, renege_stay, leave.take(reneges)
-        )
-    return Stays(name, enter.take(first), until, visit.take(first), visit.take(last), unserved)
+    closing = last
+    if history.log.copy is not None:  # the copy that came in last need not be the last to go
+        closing = np.maximum.reduceat(np.arange(len(leave)) * (leave == inside_until), first)
+    name, closing = name.take(first), visit.take(closing)
+    flags = history.ending.take(closing) | _on_the_way(history, visit, first)
+    if len(early := (flags & (UNSERVED | MOVED)).nonzero()[0]):
+        flags[early[_cut_short(history, members, name.take(early), closing.take(early))]] |= UNTIMED
+    return Stays(name, enter.take(first), inside_until.take(last), visit.take(first), visit.take(last), flags)
+
+
+def _on_the_way(history: History, visit: np.ndarray | slice, first: np.ndarray) -> np.ndarray:
+    """MISSED and UNQUEUED for stays made of these visits, each beginning at a position in `first`."""
+    time = history.time
+    queued = history.outline.is_queue.take(history.part[visit])
+    queued &= time.take(history.leave[visit]) > time.take(history.enter[visit])
+    marks = (history.ending[visit] & RENEGED) * (MISSED // RENEGED) | queued * np.uint16(UNQUEUED)
+    return np.bitwise_or.reduceat(marks, first) ^ UNQUEUED
 
 
 def _cut_short(history: History, members: Sequence[Sequence[int]], name: np.ndarray, last: np.ndarray) -> np.ndarray:
@@ -141,21 +112,18 @@ def _cut_short(history: History, members: Sequence[Sequence[int]], name: np.ndar
 
 def system_stays(history: History) -> Stays:
     """One for each entity, from its creation."""
-    unserved = None
-    if history.ending is not None:
-        lost = history.is_lost.take(history.part.take(history.last))
-        visits, rows = history.noted(Kind.RENEGE)
-        reneged = history.entity.take(visits)
-        untimed = lost | history.left_unserved()
-        missed = untimed.copy()
-        missed[reneged] = True
+    flags = _on_the_way(history, slice(None), history.first)
+    last_part = history.part.take(history.last)
+    if history.outline.dead_ends:
+        flags[history.is_lost.take(last_part)] |= LOST | UNTIMED
+    if len(early := history.ended(RENEGED | DIVERTED)):
+        flags[history.left_unserved()] |= MISSED | UNTIMED
         # The user's own code may cancel a put, which is reneging that no Exit follows.
-        withdrawn = np.zeros_like(lost)
-        withdrawn[reneged[history.last.take(reneged) == visits + 1]] = True
-        withdrawn &= history.part.take(history.last) == history.blueprint.outside
-        unserved = Unserved(withdrawn, lost, missed, untimed | withdrawn, reneged, rows)
-    name = np.zeros(len(history.first), dtype=np.intp)
-    return Stays(name, history.enter.take(history.first), history.departure, history.first, history.last, unserved)
+        entity = history.entity.take(early)
+        withdrawn = (history.last.take(entity) == early + 1) & (last_part.take(entity) == history.blueprint.outside)
+        flags[entity[withdrawn & (history.ending.take(early) & RENEGED > 0)]] |= RENEGED | UNTIMED
+    first, name = history.first, np.zeros(len(flags), dtype=np.intp)
+    return Stays(name, history.enter.take(first), history.departure, first, run_ends(first, len(history.part)), flags)
 
 
 def holds(log: Log) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -1,6 +1,7 @@
 """Saved files: named columns of any lengths and a JSON header, in one Parquet file.
 
-Each Parquet row holds the next stretch of every column, as a list. The header is in the file's metadata.
+Each Parquet row holds the next stretch of every column, as a list. The header is in the file's metadata, which
+readers limit in size, so the free-form `about` is a column of its own.
 """
 
 from __future__ import annotations
@@ -13,7 +14,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -22,8 +23,9 @@ from simkit.analysis.encoding import encode as encode
 from simkit.errors import InputError
 from simkit.version import __version__
 
-FORMAT = 1
+FORMAT = 2
 _HEADER, _CHECKSUM = b"simkit", b"simkit.crc32"
+_ABOUT = "_about"
 _STRETCH = 1 << 16
 _DICTIONARY_BYTES = 1 << 24
 
@@ -36,6 +38,7 @@ class Saved:
     about: dict[str, Any]
     columns: dict[str, Any]
     """Arrays and lists, as they were written."""
+    format: int
 
 
 def write(
@@ -54,16 +57,16 @@ def write(
     import pyarrow.parquet as pq
 
     target = Path(os.path.realpath(Path(path).expanduser()))
-    packed = {name: _pack(column) for name, column in columns.items()}
-    rows = max((len(array) for _, array in packed.values()), default=0) // _STRETCH + 1
+    described = np.frombuffer(json.dumps(about, default=encode).encode(), dtype=np.uint8)
+    packed = {name: _pack(column) for name, column in {**columns, _ABOUT: described}.items()}
+    rows = max((len(array) for _, array in packed.values())) // _STRETCH + 1
     starts = np.arange(rows + 1) * _STRETCH
     lists = {
         name: pa.LargeListArray.from_arrays(np.minimum(starts, len(array)), array)
         for name, (_, array) in packed.items()
     }
     contents = {name: [form, len(array)] for name, (form, array) in packed.items()}
-    facts = {"format": FORMAT, "kind": kind, "simkit": __version__, "columns": contents, "about": about}
-    header = json.dumps(facts, default=encode)
+    header = json.dumps({"format": FORMAT, "kind": kind, "simkit": __version__, "columns": contents})
     table = pa.table(lists, metadata={_HEADER: header, _CHECKSUM: str(zlib.crc32(header.encode()))})
     draft = target.parent / f".{uuid.uuid4().hex}.partial"
     try:
@@ -95,7 +98,6 @@ def write(
 def _refuse_to_replace(target: Path, shown: PathLike) -> None:
     """Only a file that simkit saved, an empty one, or a .parquet file that cannot be read may be replaced."""
     import pyarrow as pa
-    import pyarrow.parquet as pq
 
     if not target.exists():
         return
@@ -104,7 +106,7 @@ def _refuse_to_replace(target: Path, shown: PathLike) -> None:
         raise InputError(f'Cannot save to {shown}: it is {what}. Give a file name, such as "run.parquet".')
     with target.open("rb") as file:
         try:
-            replaceable = _HEADER in (pq.read_metadata(file).metadata or {})
+            replaceable = _HEADER in (_open(file).metadata.metadata or {})
         except (pa.ArrowException, OSError, ValueError):
             replaceable = target.suffix.lower() == ".parquet" or not target.stat().st_size
     if not replaceable:
@@ -130,14 +132,12 @@ def _pack(column: np.ndarray | list[Any]) -> tuple[str, Any]:
 
 def read(path: PathLike) -> Saved:
     """What `write` wrote. Anything else is an InputError that says why."""
-    import pyarrow.parquet as pq
-
     try:
         file = Path(path).expanduser().open("rb")
     except OSError as error:
         raise InputError(f"Cannot open {path}: {error.strerror}.") from error
     with file, reading(path):
-        parquet = pq.ParquetFile(file, page_checksum_verification=True)
+        parquet = _open(file)
         metadata = parquet.metadata.metadata or {}
         if _HEADER not in metadata:
             raise InputError(f"{path} is a Parquet file, but not one that simkit saved.")
@@ -154,7 +154,16 @@ def read(path: PathLike) -> Saved:
             columns[name] = _unpack(form, parquet.read([name], use_threads=False)[name].combine_chunks().flatten())
             if len(columns[name]) != length:
                 raise ValueError(f"column {name} has {len(columns[name])} values, not {length}")
-        return Saved(header["kind"], header["about"], columns)
+        about = header["about"] if header["format"] == 1 else json.loads(columns.pop(_ABOUT).tobytes())
+        return Saved(header["kind"], about, columns, header["format"])
+
+
+def _open(file: BinaryIO) -> Any:
+    """The Parquet file, whose metadata may be as large as the file itself, as in format 1."""
+    import pyarrow.parquet as pq
+
+    size = min(os.fstat(file.fileno()).st_size + 1, 2**31 - 1)
+    return pq.ParquetFile(file, page_checksum_verification=True, thrift_string_size_limit=size)
 
 
 def _unpack(form: str, array: Any) -> Any:

@@ -3,25 +3,42 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from pandas.api.internals import create_dataframe_from_blocks
 
+from simkit.analysis.measures import ADDITIVE as ADDITIVE
+from simkit.analysis.measures import COUNTS as COUNTS
+from simkit.analysis.measures import MEASURES as MEASURES
+from simkit.analysis.measures import RATIOS as RATIOS
+from simkit.analysis.measures import SHARES as SHARES
+from simkit.analysis.measures import TIMES as TIMES
+from simkit.analysis.measures import base_measure as base_measure
 from simkit.clock import Clock
 
-COUNTS = ("initial", "entered", "left", "remaining", "min_count", "mean_count", "max_count")
-TIMES = ("min_time", "mean_time", "p50_time", "p90_time", "p95_time", "max_time")
-SHARES = ("utilization", "blocked", "reserved", "down")
-MEASURES = (*COUNTS, *TIMES, "oldest", "share_within", "capacity", *SHARES, "overtime", "reneged", "lost")
-ADDITIVE = ("initial", "entered", "left", "remaining", "mean_count", *SHARES, "overtime", "reneged", "lost")
-"""The measures whose split by `by` adds up to the unsplit row."""
-
 _WHOLE = frozenset(COUNTS) - {"mean_count"}
+
+
+class TableStays(NamedTuple):
+    """The stays behind a table's cells, as flat arrays in no particular order."""
+
+    cell: np.ndarray
+    """The position of its key times the number of intervals, plus its interval."""
+    time: np.ndarray
+    """How long it lasted, or has lasted so far."""
+    finished: np.ndarray
+    counted: np.ndarray
+    """Whether it is in the table's times."""
+    missed: np.ndarray
+    """Whether it is a miss however short it was, because the entity gave up or was turned away."""
+    judged: np.ndarray
+    hit: np.ndarray
+    """Whether it is in the denominator, and in the numerator, of the first `share_within`."""
 
 
 @dataclass(frozen=True)
@@ -37,10 +54,20 @@ class Table:
     measures: tuple[str, ...]
     values: np.ndarray
     """Read-only floats, indexed [key, interval, measure]. NaN where a row does not have a measure."""
+    denominators: dict[str, np.ndarray] = field(default_factory=dict)
+    """For each measure that is a mean or a share, how much it is of, indexed [key, interval]."""
+    stays: TableStays | None = None
+    """The stays behind the cells, if they were asked for."""
 
     def __getitem__(self, measure: str) -> np.ndarray:
         """One measure, indexed [key, interval]."""
         return self.values[:, :, self.measures.index(measure)]
+
+    def fraction(self, measure: str) -> tuple[np.ndarray, np.ndarray]:
+        """The numerator and denominator of one of `denominators`, to add up over runs. Both are 0 where it is NaN."""
+        value, whole = self[measure], self.denominators[measure]
+        known = ~np.isnan(value)
+        return np.where(known, value * whole, 0), np.where(known, whole, 0)
 
     def summary(self) -> pd.DataFrame:
         """A table of one interval, indexed by `name` and the labels."""

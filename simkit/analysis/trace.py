@@ -35,7 +35,9 @@ _OWN_CODE = "the model's own code"
 def describe(history: History, rows: np.ndarray) -> list[str]:
     """A sentence for each of these rows of the log."""
     log = history.log
-    facts = zip(*(each.take(rows).tolist() for each in (log.kind, log.index, history.whereabouts)), strict=True)
+    facts = zip(
+        log.kind.take(rows).tolist(), log.index.take(rows).tolist(), history.part_before(rows).tolist(), strict=True
+    )
     copies = [0] * len(rows) if log.copy is None else log.copy.take(rows).tolist()
     phrases: dict[tuple[int, int, int], str] = {}
     sentences = []
@@ -86,7 +88,7 @@ def trace_table(history: History, entity: Any) -> pd.DataFrame:
         choices = f"They are numbered 0 to {len(history.first) - 1}" if len(history.first) else "It has none"
         raise ModelError(f"entity={entity!r} is not an entity of this run. {choices}.")
 
-    kind, index, before = log.kind.take(rows), log.index.take(rows), history.whereabouts.take(rows)
+    kind, index, before = log.kind.take(rows), log.index.take(rows), history.part_before(rows)
     moves, about_resource = kind == Kind.ENTER, (kind == Kind.TAKE) | (kind == Kind.GIVE)
     here, source = np.where(moves | (kind > Kind.MERGE), index, before), np.where(moves, before, -1)
     here = np.where(about_resource, blueprint.outside + index, np.where(here == blueprint.outside, -1, here))

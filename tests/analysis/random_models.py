@@ -34,7 +34,16 @@ def random_model(seed):
     def desk(name):
         return sk.Process(name, time=time(), group=group())
 
+    def two_lines(name):
+        server, second = process(name), sk.Queue(f"{name} second", group=group(), patience=2, renege_to=gone)
+        onward = chance.choice([second, sk.Assign(f"{name} urgent", attributes={"late": 2})])
+        model.connect(*dict.fromkeys([onward, second]), server)
+        early = chance.choice([{"patience": time(), "renege_to": onward}] * 3 + [{"when_closed": onward}])
+        return [sk.Queue(f"{name} first", group=group(), **early), server]
+
+    model = sk.Model(f"Random {seed}", duration=24, warmup=chance.choice([0, 3]), drain=chance.random() < 0.3)
     stages = [
+        two_lines,
         lambda name: [line(name), process(name)],
         lambda name: [line(name), process(name)],
         lambda name: [process(name)],
@@ -48,7 +57,6 @@ def random_model(seed):
     steps = [step for number in range(3) for step in chance.choice(stages)(f"S{number}")]
     gap = chance.choice([1, sk.Exponential(mean=1)])
     arrivals = sk.Arrivals("In", gap=gap, attributes={"kind": sk.Choice({"a": 1, "b": 2})})
-    model = sk.Model(f"Random {seed}", duration=24, warmup=chance.choice([0, 3]), drain=chance.random() < 0.3)
     model.connect(arrivals, *steps)
     last = sk.Queue("Last", group=group())
     model.connect(steps[-1], last)

@@ -34,7 +34,20 @@ class Stay:
     lost: bool = False
     missed: bool = False
     untimed: bool = False
+    queued: bool = False
     reneges: list = field(default_factory=list)
+    overflows: list = field(default_factory=list)
+    earlier: "Stay | None" = None
+    later: "Stay | None" = None
+    """The stays in Queues from which and to which the entity moved, in one unbroken wait."""
+
+    @property
+    def began(self):
+        return self.earlier.began if self.earlier else self.entered
+
+    @property
+    def closing(self):
+        return self.later.closing if self.later else self
 
 
 @dataclass
@@ -45,6 +58,7 @@ class Visit:
     state: str | None = "utilization"
     reneged: bool = False
     diverted: bool = False
+    moving: bool = False
 
 
 class Replay:
@@ -57,7 +71,7 @@ class Replay:
                 self.groups[group].append(index)
         self.stays = {of: [] for of in ("component", "group", "resource", "system")}
         self.visits, self.in_group, self.in_system, self.held = {}, {}, {}, defaultdict(list)
-        self.story, self.broken = defaultdict(list), Counter()
+        self.story, self.broken, self.changing = defaultdict(list), Counter(), {}
         self.pictures = [(0.0, [], {}, [], Counter())]
         for row, time in enumerate(self.log.time.tolist()):
             self.apply(row, time)
@@ -82,22 +96,39 @@ class Replay:
             self.move(who, None, row, time)
         elif kind in STATES:
             self.visits[who].state = STATES[kind]
-        elif kind == Kind.DIVERT:
-            self.visits[who].diverted = True
-        elif kind == Kind.RENEGE:
-            visit = self.visits[who]
-            visit.reneged = True
-            self.story[entity].append("renege")
-            groups = [self.in_group[group, entity] for group in self.parts[visit.part].groups]
-            for stay in (visit.stay, self.in_system[entity], *groups):
-                stay.reneges.append(time)
-                stay.missed = True
+        elif kind in (Kind.RENEGE, Kind.DIVERT):
+            self.leave_early(who, kind, row, time)
         elif kind == Kind.TAKE:
             self.held[index, entity].append(self.begin("resource", self.blueprint.resources[index], entity, row, time))
         elif kind == Kind.GIVE:
             self.held[index, entity].pop(0 if entity < 0 else -1).left = time
         elif kind != Kind.SLOT:
             self.broken[index] += 1 if kind == Kind.BREAK else -1
+
+    def leave_early(self, who, kind, row, time):
+        entity, visit, log = who[0], self.visits[who], self.log
+        later = np.flatnonzero((log.entity == entity) & (log.kind == Kind.ENTER) & (log.time == time))
+        onward = [index for index in log.index[later[later > row]] if self.role(index) != "step"]
+        visit.moving = bool(onward) and self.is_queue(onward[0])
+        stays = [visit.stay, self.in_system[entity]]
+        stays += [self.in_group[group, entity] for group in self.parts[visit.part].groups]
+        if visit.moving:
+            for stay in stays if kind == Kind.RENEGE else ():
+                stay.overflows.append(time)
+        elif kind == Kind.RENEGE:
+            visit.reneged = True
+            self.story[entity].append("renege")
+            for stay in stays:
+                stay.reneges.append(time)
+                stay.missed = True
+        else:
+            visit.diverted = True
+
+    def role(self, index):
+        return self.parts[index].role if index < len(self.parts) else None
+
+    def is_queue(self, index):
+        return index < len(self.parts) and self.parts[index].kind == "Queue"
 
     def is_dead_end(self, index, seen=()):
         if index is None or index == len(self.parts) or index in seen:
@@ -121,19 +152,33 @@ class Replay:
             whole.lost = whole.untimed = by_exit is not None and self.parts[by_exit].lost
             whole.missed |= whole.lost
 
-        ended = [old.stay] if old and old.stay else []
+        ended, begun = [old.stay] if old and old.stay else [], []
+        if old and self.is_queue(old.part) and time > old.stay.entered:
+            groups = [self.in_group[group, entity] for group in self.parts[old.part].groups]
+            for stay in (old.stay, self.in_system[entity], *groups):
+                stay.queued = True
         lost = self.is_dead_end(index if by_exit is None else by_exit)
         for group, members in self.groups.items():
             inside = any(each[0] == entity and visit.part in members for each, visit in self.visits.items())
             if inside and (group, entity) not in self.in_group:
                 self.in_group[group, entity] = self.begin("group", group, entity, row, time)
+                begun.append(self.in_group[group, entity])
             elif not inside and (group, entity) in self.in_group:
                 ended.append(self.in_group.pop((group, entity)))
                 waited = self.parts[old.part].role == "wait" and all(self.parts[m].role != "work" for m in members)
-                ended[-1].untimed = (lost or old.reneged or old.diverted) and len(members) > 1 and not waited
+                early = lost or old.reneged or old.diverted or old.moving
+                ended[-1].untimed = early and len(members) > 1 and not waited
         for stay in ended:
             stay.left, stay.gave_up, stay.lost = time, old.reneged, lost
             stay.missed |= lost or old.reneged or old.diverted
+        if old and old.moving:
+            self.changing[who] = ended
+        if who in self.changing and self.is_queue(index):
+            left, joined = self.changing.pop(who), self.visits[who].stay
+            for stay in left:
+                stay.later = joined
+            for stay in (joined, *begun):
+                stay.earlier = left[0]
 
     def label(self, stay, by):
         if stay.entity < 0:
@@ -198,11 +243,14 @@ class Replay:
         for since, until in pairwise(sorted(t for t in moments if start <= t <= end)):
             while upcoming and upcoming[0] <= since:
                 picture, upcoming = upcoming, next(pictures, None)
+            is_open = has_room = False
             for station in self.stations(of, name):
                 capacity, users = (
                     self.capacity(of == "resource", station, since),
                     self.users(of, name, station, picture),
                 )
+                is_open |= capacity > 0
+                has_room |= capacity > len(users) + (0 if of == "resource" else picture[4][station])
                 whole["scheduled"] += capacity * (until - since)
                 whole["offered"] += max(capacity, len(users)) * (until - since)
                 for share, stay in users:
@@ -211,6 +259,8 @@ class Replay:
                     mine["overtime"] += max(len(users) - capacity, 0) / len(users) * (until - since)
                 if of != "resource" and (idle := min(picture[4][station], max(capacity - len(users), 0))):
                     used[(None,) * len(by)]["down"] += idle * (until - since)
+            whole["open"] += is_open * (until - since)
+            whole["full"] += (is_open and not has_room) * (until - since)
         return whole, used
 
     def rows(self, of, name, by, start, end, within, when):
@@ -227,13 +277,16 @@ class Replay:
         leads_to = members + [link.target for link in self.blueprint.links if link.source in members]
 
         def measures(labels):
-            found = flow(classes.get(labels, []), start, end, end == self.log.end, within, when)
+            found = flow(classes.get(labels, []), start, end, self.log.end, within, when)
             found["capacity"] = whole["scheduled"] / (end - start) if limited else NAN
             found["overtime"] = used[labels]["overtime"] if serves else NAN
             for share in SHARES:
                 found[share] = used[labels][share] / whole["offered"] if serves and whole["offered"] else NAN
-            if of != "system" and not any(self.parts[each].kind == "Queue" for each in members):
-                found["reneged"] = NAN
+            taken = sum(used[labels][share] for share in ("utilization", "blocked", "reserved")) if limited else NAN
+            found["occupancy"] = taken / whole["offered"] if limited and whole["offered"] else NAN
+            found["share_full"] = whole["full"] / whole["open"] if stations and whole["open"] else NAN
+            if of != "system" and not any(map(self.is_queue, members)):
+                found["reneged"] = found["overflowed"] = found["share_delayed"] = NAN
             if of != "system" and not any(map(self.is_dead_end, leads_to)):
                 found["lost"] = NAN
             return found
@@ -241,7 +294,16 @@ class Replay:
         return measures, {*classes, *(used if serves else ())}
 
 
-def flow(stays, start, end, is_last, within, when):
+def flow(stays, start, end, run_end, within, when):
+    is_last = end == run_end
+
+    def verdict(stay):
+        """Whether it is a hit, or None if that cannot be told."""
+        last = stay.closing
+        if stay.missed or last.missed or (run_end if last.left is None else last.left) - stay.began > within + 1e-9:
+            return False
+        return None if last.left is None or stay.untimed else True
+
     def before_end(time):
         return time is not None and (time < end or is_last)
 
@@ -256,7 +318,7 @@ def flow(stays, start, end, is_last, within, when):
     remaining = [s for s in stays if before_end(s.entered) and not before_end(s.left)]
     ended = [s for s in stays if s.left is not None and during(s.left if when == "left" else s.entered)]
     times = [s.left - s.entered for s in ended if not s.untimed] or [NAN]
-    hits = [s.left - s.entered <= within + 1e-9 and not s.missed for s in ended] or [NAN]
+    hits = [hit for hit in map(verdict, ended) if hit is not None] or [NAN]
     return {
         "initial": sum(s.entered < start and (s.left is None or s.left >= start) for s in stays),
         "entered": sum(during(s.entered) for s in stays),
@@ -272,6 +334,9 @@ def flow(stays, start, end, is_last, within, when):
         "oldest": max((end - s.entered for s in remaining), default=NAN),
         "share_within": np.mean(hits),
         "reneged": sum(during(time) for s in stays for time in s.reneges),
+        "overflowed": sum(during(time) for s in stays for time in s.overflows),
+        "share_waiting_within": np.mean([end - s.began <= within + 1e-9 for s in remaining] or [NAN]),
+        "share_delayed": np.mean([s.queued for s in ended] or [NAN]),
         "lost": sum(s.lost and during(s.left) for s in stays),
     }
 

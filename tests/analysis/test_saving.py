@@ -121,9 +121,9 @@ def test_a_file_that_cannot_be_loaded_says_why(result, path, monkeypatch):
     with pytest.raises(sk.InputError, match="damaged, or is not a file that simkit saved"):
         sk.load(path)
     with monkeypatch.context() as patch:
-        patch.setattr(storage, "FORMAT", 2)
+        patch.setattr(storage, "FORMAT", 3)
         result.save(path)
-    with pytest.raises(sk.InputError, match="newer simkit, in format version 2"):
+    with pytest.raises(sk.InputError, match="newer simkit, in format version 3"):
         sk.load(path)
 
 
