@@ -60,6 +60,7 @@ from .values import Gamma as Gamma
 from .values import Lognormal as Lognormal
 from .values import Normal as Normal
 from .values import Schedule as Schedule
+from .values import Shift as Shift
 from .values import Sim as Sim
 from .values import Triangular as Triangular
 from .values import Uniform as Uniform

@@ -14,7 +14,9 @@ class Limits:
     present: int = 2_000_000
     """Entities in the model at once."""
     rows: int = 5_000_000
-    """Rows in an interval table; blocks in a schedule over one run; steps of a drain in which nobody leaves."""
+    """Rows in an interval table; steps of a drain in which nobody leaves."""
+    blocks: int = 1_000_000
+    """Blocks that a repeating schedule goes through in one run."""
     moves: int = 500_000
     """Moves in one animation."""
 

@@ -27,7 +27,7 @@ from simkit.clock.notation import (
 )
 from simkit.errors import ModelError
 
-UNITS = {1: "s", 60: "min", 3600: "h", DAY: "d"}
+UNITS = {1: "s", 60: "min", 3600: "h", DAY: "d", WEEK: "w"}
 _MIDNIGHT = ClockTime(0)
 _LABELLED_SECONDS = 7000 * 365 * DAY  # calendars stop at the year 9999
 
@@ -42,6 +42,8 @@ class Clock:
 
     unit: str = "min"
     start: Any = None
+    closing: float | None = field(default=None, repr=False, compare=False)
+    """The duration of a drained run of at most a day, in which shifts do not repeat. None in any other run."""
     zone: dt.tzinfo | None = field(init=False, repr=False)
     seconds: float = field(init=False, repr=False, compare=False)
     """The seconds in one unit."""
@@ -54,7 +56,7 @@ class Clock:
     def __post_init__(self) -> None:
         seconds = SECONDS_IN.get(self.unit.lower(), 0) if isinstance(self.unit, str) else 0
         if seconds not in UNITS:
-            raise ModelError(f'time_unit={self.unit!r} is not a unit of time. Use "s", "min", "h" or "d".')
+            raise ModelError(f'time_unit={self.unit!r} is not a unit of time. Use "s", "min", "h", "d" or "w".')
         origin = None
         opening = _MIDNIGHT if self.start is None else clock_time(self.start)
         if opening is None and (origin := timestamp(self.start)) is not None and (time := clock_time(origin.time())):
@@ -79,7 +81,17 @@ class Clock:
         return hash((self.unit, self.start))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Clock, (self.unit, self.start)
+        return Clock, (self.unit, self.start, self.closing)
+
+    def for_run(self, duration: float, drain: bool) -> Clock:
+        """This clock, with the `closing` of such a run."""
+        closing = duration if drain and duration <= self.snap(DAY / self.seconds) else None
+        return self if closing == self.closing else Clock(self.unit, self.start, closing)
+
+    @property
+    def unit_name(self) -> str:
+        """The unit as it is printed."""
+        return "weeks" if self.unit == "w" else self.unit
 
     @property
     def has_start(self) -> bool:
@@ -192,6 +204,24 @@ class Clock:
         shift = self._wall_seconds(seconds) - seconds
         return times + (shift[:-1] - shift[-1]) / self.seconds
 
+    def month_starts(self, end: float) -> np.ndarray:
+        """The times between 0 and `end`, both left out, at which calendar months begin."""
+        if self.origin is None:
+            raise ModelError('Calendar months need a model whose start has a date, such as start="2024-03-01".')
+        if not end * self.seconds < _LABELLED_SECONDS:
+            raise ModelError(
+                "The run goes on past the end of the calendar, so it has no months. Give a length instead."
+            )
+        first, last = (
+            self._wall_seconds(np.array([0, end * self.seconds])).astype("datetime64[s]").astype("datetime64[M]")
+        )
+        months = pd.DatetimeIndex(np.arange(first + 1, last + 1).astype("datetime64[s]"))
+        if months.empty:
+            return np.empty(0)
+        local = months.tz_localize(self.zone, ambiguous=np.ones(len(months), bool), nonexistent="shift_forward")
+        times = self._since_origin(local)
+        return times[times < end]
+
     def label(self, t: float) -> str:
         """A clock time for people: "08:30", "Day 2 08:30", "Tue 08:30" or "2024-03-01 08:30"."""
         return self.labels([t])[0]
@@ -213,7 +243,7 @@ class Clock:
     def describe(self, t: float) -> str:
         """A time for an error message: "time 150 min (08:30)"."""
         label = self.label(t) if self.has_start else ""
-        return f"time {t:.10g} {self.unit}" + (f" ({label})" if label else "")
+        return f"time {t:.10g} {self.unit_name}" + (f" ({label})" if label else "")
 
     def _offset(self, value: Any) -> float | None:
         return float(value) if is_number(value) else length_in_seconds(value, self.seconds)

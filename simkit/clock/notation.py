@@ -32,6 +32,8 @@ SECONDS_IN = {name: seconds for seconds, names in _SPELLINGS.items() for name in
 _PART = r"(\d+(?:\.\d*)?|\.\d+)\s*([a-z]+)\s*"
 _TIME = re.compile(r"(\d{1,2})(?::(\d\d)(?::(\d\d(?:\.\d+)?))?)?\s*(?:([ap])\.?m?\.?)?")
 _DAY_AND_TIME = re.compile(r"(?:day\s*([1-9]\d*)\b|([a-z]+)\.?)?[,\s]*(.*)")
+_DAYS_AND_TIME = re.compile(r"([a-z]\D*?)(\d.*|noon|midnight)?")
+DASH = r"\s*(?:[-\u2010-\u2015\u2212]|\bto\b)\s*"
 _YEAR_FIRST = re.compile(r"\s*\d{4}([-/])(0?[1-9]|1[0-2])\1\d\d?(?!\d)")
 
 
@@ -93,6 +95,26 @@ def weekday_number(text: str) -> int | None:
     if len(text) >= 3:
         return next((number for number, name in enumerate(WEEKDAYS) if name.lower().startswith(text)), None)
     return None
+
+
+def weekdays_in(text: str) -> list[int]:
+    """The days in "Wed", "Mon-Fri", "Fri-Mon" or "Mon, Wed and Sat", from 0 for Monday. Empty for any other text."""
+    days: list[int] = []
+    for part in re.split(r"[,/&+]|\band\b", text.lower()):
+        ends = [weekday_number(name) for name in re.split(DASH, part, maxsplit=1)]
+        first, last = ends[0], ends[-1]
+        if first is None or last is None:
+            return []
+        days += [(first + ahead) % 7 for ahead in range((last - first) % 7 + 1)]
+    return list(dict.fromkeys(days))
+
+
+def on_each_day(moment: Any) -> list[Any]:
+    """The moments that "Mon-Fri 09:00" stands for. Any other moment stands for itself."""
+    match = _DAYS_AND_TIME.fullmatch(moment.strip().lower()) if isinstance(moment, str) else None
+    if match is None or len(days := weekdays_in(match[1].rstrip(", "))) < 2:
+        return [moment]
+    return [f"{WEEKDAYS[day][:3]} {match[2] or ''}".strip() for day in days]
 
 
 def clock_time(value: Any) -> ClockTime | None:

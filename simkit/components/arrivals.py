@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from simkit.clock import Clock
+from simkit.clock.headers import period_of_rates, unit_mismatch
 from simkit.clock.notation import SECONDS_IN, clock_time, is_number
-from simkit.components.arrival_times import blocks_within
 from simkit.components.base import MAPPINGS, Component, attribute_mistakes, description, is_whole, one_of
 from simkit.components.running import Running
 from simkit.components.source import OnDemandSource, TimedSource
@@ -22,9 +22,12 @@ from simkit.engine.run import Run
 from simkit.errors import ModelError
 from simkit.limits import limits
 from simkit.values import Kind, Schedule, Timetable, leaves, mean_of
-from simkit.values.base import brief
+from simkit.values.base import brief, column_of
+from simkit.values.layout import DAILY, form_of
+from simkit.values.schedule import needs_start
 
 _FORMS = ("gap=", "rate=", "counts=", "times=", "on_demand=")
+_PLAIN_NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")
 
 
 @description
@@ -121,20 +124,9 @@ class Arrivals(Component):
         column = self.times[name]
         return column.astype(object).where(column.notna(), None) if column.hasnans else column
 
-    def unit_mismatches(self, clock: Clock) -> dict[str, str]:
-        """For each column of numbers whose header named a unit other than the model's, what to say if it is a time."""
-        units = self.times.attrs.get("units") if isinstance(self.times, pd.DataFrame) else None
-        mismatches = {}
-        for name, unit in units.items() if isinstance(units, dict) else ():
-            differs = SECONDS_IN.get(str(unit), clock.seconds) != clock.seconds
-            if differs and name in self.times and self.times[name].dtype.kind in "iuf":
-                mend = f'unit="{unit}"' if name == "time" else f"lengths=[{name!r}]"
-                mismatches[name] = (
-                    f"the column {name!r} is in {unit} by its header, but the model takes plain numbers as "
-                    f"{clock.unit}. Give read_arrivals {mend} in place of any conversion of your own, or the Model "
-                    f'time_unit="{unit}".'
-                )
-        return mismatches
+    def plain_columns(self) -> list[str]:
+        """Those of them that hold plain numbers, and not lengths of time."""
+        return [name for name in self.columns() if pd.api.types.infer_dtype(self.times[name]) in _PLAIN_NUMBERS]
 
     def moments(self, clock: Clock) -> np.ndarray:
         """`times` on a model's clock, in the order given."""
@@ -143,16 +135,16 @@ class Arrivals(Component):
     def _written_times(self) -> Any:
         return self.times["time"] if isinstance(self.times, pd.DataFrame) else self.times
 
-    def _wraps_out_of_the_run(self, clock: Clock, duration: float, moments: np.ndarray) -> Any:
-        """A time of day that is earlier than the start's, and so falls on the next day, after the run."""
-        if moments.max() < duration or not 0 < clock.moment("00:00") <= moments.max():
-            return None
-        written = list(self._written_times())[int(moments.argmax())]
-        return written if (time := clock_time(written)) and time.weekday is None and time.day is None else None
+    def _late_clock_time(self, duration: float, moments: np.ndarray) -> Any:
+        """The last arrival as it was written, if it is a clock time that comes only after the run."""
+        written = list(self._written_times())[int(moments.argmax())] if moments.max() >= duration else None
+        return written if clock_time(written) else None
 
     def period(self, clock: Clock) -> float:
-        """The length of time that a rate is per."""
-        return 1.0 if self.per is None else clock.length(self.per)
+        """The length of time that a rate is per. A unit alone, such as "week", means one of it."""
+        if self.per is None:
+            return 1.0
+        return clock.length(f"1{self.per}" if isinstance(self.per, str) and self.per in SECONDS_IN else self.per)
 
     def expected(self, clock: Clock, duration: float) -> float | None:
         """About how many entities it brings in a run, or None where that is not known."""
@@ -171,31 +163,65 @@ class Arrivals(Component):
 
     def _scheduled(self, timetable: Timetable, per: float, duration: float) -> float:
         """How many times a Schedule of counts, or of rates that are `per` so long, brings entities in a run."""
-        groups = blocks = 0.0
-        if timetable.period:
-            turns, duration = divmod(duration, timetable.period)
+        groups = 0.0
+        if timetable.period and (turns := (duration - timetable.steady_from) // timetable.period) > 0:
+            duration -= turns * timetable.period
             lengths, values = timetable.one_period()
             groups = turns * (sum(values) if self.counts else sum(map(mul, lengths, values)) / per)
-            blocks = turns * len(values)
-        for start, end, value in blocks_within(timetable, duration) if duration else ():
+        for start, end, value in timetable.blocks_before(duration):
+            end = duration if end == math.inf else end
             groups += value * (min(end, duration) - max(start, 0)) / (end - start if self.counts else per)
-            blocks += 1
-        if blocks > limits.rows:
-            raise ModelError(f"its schedule has over {limits.rows:,} blocks in the run. Raise sk.limits.rows.")
         return groups
+
+    def _time_problem(self, clock: Clock, duration: float) -> str | None:
+        if mismatch := unit_mismatch(column_of(self.times), clock):
+            return mismatch
+        if not len(moments := self.moments(clock)):
+            return None
+        first, late = moments.min(), self._late_clock_time(duration, moments)
+        if first < 0:
+            return f"an arrival at {clock.describe(first)} is before the start. Move start=, or drop such rows."
+        if late and not clock.has_start:
+            return needs_start(f"there is an arrival at {late}", clock, duration)
+        if late and form_of(late) == DAILY and 0 < clock.moment("00:00") <= moments.max():  # so it wraps round
+            return f"an arrival at {late} is before the start. Move start=, or drop such rows."
+        if first >= duration:
+            return f"its first arrival, at {clock.describe(first)}, is too late. Change start= or duration=."
+        return None
+
+    def _schedule_problem(self, schedule: Schedule, clock: Clock, duration: float) -> str | None:
+        """Whether the numbers are counts or rates, and per what, must agree with the name of their column."""
+        if self.counts and (problem := schedule.count_problem(clock, duration)):
+            return f"in counts, {problem}"
+        if not (seconds := period_of_rates(schedule.column or "")):
+            return None
+        if self.counts:
+            blocks = schedule.timetable(clock).blocks_before(duration)
+            lengths = {min(end, duration) - start if end == math.inf else end - start for start, end, n in blocks if n}
+        else:
+            lengths = {self.period(clock)}
+        if all(math.isclose(length * clock.seconds, seconds) for length in lengths):
+            return None
+        per = next(
+            f"{seconds / SECONDS_IN[u]:g}{u}"
+            for u in ("w", "d", "h", "min", "s", "ms")
+            if not seconds % SECONDS_IN[u] or u == "ms"
+        )
+        return (
+            f"the column {schedule.column!r} holds rates per {per} by its name, but is used as "
+            f"{'the count in each period' if self.counts else f'rates per {self.per}'}. "
+            f'Give it as rate=, with per="{per}". If the name is wrong, change that.'
+        )
 
     def problems(self, clock: Clock, duration: float) -> Iterator[str]:
         if not self.period(clock):
             raise ModelError('per= must be a length of time above 0, such as "1h".')
-        if self.times is not None and (mismatch := self.unit_mismatches(clock).get("time")):
-            raise ModelError(mismatch)
-        if self.times is not None and len(moments := self.moments(clock)):
-            if (first := moments.min()) < 0:
-                yield f"an arrival at {clock.describe(first)} is before the start. Move start=, or drop such rows."
-            elif early := self._wraps_out_of_the_run(clock, duration, moments):
-                yield f"an arrival at {early} is before the start. Move start=, or drop such rows."
-            elif first >= duration:
-                yield f"its first arrival, at {clock.describe(first)}, is too late. Change start= or duration=."
+        if self.times is not None and (problem := self._time_problem(clock, duration)):
+            yield problem
+        if isinstance(schedule := self.counts or self.rate, Schedule) and (
+            problem := self._schedule_problem(schedule, clock, duration)
+        ):
+            yield problem
         expected = self.expected(clock, duration) or 0
         if expected == math.inf:
             yield "with gaps of 0, arrivals never end and no time passes. Give a gap above 0, or limit=."

@@ -37,11 +37,7 @@ class Limit:
 
     def to_come(self, now: float) -> set[int]:
         """The values that its schedule has yet to give."""
-        if self.timetable is None:
-            return set()
-        if self.timetable.period:
-            return set(map(_size, self.timetable.values))
-        return {_size(value) for start, _, value in self.timetable.blocks() if start > now}
+        return set() if self.timetable is None else set(map(_size, self.timetable.to_come(now)))
 
 
 class Capacities:
@@ -97,7 +93,7 @@ class Capacities:
     def horizon(self) -> float:
         """A length of time within which every schedule has shown all that it has."""
         timetables = [limit.timetable for limit in self.limits.values() if limit.timetable]
-        return max((each.period or max(start for start, _, _ in each.blocks()) for each in timetables), default=0.0)
+        return max((each.steady_from + (each.period or 0) for each in timetables), default=0.0)
 
     def _follow(self, limits: list[Limit], timer: Timer) -> Routine:
         run = self._run

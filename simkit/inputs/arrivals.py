@@ -12,7 +12,7 @@ from simkit.errors import InputError
 from simkit.inputs.cells import MISSING
 from simkit.inputs.numbers import looks_like_lengths, looks_numeric, read_lengths, read_numbers
 from simkit.inputs.table import Source, Table, open_table
-from simkit.inputs.time_columns import choose_time, names_hours
+from simkit.inputs.time_columns import choose_time
 from simkit.inputs.times import read_times
 from simkit.inputs.units import as_lengths, unit_of_lengths
 
@@ -36,7 +36,7 @@ def read_arrivals(
     that are plain numbers are in the model's unit, unless `unit` gives theirs.
 
     `lengths` names columns of numbers to make lengths of time, in the unit of their header, such as `service (sec)`.
-    For others with such a header, `attrs["units"]` notes the unit, and a model in another unit refuses them as times.
+    Others with such a header stay numbers, which a model in another unit refuses as times.
 
     A table with two readings raises InputError, which names the argument that settles it.
     """
@@ -46,10 +46,8 @@ def read_arrivals(
     mend = "Read counts by period with sk.read_schedule, or name one column of moments with time=."
     table.refuse(~np.isnan(times.ends), when[-1], "makes a period, not a moment", mend)
 
-    order, units = times.starts, {}
-    if times.as_written and not names_hours(when[-1]):
-        order, units["time"] = times.as_written
-    columns = {"time": order if units else times.moments(order)}
+    order = times.starts
+    columns = {"time": times.moments(order)}
     from_file = not isinstance(source, pd.DataFrame | pd.Series)
     to_convert = {table.find(name, "lengths") for name in ([lengths] if isinstance(lengths, str) else lengths)}
     for name in table.names:
@@ -61,8 +59,6 @@ def read_arrivals(
             if own_unit and name in to_convert:
                 cells = as_lengths(table, name, pd.Series(cells).to_numpy(dtype=float, na_value=np.nan), own_unit)
                 to_convert.remove(name)
-            elif own_unit:
-                units[attribute] = own_unit
             columns[attribute] = cells
     if to_convert:
         raise InputError(
@@ -72,8 +68,6 @@ def read_arrivals(
     log = pd.DataFrame(columns, copy=not from_file)
     if (np.diff(order) < 0).any():
         log = log.take(np.argsort(order, kind="stable")).reset_index(drop=True)
-    if units:
-        log.attrs["units"] = units
     return log
 
 

@@ -187,6 +187,7 @@ class Model:
 
     def _changed(self) -> None:
         self.__dict__.pop("_plan", None)
+        self.__dict__["clock"] = self.clock.for_run(self.duration, self.drain)
 
 
 def _components_in(step: Any) -> list[Component]:

@@ -15,10 +15,10 @@ from simkit.errors import ModelError
 from simkit.model.attribute_checks import attribute_problems
 from simkit.model.fork_checks import fork_problems
 from simkit.model.network import Network, reach
+from simkit.model.unit_checks import unit_problems
 from simkit.routing import Branches, Itinerary, OpenChoice, Shortest
 from simkit.values import Attribute, Kind, Schedule, problems, walk
 from simkit.values.base import brief
-from simkit.values.kinds import TIMES
 from simkit.values.questions import BRANCHING
 
 Problems = Iterator[tuple[Named, str]]
@@ -30,7 +30,7 @@ def problems_in(network: Network, clock: Clock, duration: float, backgrounds: li
     found = [
         *_name_problems(network),
         *_value_problems(network, clock, duration),
-        *_unit_problems(network, clock),
+        *unit_problems(network, clock),
         *_rule_problems(network, clock),
         *_link_problems(network),
         *_reach_problems(network),
@@ -65,7 +65,7 @@ def _value_problems(network: Network, clock: Clock, duration: float) -> Problems
         elif (id(value), kind) in judged:
             found = judged[id(value), kind]
         else:
-            found = judged[id(value), kind] = problems(value, clock, kind) or _unreached(value, clock, duration)
+            found = judged[id(value), kind] = problems(value, clock, kind) or _schedule_problems(value, clock, duration)
         return found and [f"in {name}, {text}" for text in found]
 
     for component, values in network.values.items():
@@ -89,22 +89,8 @@ def _value_problems(network: Network, clock: Clock, duration: float) -> Problems
                 yield resource, text
 
 
-def _unreached(value: Any, clock: Clock, duration: float) -> list[str]:
-    return [
-        text
-        for each in walk(value)
-        if isinstance(each, Schedule) and (text := each.timetable(clock).unreached(duration))
-    ]
-
-
-def _unit_problems(network: Network, clock: Clock) -> Problems:
-    for source in network.sources:
-        if isinstance(source, Arrivals) and source.times is not None and (mismatches := source.unit_mismatches(clock)):
-            for component, values in network.values.items():
-                for name, (value, kind) in values.items():
-                    for each in walk(value) if kind in TIMES else ():
-                        if isinstance(each, Attribute) and each.name in mismatches:
-                            yield component, f"in {name}, {mismatches[each.name]}"
+def _schedule_problems(value: Any, clock: Clock, duration: float) -> list[str]:
+    return [text for each in walk(value) if isinstance(each, Schedule) for text in each.problems(clock, duration)]
 
 
 def _rule_problems(network: Network, clock: Clock) -> Problems:

@@ -81,15 +81,15 @@ def percent(share: float, places: int = 0) -> str:
 
 def time(value: float, clock: Clock) -> str:
     """A measured time, in the model's unit: "12.3 min"."""
-    return f"{number(value)}\N{NO-BREAK SPACE}{clock.unit}"
+    return f"{number(value)}\N{NO-BREAK SPACE}{clock.unit_name}"
 
 
 def length(value: float, clock: Clock) -> str:
     """A chosen length of time, in the largest unit that keeps it whole: "20 s", "90 min", "8 h"."""
     seconds = round(value * clock.seconds, 6)
-    for size, unit in ((86400, "days"), (3600, "h"), (60, "min"), (1, "s")):
+    for size, unit in ((604800, "weeks"), (86400, "days"), (3600, "h"), (60, "min"), (1, "s")):
         whole = seconds / size
-        if whole >= (2 if unit == "days" else 1) and whole.is_integer() and (size >= clock.seconds or whole < 120):
+        if whole >= (2 if size >= 86400 else 1) and whole.is_integer() and (size >= clock.seconds or whole < 120):
             return f"{whole:,.0f}\N{NO-BREAK SPACE}{unit}"
     return time(value, clock)
 
@@ -102,7 +102,7 @@ def elapsed_unit(blueprint: Blueprint) -> tuple[float, str]:
             whole = blueprint.duration * clock.seconds / seconds
             if seconds > clock.seconds and whole >= fewest and whole.is_integer():
                 return seconds / clock.seconds, name
-    return 1, clock.unit
+    return 1, clock.unit_name
 
 
 def periods(edges: np.ndarray, blueprint: Blueprint) -> list[str]:

@@ -28,5 +28,6 @@ from simkit.values.selectors import Attribute as Attribute
 from simkit.values.selectors import By as By
 from simkit.values.selectors import Choice as Choice
 from simkit.values.selectors import Cycle as Cycle
+from simkit.values.shift import Shift as Shift
 from simkit.values.streams import Streams as Streams
 from simkit.values.timetable import Timetable as Timetable

@@ -29,6 +29,9 @@ class cached(Generic[T]):
 class Value:
     """An immutable description of how to get a value. Two that were written alike are equal."""
 
+    column: str | None = None
+    """The name of the column of plain numbers that it was made from, which may say what unit they are in."""
+
     def parts(self) -> tuple[Any, ...]:
         """The values nested directly in this one."""
         return ()
@@ -91,6 +94,12 @@ def brief(value: Any) -> str:
     """A value's repr, cut to fit in a message."""
     text = repr(plain(value))
     return text if len(text) <= 100 else f"{text[:96]} ..."
+
+
+def column_of(values: Any) -> str | None:
+    """The name of a pandas Series or Index of plain numbers."""
+    name = getattr(values, "name", None)
+    return name if isinstance(name, str) and hasattr(values, "dtype") and values.dtype.kind in "iuf" else None
 
 
 def as_tuple(values: Any, example: str) -> tuple[Any, ...]:

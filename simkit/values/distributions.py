@@ -14,7 +14,7 @@ from simkit.clock import Clock
 from simkit.clock.clock import UNITS
 from simkit.clock.notation import is_number, length_in_seconds
 from simkit.errors import ModelError
-from simkit.values.base import Value, as_tuple, brief, plain
+from simkit.values.base import Value, as_tuple, brief, column_of, plain
 from simkit.values.streams import Sampler
 
 _IN_SECONDS = Clock("s")
@@ -273,6 +273,7 @@ class Empirical(Distribution):
 
     def __init__(self, samples: Any) -> None:
         self._describe(samples=as_tuple(samples, "sk.Empirical([2.5, 3.1, 4.0])"))
+        self._set(column=column_of(samples))
 
     def lowest(self, clock: Clock) -> float:
         return self.numbers(clock)[0].min().item()

@@ -12,19 +12,24 @@ import numpy as np
 import pandas as pd
 
 from simkit.clock import Clock
-from simkit.clock.notation import DAY, WEEK, clock_time, is_number, length_in_seconds, timestamp
+from simkit.clock.notation import DAY, WEEK, clock_time, is_number, length_in_seconds, on_each_day, timestamp
 from simkit.errors import ModelError
 from simkit.values.base import brief
 from simkit.values.timetable import Timetable
 
 # The forms of a moment: a length after the start, a time on every day, on one weekday, on one day of the run, a date.
 OFFSET, DAILY, WEEKLY, RUN_DAY, DATED = "offset", "daily", "weekly", "run day", "dated"
+_OPEN_ENDED = (
+    "the block from {} has no end of its own, so its count would be spread until {}. End it with one more key, whose "
+    'count is 0, as in {{"10:00": 30, "11:00": 0}}, or give the ends with sk.Schedule.periods.'
+)
 
 
 def form_of(moment: Any) -> str:
+    """Which of those forms a moment has. Raises ModelError if it is no moment."""
     if (is_number(moment) and math.isfinite(moment)) or length_in_seconds(moment) is not None:
         return OFFSET
-    if (time := clock_time(moment)) is not None:
+    if (time := clock_time(on_each_day(moment)[0])) is not None:
         return RUN_DAY if time.day is not None else DAILY if time.weekday is None else WEEKLY
     if timestamp(moment) is not None:
         return DATED
@@ -39,7 +44,8 @@ def forms_of(moments: Sequence[Any]) -> frozenset[str]:
 
 def lay_out_keys(clock: Clock, entries: dict[Any, Any], forms: frozenset[str], repeat: Any) -> Timetable:
     """Each value holds until the next key."""
-    keys, values = list(entries), list(entries.values())
+    keys = [each for key in entries for each in on_each_day(key)]
+    values = [value for key, value in entries.items() for _ in on_each_day(key)]
     period = _period(clock, forms, repeat)
     edges = _place(clock, keys, forms, period)
     if period and period == _natural_period(clock, forms):
@@ -80,7 +86,7 @@ def lay_out_blocks(clock: Clock, values: Sequence[Any], every: Any, start: Any, 
                 f"to come. Give repeat, or start={earlier:g} for the first, or start={first:g} for the second."
             )
     edges = [clock.snap(first + step * block) for block in range(len(values) + 1)]
-    return _with_zeros(clock, edges[:-1], edges[1:], values, forms, period)
+    return with_zeros(clock, edges[:-1], edges[1:], values, forms, period)
 
 
 def lay_out_periods(
@@ -107,7 +113,7 @@ def lay_out_periods(
     for i in np.flatnonzero(lows[1:] < highs[:-1])[:1]:
         first, second = (starts[each] for each in order[i : i + 2].tolist())
         raise ModelError(f"Schedule: the periods from {first} and from {second} overlap.")
-    return _with_zeros(clock, lows.tolist(), highs.tolist(), [values[i] for i in order.tolist()], forms, period)
+    return with_zeros(clock, lows.tolist(), highs.tolist(), [values[i] for i in order.tolist()], forms, period)
 
 
 def lay_out_held(clock: Clock, entries: dict[Any, Any], forms: frozenset[str], repeat: Any) -> Timetable:
@@ -130,7 +136,7 @@ def lay_out_held(clock: Clock, entries: dict[Any, Any], forms: frozenset[str], r
     return Timetable(clock, edges.tolist(), values, extent=extent)
 
 
-def _with_zeros(
+def with_zeros(
     clock: Clock,
     lows: list[float],
     highs: list[float],
@@ -138,6 +144,7 @@ def _with_zeros(
     forms: frozenset[str],
     period: float | None,
 ) -> Timetable:
+    """Each value from its low to its high, which are in order, and 0 outside them."""
     if any(map(le, highs, lows)):
         raise ModelError("Schedule: a period has no length. Each must end after it starts.")
     again = clock.snap(lows[0] + period) if period else math.inf
@@ -159,6 +166,53 @@ def _with_zeros(
     if edges[0] > 0:
         edges, filled = [0.0, *edges], [0, *filled]
     return Timetable(clock, edges, filled, extent=(lows[0], highs[-1]) if DATED in forms else None)
+
+
+def lay_out_dates(clock: Clock, dates: Sequence[Any]) -> Timetable:
+    """1 from midnight to midnight on each of these dates or days of the run, and otherwise 0."""
+    days = sorted({clock.snap(_midnight(clock, date)) for date in dates})
+    marks = {-math.inf: 0} | {clock.elapsed(day + DAY / clock.seconds): 0 for day in days}
+    marks |= {clock.elapsed(day): 1 for day in days}
+    return Timetable(clock, sorted(marks), [marks[edge] for edge in sorted(marks)])
+
+
+def _midnight(clock: Clock, date: Any) -> float:
+    """How far a wall clock moves from the start until the day begins."""
+    if (day := clock_time(date)) is not None:
+        return clock.on_the_wall(day)
+    stamp = pd.Timestamp(date).tz_localize(None)
+    if clock.origin is None:
+        raise ModelError(
+            f'except_on with dates needs a model whose start has a date, such as start="{stamp:%Y-%m-%d}".'
+        )
+    return (stamp - clock.origin.tz_localize(None)) / pd.Timedelta(seconds=clock.seconds)
+
+
+def open_ended(
+    clock: Clock, timetable: Timetable, keys: list[Any], forms: frozenset[str], duration: float
+) -> str | None:
+    """The problem, if the last of these keys begins a block of counts that may be meant to be as long as the others."""
+    if timetable.period and forms == {OFFSET}:
+        return None  # `repeat` is its end
+    keys = [each for key in keys for each in on_each_day(key)]
+    if timetable.period:
+        # The last is the one written last, or the latest on the clock. It runs on to the first.
+        lasts = [keys[-1], keys[int(np.argmax(_wall_times(clock, keys, upcoming=False)))]]
+        *others, longest = sorted(clock.snap(n) for n, count in zip(*timetable.one_period(), strict=True) if count) or [
+            0
+        ]
+        for key in lasts if longest > max(others, default=0) else ():
+            start, end, _ = timetable.around(clock.moment(key))
+            is_met = start < duration or end > timetable.period
+            if timetable.at(start) and is_met and (end - start > others[-1] if others else end > duration):
+                return _OPEN_ENDED.format(brief(key), clock.labels([start, end])[1])
+        return None
+    starts = np.sort(clock.moments(keys))
+    steps, last = set(clock.snap_all(np.diff(starts))), clock.snap(duration - starts[-1])
+    odd_one_out = len(keys) > 2 and len(steps) == 1 and last not in steps
+    if last > 0 and timetable.at(duration) and (odd_one_out or (forms != {OFFSET} and last > max(steps, default=last))):
+        return _OPEN_ENDED.format(brief(max(keys, key=clock.moment)), "the end of the run")
+    return None
 
 
 def _natural_period(clock: Clock, forms: frozenset[str]) -> float | None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from simkit.clock.notation import is_number
 from simkit.errors import ModelError
-from simkit.values.base import Value, as_dict, as_tuple, brief
+from simkit.values.base import Value, as_dict, as_tuple, brief, column_of
 
 _NO_DEFAULT: Any = object()
 
@@ -39,6 +39,7 @@ class Choice(Value):
                 "or give whole numbers as weights."
             )
         self._set(shares={outcome: share / total for outcome, share in given.items()}, _given=given)
+        self._set(column=column_of(getattr(shares, "index", None)))
 
     def parts(self) -> tuple[Any, ...]:
         return tuple(self.shares)
@@ -53,7 +54,7 @@ class Cycle(Value):
     values: tuple[Any, ...]
 
     def __init__(self, values: Sequence[Any]) -> None:
-        self._set(values=as_tuple(values, "sk.Cycle([2, 3, 5])"))
+        self._set(values=as_tuple(values, "sk.Cycle([2, 3, 5])"), column=column_of(values))
 
     def parts(self) -> tuple[Any, ...]:
         return self.values
@@ -73,6 +74,7 @@ class By(Value):
 
     def __init__(self, attributes: str | Sequence[str], cases: Mapping[Any, Any], default: Any = _NO_DEFAULT) -> None:
         example = 'sk.By("residency", {"citizen": 2, "visitor": 5})'
+        self._set(column=column_of(cases))
         if isinstance(attributes, str):
             names, cases = (attributes,), as_dict(cases, example)
         else:

@@ -117,8 +117,8 @@ def test_repeat(write, blocks):
     assert blocks(sk.read_schedule(daily, repeat=False), "06:00", 99) == MORNING[:2]
     dated = write(table("time", "2024-03-01 07:00", "2024-03-01 08:00"))
     assert blocks(sk.read_schedule(dated, repeat="7d"), FRIDAY) == MORNING[:2]
-    assert "never reaches" in sk.read_schedule(dated).timetable(Clock("h", FRIDAY)).unreached(24)
-    assert "never reaches" in sk.read_schedule(dated, gaps="hold").timetable(Clock("h", FRIDAY)).unreached(24)
+    assert "never reaches" in sk.read_schedule(dated).problems(Clock("h", FRIDAY), 24)[0]
+    assert "never reaches" in sk.read_schedule(dated, gaps="hold").problems(Clock("h", FRIDAY), 24)[0]
 
 
 def test_gaps(write, blocks):

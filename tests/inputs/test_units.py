@@ -25,24 +25,65 @@ def exits(log, attribute, unit):
 )
 def test_a_log_gives_the_same_run_in_any_unit(write, text, attribute):
     path, time = write(text), text.replace(";", ",").split(",")[0]
-    unit = sk.read_arrivals(path, time).attrs["units"]["time"]
-    log = sk.read_arrivals(path, time, unit=unit, lengths=attribute)
+    log = sk.read_arrivals(path, time, lengths=attribute)
     assert exits(log, attribute, "min") == pytest.approx([1.5, 6.5])
     assert exits(log, attribute, "s") == pytest.approx([90, 390])
 
 
 def test_numbers_stay_numbers_and_suit_a_model_in_their_own_unit(write):
     log = sk.read_arrivals(write("arrival_s,service_s\n300,90\n60,30\n"), "arrival_s")
-    assert log.to_numpy().tolist() == [[60, 30], [300, 90]]
+    assert log["service_s"].tolist() == [30, 90]
     assert exits(log, "service_s", "s") == [90, 390]
 
 
-@pytest.mark.parametrize(("options", "column"), [({}, "time"), ({"unit": "s"}, "service_s")])
-def test_a_model_in_another_unit_refuses_them_as_times(write, options, column):
-    mend = 'unit="s" in place' if column == "time" else r"lengths=\['service_s'\]"
-    log = sk.read_arrivals(write("arrival_s,service_s\n60,30\n300,90\n"), "arrival_s", **options)
-    with pytest.raises(sk.ModelError, match=f"'{column}' is in s by its header.*as min.*{mend}"):
-        exits(log.head(1), "service_s", "min")
+@pytest.mark.parametrize(
+    "load",
+    [
+        lambda path: sk.read_arrivals(path, "time"),
+        lambda path: sk.read_arrivals(path, "time").merge(pd.DataFrame({"kind": ["a"], "fee": [2]})),
+        pd.read_csv,
+        lambda path: pd.read_csv(path).astype(object),
+    ],
+)
+def test_a_model_in_another_unit_refuses_them_as_times(write, load):
+    with pytest.raises(sk.ModelError, match=r"'service_s' is in s by its name.*as min.*to_timedelta.*rename"):
+        exits(load(write("time,service_s,kind\n1,30,a\n5,90,a\n")), "service_s", "min")
+
+
+SECONDS = pd.DataFrame({"kind": ["a", "a"], "service_s": [30, 90]})
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        sk.Empirical(SECONDS["service_s"]),
+        sk.Cycle(SECONDS["service_s"]),
+        sk.Choice(SECONDS["service_s"].value_counts()),
+        sk.By("kind", SECONDS.groupby("kind")["service_s"].mean()),
+        sk.Schedule.blocks(SECONDS["service_s"], every=30),
+    ],
+    ids=repr,
+)
+@pytest.mark.parametrize("as_attribute", [False, True])
+def test_so_it_does_any_value_made_from_such_a_column(value, as_attribute):
+    def check(unit, time):
+        model = sk.Model("Desk", duration=60, time_unit=unit)
+        arrivals = sk.Arrivals("In", times=[0], attributes={"kind": "a", "work": value})
+        model.connect(arrivals, sk.Process("Desk", time=time), sk.Exit("Out"))
+        model.check()
+
+    time = sk.Attribute("work") if as_attribute else value
+    check("s", time)
+    check("min", 1)
+    with pytest.raises(sk.ModelError, match="'service_s' is in s by its name"):
+        check("min", time)
+
+
+def test_so_it_does_such_a_column_of_arrival_times():
+    model = sk.Model("Desk", duration=60)
+    model.connect(sk.Arrivals("In", times=pd.Series([10, 20], name="arrival_s")), sk.Exit("Out"))
+    with pytest.raises(sk.ModelError, match="'arrival_s' is in s by its name"):
+        model.check()
 
 
 def test_they_may_be_converted_into_a_new_column_or_into_lengths(write):
@@ -74,7 +115,9 @@ def test_a_header_that_names_a_unit_gives_lengths(write, header, seconds):
 )
 def test_other_headers_give_plain_numbers(write, header):
     log = sk.read_arrivals(write(f"time,{header},temp_max\n1,2,9\n2,3,9\n"), "time")
-    assert (log[header].tolist(), log.attrs) == ([2, 3], {})
+    assert log[header].tolist() == [2, 3]
+    with pytest.raises(sk.InputError, match="is not one"):
+        sk.read_arrivals(write(f"time,{header},temp_max\n1,2,9\n"), "time", lengths=header)
 
 
 @pytest.mark.parametrize(
@@ -93,8 +136,6 @@ def test_other_headers_give_plain_numbers(write, header):
 def test_the_times_of_a_log_and_of_a_schedule(write, blocks, header, options, minutes):
     path = write(f"{header},n\n9,1\n10,2\n")
     log = sk.read_arrivals(path, header, **options)
-    if log.attrs:
-        log = sk.read_arrivals(path, header, unit=log.attrs["units"]["time"])
     assert Clock("min", "08:00").moments(log["time"]).tolist() == pytest.approx(minutes)
     laid_out = blocks(sk.read_schedule(path, header, **options), "08:00", 1000, "min")
     assert [start for start, _, _ in laid_out] == pytest.approx(minutes)

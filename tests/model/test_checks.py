@@ -227,5 +227,3 @@ def test_a_repeating_schedule_is_summed_over_whole_and_part_periods():
     # Three periods, and then 5 of the gap, the first block and half of the second.
     assert source(counts=schedule).expected(model.clock, 110) == pytest.approx(3 * 8 + 2 + 3)
     assert source(rate=schedule, per=2).expected(model.clock, 110) == pytest.approx((3 * 80 + 20 + 30) / 2)
-    with pytest.raises(sk.ModelError, match="blocks in the run"):
-        source(counts=schedule).expected(model.clock, 1e12)

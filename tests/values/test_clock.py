@@ -100,7 +100,7 @@ def test_columns_of_moments():
         clock.moments([1, None])
 
 
-@pytest.mark.parametrize("arguments", [("weeks",), (60,), ("min", 6), ("min", "24:00"), ("min", "1 March")])
+@pytest.mark.parametrize("arguments", [("months",), (60,), ("min", 6), ("min", "24:00"), ("min", "1 March")])
 def test_bad_unit_or_start(arguments):
     with pytest.raises(ModelError, match=r"Use|Write"):
         Clock(*arguments)

@@ -90,8 +90,8 @@ def test_bad_schedules(make, message):
     [("2024-03-01", False), ("2024-03-01 00:01", True), ("2024-03-02 01:59", True), ("2024-03-02 02:00", False)],
 )
 def test_a_dated_schedule_must_be_reached(start, reached):
-    problem = Schedule.blocks([1, 2], every=1, start="2024-03-02").timetable(Clock("h", start)).unreached(24)
-    assert problem is None if reached else "2024-03-02 00:00 to 2024-03-02 02:00" in problem
+    problem = Schedule.blocks([1, 2], every=1, start="2024-03-02").problems(Clock("h", start), 24)
+    assert not problem if reached else "2024-03-02 00:00 to 2024-03-02 02:00" in problem[0]
 
 
 def test_a_timetable_is_made_once_for_each_clock():
