@@ -9,9 +9,9 @@ import numpy as np
 
 from simkit.analysis.arrays import merge_events, settle, sort_codes
 from simkit.analysis.classes import Classes
-from simkit.analysis.history import UNSERVED
+from simkit.analysis.history import UNSERVED, History
 from simkit.analysis.measures import COUNTS, TIMES, Columns
-from simkit.analysis.stays import MISSED, UNQUEUED, UNTIMED
+from simkit.analysis.stays import MISSED, PART, UNQUEUED, UNTIMED, Stays
 from simkit.analysis.table import TableStays
 from simkit.analysis.window import Window
 
@@ -33,6 +33,7 @@ class Question(NamedTuple):
     when: str
     whole: bool
     stays: bool
+    occupancy: bool
 
 
 class Lengths(NamedTuple):
@@ -46,41 +47,46 @@ class Lengths(NamedTuple):
 
 def measure_counts(
     out: np.ndarray,
+    stays: Stays,
     key: np.ndarray,
-    enter: np.ndarray,
-    leave: np.ndarray,
     cell_out: np.ndarray,
     lasting: np.ndarray,
-    time: np.ndarray,
+    history: History,
     question: Question,
-) -> None:
-    """Fill in COUNTS and `oldest` in `out`, indexed [column, key, interval].
+) -> list[np.ndarray]:
+    """Fill in COUNTS and `oldest` in `out`, indexed [column, key, interval], and give any `Table.occupancy`.
 
     A stay that is not among the `lasting` was over in an instant, so it adds to no level and is never the oldest.
     """
     keys, window, at = out.shape[1], question.window, question.columns.at
-    enter = enter.take(lasting)
-    earliest = np.full(keys * window.width, len(time) - 1)
-    np.minimum.at(earliest, cell_out.take(lasting), enter)
-    # The first row at which anybody entered who leaves after each interval.
+    enter = stays.enter.take(lasting)
+    earliest = np.full(keys * window.width, np.inf)
+    np.minimum.at(earliest, cell_out.take(lasting), history.since.take(enter))
+    # The first time at which anybody entered who leaves after each interval.
     earliest = np.minimum.accumulate(earliest.reshape(keys, -1)[:, :1:-1], axis=1)[:, ::-1]
 
-    level, lasts, starts = levels(key.take(lasting), keys, enter, leave.take(lasting), time, window)
+    level, lasts, starts = _levels(key.take(lasting), keys, enter, stays.leave.take(lasting), history.time, window)
     seen = lasts > 0
-    lasts *= level
     initial, left = level.take(starts), np.bincount(cell_out, minlength=len(starts))
     remaining = np.concatenate((initial[1:], initial[:1]))
     least = np.minimum.reduceat(np.where(seen, level, len(level)), starts)
+    level *= seen
+    occupancy = []
+    if question.occupancy:
+        bounds = zip(starts[1 :: window.width].tolist(), starts[window.width - 1 :: window.width].tolist(), strict=True)
+        occupancy = [np.bincount(level[start:stop], lasts[start:stop]) for start, stop in bounds]
+    lasts *= level
     counts = initial, left + remaining - initial, left, remaining, least
-    found = np.concatenate((*counts, np.add.reduceat(lasts, starts), np.maximum.reduceat(level * seen, starts)))
+    found = np.concatenate((*counts, np.add.reduceat(lasts, starts), np.maximum.reduceat(level, starts)))
     out[: len(COUNTS)] = found.reshape(len(COUNTS), keys, -1)[:, :, 1:-1]
     out[at["mean_count"]] /= window.lengths
-    out[at["oldest"]] = np.where(out[at["remaining"]] > 0, window.edges[1:] - time.take(earliest), np.nan)
+    out[at["oldest"]] = np.where(out[at["remaining"]] > 0, window.edges[1:] - earliest, np.nan)
     if window.is_empty:
         out[at["min_count"] : len(COUNTS)] = out[at["remaining"]]
+    return occupancy
 
 
-def levels(
+def _levels(
     key: np.ndarray, keys: int, enter: np.ndarray, leave: np.ndarray, time: np.ndarray, window: Window
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Every key's comings and goings in order, with the starts of its cells among them.
@@ -105,13 +111,15 @@ def measure_times(out: np.ndarray, stays: Lengths, question: Question) -> None:
     # What is not to count goes in cell 0, which is before the window.
     cell, positive = stays.cell * stays.finished, stays.length > 0
     lasting = positive.nonzero()[0]
-    out[at["ended"]] = out[at["timed"]] = window.tally(cell, keys)
+    delayed = lasting
     if stays.flags.any():
-        out[at["share_delayed"]] = window.tally(cell * (positive & (stays.flags & UNQUEUED == 0)), keys)
-        cell *= stays.flags & UNTIMED == 0
-        out[at["timed"]] = window.tally(cell, keys)
-    else:
-        out[at["share_delayed"]] = window.tally(cell.take(lasting), keys)
+        cell *= stays.flags & PART == 0
+        delayed = lasting[stays.flags.take(lasting) & UNQUEUED == 0]
+    out[at["ended"]] = out[at["timed"]] = window.tally(cell, keys)
+    out[at["share_delayed"]] = window.tally(cell.take(delayed), keys)
+    if len(untimed := (stays.flags & UNTIMED).nonzero()[0]):
+        out[at["timed"]] -= window.tally(cell.take(untimed), keys)
+        cell[untimed] = 0
     timed = np.zeros((keys, window.width), dtype=np.intp)
     timed[:, 1:-1] = out[at["timed"]]
     times = _times(stays.length.take(lasting), cell.take(lasting), timed.ravel())
@@ -160,7 +168,7 @@ def judge(waits: Lengths, decided: np.ndarray | bool, within: float) -> tuple[np
     """
     miss = (waits.length > within) | (waits.flags & (MISSED | UNSERVED) > 0)
     hit = ~miss & waits.finished & (waits.flags & UNTIMED == 0)
-    return hit | (miss & decided), hit
+    return hit | (miss & decided & (waits.flags & PART == 0)), hit
 
 
 def count_waiting_within(
@@ -183,7 +191,7 @@ def count_waiting_within(
 def table_stays(stays: Lengths, judged: np.ndarray, hit: np.ndarray, window: Window) -> TableStays:
     """The stays that are in the window, with the unfinished in its nearest interval."""
     key, column = np.divmod(stays.cell, window.width)
-    kept = (~stays.finished | (column > 0)).nonzero()[0]
+    kept = ((~stays.finished | (column > 0)) & (stays.flags & PART == 0)).nonzero()[0]
     cell = key.astype(np.intp) * window.count + (column.clip(1, window.count) - 1)
     counted, missed = stays.finished & (stays.flags & UNTIMED == 0), stays.flags & (MISSED | UNSERVED) > 0
     return TableStays(*(each.take(kept) for each in (cell, stays.length, stays.finished, counted, missed, judged, hit)))

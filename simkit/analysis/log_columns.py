@@ -2,38 +2,52 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from simkit.log import AttributeLog, CapacityChange, Log
+from simkit.log import AttributeLog, CapacityChange, Log, StepName, StockLog, TripLog
 
 # These names are the saved format, so they are written out here and not taken from the classes.
-_ROWS = ("time", "entity", "kind", "index")
-_OPTIONAL_ROWS = ("copy", "riding")
+_ROWS = ("time", "entity", "kind", "index", "copy", "riding")
 _CAPACITY = {"time": float, "row": int, "is_resource": bool, "index": int, "scheduled": float, "actual": float}
 _ATTRIBUTE = ("entity", "row", "values")
+_STOCK = ("time", "row", "stock", "event", "entity", "amount", "level")
+_TRIP = ("start", "end", "row", "resource", "unit", "entity", "origin", "destination", "loaded", "locations")
 
 
-def to_columns(log: Log) -> dict[str, Any]:
-    columns = {name: getattr(log, name) for name in (*_ROWS, *_OPTIONAL_ROWS) if getattr(log, name) is not None}
+def to_saved(log: Log) -> tuple[dict[str, Any], dict[str, Any]]:
+    """JSON-ready data, and columns."""
+    columns = {name: getattr(log, name) for name in (*_ROWS, "elapsed") if getattr(log, name) is not None}
     for field, kind in _CAPACITY.items():
         columns[f"capacity_{field}"] = np.array([getattr(change, field) for change in log.capacities], dtype=kind)
-    for number, attribute in enumerate(log.attributes.values()):
-        columns |= {f"attribute_{number}_{field}": getattr(attribute, field) for field in _ATTRIBUTE}
-    return columns
+    attributes = [(f"attribute_{number}", each, _ATTRIBUTE) for number, each in enumerate(log.attributes.values())]
+    for prefix, table, fields in (*attributes, ("stock", log.stock, _STOCK), ("trip", log.trips, _TRIP)):
+        if table is not None:
+            columns |= {f"{prefix}_{field}": getattr(table, field) for field in fields}
+    steps = [[step.part, step.name, step.state] for step in log.steps]
+    return {"end": float(log.end), "attributes": list(log.attributes), "steps": steps}, columns
 
 
-def from_columns(columns: dict[str, Any], attributes: list[str], end: float) -> Log:
-    changes = zip(*(columns[f"capacity_{field}"].tolist() for field in _CAPACITY), strict=True)
+def from_saved(about: dict[str, Any], columns: dict[str, Any]) -> Log:
+    """The log that `to_saved` was given. Format 1 has no starting state, steps, stock or trips."""
+
+    def table(prefix: str, fields: Iterable[str]) -> dict[str, Any]:
+        return {field: columns[f"{prefix}_{field}"] for field in fields}
+
+    changes = zip(*(column.tolist() for column in table("capacity", _CAPACITY).values()), strict=True)
+    columns = {"copy": None, "riding": None} | columns
     return Log(
         **{name: columns[name] for name in _ROWS},
-        copy=columns.get("copy"),
-        riding=columns.get("riding"),
         attributes={
-            name: AttributeLog(**{field: columns[f"attribute_{number}_{field}"] for field in _ATTRIBUTE})
-            for number, name in enumerate(attributes)
+            name: AttributeLog(**table(f"attribute_{number}", _ATTRIBUTE))
+            for number, name in enumerate(about["attributes"])
         },
         capacities=[CapacityChange(**dict(zip(_CAPACITY, change, strict=True))) for change in changes],
-        end=end,
+        end=about["end"],
+        elapsed=columns.get("elapsed", np.empty(0)),
+        steps=tuple(StepName(*step) for step in about.get("steps", ())),
+        stock=StockLog(**table("stock", _STOCK)) if "stock_time" in columns else None,
+        trips=TripLog(**table("trip", _TRIP)) if "trip_start" in columns else None,
     )

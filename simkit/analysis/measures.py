@@ -8,34 +8,40 @@ import numpy as np
 
 COUNTS = ("initial", "entered", "left", "remaining", "min_count", "mean_count", "max_count")
 TIMES = ("min_time", "mean_time", "p50_time", "p90_time", "p95_time", "max_time")
-SHARES = ("utilization", "blocked", "reserved", "down")
+SHARES = ("utilization", "blocked", "reserved", "down", "maintenance", "no_staff")
 """The shares of place-time that do not overlap."""
+PART_SHARES = ("setup", "travelling", "oee", "occupancy")
+"""The shares of place-time that are parts of those."""
 WITHIN = ("share_within", "share_waiting_within")
-TALLIES = ("reneged", "lost", "overflowed")
+TALLIES = ("reneged", "lost", "overflowed", "used", "finished")
 MEASURES = (
-    *(*COUNTS, *TIMES, "oldest", *WITHIN, "capacity", *SHARES, "overtime", *TALLIES),
-    *("share_delayed", "occupancy", "share_full"),
+    *(*COUNTS, *TIMES, "oldest", *WITHIN, "share_delayed"),
+    *("capacity", *SHARES, *PART_SHARES, "share_full", "overtime", *TALLIES),
 )
-ADDITIVE = ("initial", "entered", "left", "remaining", "mean_count", *SHARES, "overtime", *TALLIES, "occupancy")
+STOCK_MEASURES = (*COUNTS, "share_empty", "orders")
+ADDITIVE = ("initial", "entered", "left", "remaining", "mean_count", *SHARES, *PART_SHARES, "overtime", *TALLIES)
 """The measures whose split by `by` adds up to the unsplit row."""
 
-RATIOS = {
+OF_STAYS = {
     "mean_time": "timed",
-    "share_waiting_within": "remaining",
-    **dict.fromkeys((*SHARES, "occupancy"), "offered"),
     "share_within": "judged",
+    "share_waiting_within": "remaining",
     "share_delayed": "ended",
-    "share_full": "open",
 }
-"""The measures that are one total divided by another, and what that other is called."""
+"""The measures that are a total divided by a number of stays, and what that number is called."""
+RATIOS = OF_STAYS | dict.fromkeys((*SHARES, *PART_SHARES), "offered") | {"share_full": "open"}
+"""Every measure that is one total divided by another."""
 
 # What a name may have, as bits, and the measures that need it.
-SERVES, QUEUES, LOSES, OVERFLOWS = 1, 2, 4, 8
+SERVES, WORKS, TRAVELS, QUEUES, LOSES, OVERFLOWS, STORES = (1 << bit for bit in range(7))
 _NEEDS = {
-    **dict.fromkeys((*SHARES, "overtime"), SERVES),
+    **dict.fromkeys((*SHARES, "setup", "overtime"), SERVES),
     **dict.fromkeys(("reneged", "share_delayed"), QUEUES),
+    "oee": WORKS,
+    "travelling": TRAVELS,
     "lost": LOSES,
     "overflowed": OVERFLOWS,
+    "used": STORES,
 }
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from simkit.analysis import flow
 from simkit.analysis.arrays import Shelves, batches, renumber
 from simkit.analysis.flow import Lengths, Question
-from simkit.analysis.history import LOST, OVERFLOWED, RENEGED
+from simkit.analysis.history import LOST, OVERFLOWED, RENEGED, USED
 from simkit.analysis.outline import Subject
 from simkit.analysis.place_time import PlaceTime
 from simkit.analysis.scopes import Scope
@@ -33,6 +33,7 @@ class Rows:
         self.labels: list[tuple[Any, ...]] = []
         self._values: list[np.ndarray] = []
         self._stays: list[TableStays] = []
+        self._occupancy: list[np.ndarray] = []
 
     def add(self, batch: _Batch) -> None:
         done = len(self.labels)
@@ -42,6 +43,7 @@ class Rows:
         self.labels += batch.labels
         values, stays = batch.measure()
         self._values.append(values)
+        self._occupancy += batch.occupancy
         if stays is not None:
             self._stays.append(stays._replace(cell=stays.cell + done * self.question.window.count))
 
@@ -58,8 +60,9 @@ class Rows:
         ]
         denominators = {measure: values[columns.at[whole]] for measure, whole in columns.denominators.items()}
         stays = self._stays_of(chosen) if self.question.stays else None
+        occupancy = [self._occupancy[key] for key in chosen] if self.question.occupancy else None
         values = values[: len(columns.measures)].transpose(1, 2, 0)
-        return Table(by, tuple(keys), window.edges, columns.measures, values, denominators, stays)
+        return Table(by, tuple(keys), window.edges, columns.measures, values, denominators, stays, occupancy)
 
     def _stays_of(self, chosen: list[int]) -> TableStays:
         stays, interval, by_key = self._filed_stays
@@ -93,19 +96,18 @@ class _Batch:
         self.history, self.subjects, self.question = scope.history, subjects, question
         self.stays = scope.stays(subjects)
         self.waits = scope.waits(question.whole)
-        self.place_time = (
-            PlaceTime(scope.usage, subjects, question) if any(each.stations for each in subjects) else None
-        )
+        self.place_time = None
+        if scope.usage is not None and any(each.stations for each in subjects):
+            self.place_time = PlaceTime(scope.usage, subjects, question)
+        self.occupancy: list[np.ndarray] = []
         self.endings = scope.endings(subjects, RENEGED | OVERFLOWED)
         self.outsiders = self.waits.outsiders(subjects) if self.waits and question.whole else None
         self.subject = np.arange(len(subjects))
         """The subject of each key."""
         self.labels: list[tuple[Any, ...]] = [()] * len(subjects)
         self.key = {"stays": self.stays.name}
-        """The key of each stay, span, ending and outsider."""
-        found = {}
-        if self.place_time is not None:
-            found["spans"] = self.place_time.subject, self.place_time.spans.visit
+        """The key of each stay, span, trip, ending and outsider."""
+        found = {} if self.place_time is None else self.place_time.items.copy()
         if self.endings is not None:
             found["endings"] = self.endings
         if self.outsiders is not None:
@@ -129,9 +131,9 @@ class _Batch:
             flags.append(history.ending.take(visit.take(strays)))
         row, flag = np.concatenate(rows), np.concatenate(flags)
 
-        # An empty broken place has the missing label. A subject that saw nobody keeps a row, under the first label.
+        # An empty stopped place has the missing label. A subject that saw nobody keeps a row, under the first label.
         if self.place_time is not None:
-            subjects.append(self.place_time.with_empty_broken())
+            subjects += self.place_time.with_empty_stopped()
         unseen = np.ones(len(self.subjects), dtype=bool)
         for each in subjects:
             unseen[each] = False
@@ -156,7 +158,7 @@ class _Batch:
         if self.place_time is None:
             out[at["capacity"]] = out[at["overtime"]] = np.nan
         else:
-            self.place_time.measure(out, self.subject, self.key.pop("spans"))
+            self.place_time.measure(out, self.subject, self.key)
             self.place_time = None  # the flow needs the memory
         if self.endings is not None:
             visit = self.endings[1]
@@ -171,12 +173,15 @@ class _Batch:
         question, stays, time, key, keys = self.question, self.stays, self.history.time, self.key["stays"], out.shape[1]
         window, at = question.window, question.columns.at
         length, finished = time.take(stays.leave), stays.leave != self.history.never
-        length -= time.take(stays.enter)
+        length -= self.history.since.take(stays.enter)
         cell_out = window.cells(key, keys, stays.leave)
-        lasting = ((length > 0) | ~finished).nonzero()[0]
-        flow.measure_counts(out, key, stays.enter, stays.leave, cell_out, lasting, time, question)
-        if self.history.endings & LOST:
-            out[at["lost"]] = window.tally(cell_out[stays.flags & LOST > 0], keys)
+        lasting = ((length > 0) | ~finished | (stays.enter < self.history.opening)).nonzero()[0]
+        self.occupancy = flow.measure_counts(out, stays, key, cell_out, lasting, self.history, question)
+        out[at["finished"]] = out[at["left"]]
+        for measure, how in (("lost", LOST), ("used", USED)):
+            if self.history.endings & how:
+                out[at[measure]] = window.tally(cell_out[stays.flags & how > 0], keys)
+                out[at["finished"]] -= out[at[measure]]
 
         cell = cell_out if question.when == "left" else window.cells(key, keys, stays.enter)
         timed = waits = Lengths(cell, length, finished, stays.flags)
@@ -194,13 +199,14 @@ class _Batch:
             # Only those who are inside at the end of an interval matter, and most stays cross none.
             cell_in = window.cells(key, keys, stays.enter)
             crossing = (cell_in != cell_out).nonzero()[0]
-            began = (time if self.waits is None else self.waits.began).take(stays.enter.take(crossing))
+            began = (self.history.since if self.waits is None else self.waits.began).take(stays.enter.take(crossing))
             out[at[f"share_waiting_within{suffix}"]] = flow.count_waiting_within(
                 key.take(crossing), cell_in.take(crossing), cell_out.take(crossing), began, within, keys, window
             )
         if not question.stays:
             return None
-        return flow.table_stays(timed, *(verdicts[0] if verdicts else np.zeros((2, len(timed.cell)), bool)), window)
+        judged, hit = verdicts[0] if verdicts else np.zeros((2, len(timed.cell)), dtype=bool)
+        return flow.table_stays(timed, judged, hit, window)
 
     def _lengthen(self, own: Lengths, waits: Waits) -> Lengths:
         """The waits that the stays are part of. Whole waits include the outsiders', and are filed where they began."""
@@ -209,7 +215,7 @@ class _Batch:
         flags = own.flags | waits.flags.take(stays.leave)
         if self.outsiders is None:
             return Lengths(own.cell, history.time.take(until) - began, until != history.never, flags)
-        flags[began < history.time.take(stays.enter)] &= ~np.uint16(UNQUEUED)
+        flags[began < history.since.take(stays.enter)] &= ~np.uint16(UNQUEUED)
         _, visit, since = self.outsiders
         began, until = np.concatenate((began, since)), np.concatenate((until, history.leave.take(visit)))
         flags = np.concatenate((flags, np.where(history.ending.take(visit), MISSED | UNTIMED, 0).astype(flags.dtype)))

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import weakref
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from simkit.analysis.measures import LOSES, OVERFLOWS, QUEUES, SERVES
-from simkit.blueprint import Blueprint, Part
+from simkit.analysis.measures import LOSES, OVERFLOWS, QUEUES, SERVES, STORES, WORKS
+from simkit.blueprint import Blueprint, Link, Part
 
 
 class Subject(NamedTuple):
@@ -38,33 +38,50 @@ class Outline:
                 self.groups.setdefault(group, []).append(index)
             if part.door is not None:
                 self.doors.setdefault(part.door, []).append(index)
-        traits = np.array([*map(_traits, parts), [False] * 6]).T.copy()
-        self.is_exit, self.is_lost, self.is_step, self.is_timed, self.is_queue, self.is_process = traits
+        traits = np.array([*map(_traits, parts), [False] * 7]).T.copy()
+        self.is_exit, self.is_lost, self.is_step, self.is_passage, self.is_timed, self.is_queue, self.is_process = (
+            traits
+        )
         self.names: dict[str, Sequence[str]] = {
             "component": [part.name for part in parts],
             "group": list(self.groups),
-            "resource": blueprint.resources,
             "system": ["System"],
         }
-        lost = self.is_lost.nonzero()[0].tolist()
-        self.dead_ends = _dead_ends(blueprint, lost) if lost else set()
+        self.ways = ways = [link for link in blueprint.links if link.kind not in ("consume", "produce")]
+        """The links along which entities move."""
+        self.ways_out = [link for link in ways if link.lost]
+        self.dead_ends = _leading_only_to(ways, self.is_lost.nonzero()[0].tolist(), self.is_passage)
         """The lost Exits, and the Paths and steps that lead nowhere else."""
-        self._features: list[int] = (self.is_queue * (QUEUES | OVERFLOWS)).tolist()
-        for index in self.dead_ends | {link.source for link in blueprint.links if link.target in self.dead_ends}:
-            self._features[index] |= LOSES
+        stores = {index for index, part in enumerate(parts) if part.consumed}
+        self.supply_lines = _leading_only_to(ways, stores - {link.source for link in ways if link.kind == "route"})
+        """Where every entity is a part that is to be used up."""
         self.lines_adjoin = any(
-            link.kind != "route" and (self.is_queue[link.target] or self.is_step[link.target])
-            for link in blueprint.links
+            link.kind != "route" and (self.is_queue[link.target] or self.is_step[link.target]) for link in ways
         )
         """Whether an entity might leave one Queue early and go straight into another."""
+        self._features: list[int] = (self.is_queue * (QUEUES | OVERFLOWS)).tolist()
+        overflowing = {link.source for link in ways if link.kind == "overflow"}
+        for feature, having in ((LOSES, self._losing()), (OVERFLOWS, overflowing), (STORES, stores)):
+            for index in having:
+                self._features[index] |= feature
         self._subjects: dict[tuple[str, frozenset[int], bool], list[Subject]] = {}
+
+    def _losing(self) -> set[int]:
+        """The parts from which an entity may go on to be lost, and the Exits at which it may."""
+        found = self.dead_ends | {link.source for link in self.ways if link.lost or link.target in self.dead_ends}
+        beyond: set[int] = set()
+        reached = {link.target for link in self.ways_out}
+        while reached := {part for part in reached - beyond if self.is_passage[part] or self.is_exit[part]}:
+            beyond |= reached
+            reached = {link.target for link in self.ways if link.source in reached}
+        return found | beyond
 
     def subjects(self, of: str, limited: frozenset[int], forked: bool) -> list[Subject]:
         """The components, the groups or the system, in a run where these parts had a limit."""
         key = of, limited, forked
         if key not in self._subjects:
             if of == "system":
-                found = [Subject(of, tuple(range(len(self._parts) + 1)), (), QUEUES | LOSES | OVERFLOWS)]
+                found = [Subject(of, tuple(range(len(self._parts) + 1)), (), QUEUES | LOSES | OVERFLOWS | STORES)]
             elif of == "component":
                 found = [self._subject(of, [index], limited) for index in range(len(self._parts))]
             else:  # a group counts an entity once, where a component counts each of its copies
@@ -79,6 +96,7 @@ class Outline:
             stations = [index for index in stations if parts[index].role == "work"]
             stations = [index for index in stations if self.is_process[index]] or stations
         features = SERVES if stations and parts[stations[0]].role in ("work", "travel") else 0
+        features |= WORKS if stations and self.is_process[stations[0]] else 0
         for index in members:
             features |= self._features[index]
         return Subject(of, tuple(members), tuple(stations), features)
@@ -86,26 +104,21 @@ class Outline:
 
 def _traits(part: Part) -> list[bool]:
     role = part.role
-    return [
-        role == "exit",
-        part.lost,
-        role == "step",
-        part.timed,
-        part.kind == "Queue",
-        role == "work" and part.kind != "Bag",
-    ]
+    is_passage, is_process = role in ("step", "travel"), role == "work" and not part.has_slots
+    return [role == "exit", part.lost, role == "step", is_passage, part.timed, part.is_queue, is_process]
 
 
-def _dead_ends(blueprint: Blueprint, lost: list[int]) -> set[int]:
+def _leading_only_to(links: Sequence[Link], ends: Collection[int], among: np.ndarray | None = None) -> set[int]:
+    """These parts, and those (of the ones marked in `among`) whose every way on leads to them."""
     ways_on, ways_in = defaultdict(set), defaultdict(set)
-    for link in blueprint.links:
+    for link in links if ends else ():
         ways_on[link.source].add(link.target)
         ways_in[link.target].add(link.source)
-    found = list(lost)
+    found = list(ends)
     for target in found:  # grows as it is read
         for source in ways_in[target]:
-            ways_on[source].remove(target)
-            if not ways_on[source] and blueprint.parts[source].role in ("step", "travel"):
+            ways_on[source].discard(target)
+            if not ways_on[source] and source not in ends and (among is None or among[source]):
                 found.append(source)
     return set(found)
 

@@ -10,7 +10,7 @@ import numpy as np
 from simkit.analysis.arrays import sort_codes, stretches
 from simkit.analysis.flow import Question
 from simkit.analysis.outline import Subject
-from simkit.analysis.usage import BLOCKED, DOWN, RESERVED, STATES, WORKING, Periods, Sweep, Usage
+from simkit.analysis.usage import BLOCKED, NO_STAFF, RESERVED, SETUP, STATES, WORKING, Periods, Sweep, Usage
 from simkit.analysis.window import time_covered
 
 
@@ -23,9 +23,12 @@ class PlaceTime:
         self._owner = np.arange(len(subjects)).repeat(self._sizes)
         """The subject of each station."""
         stations = [station for subject in subjects for station in subject.stations]
-        self.spans = usage.spans(stations)
-        self.subject = self._owner.take(self.spans.station)
-        """The subject of each span."""
+        self.spans, self._trips = usage.spans(stations), usage.empty_trips(stations)
+        self._wasted = usage.wasted(self.spans.visit)
+        self.items = {"spans": (self._owner.take(self.spans.station), self.spans.visit)}
+        """The subject and the visit of each span and each trip, which are to be given keys."""
+        if self._trips is not None:
+            self.items["trips"] = self._owner.take(self._trips.station), self._trips.visit
 
         sweep = Sweep(usage, stations, self.spans)
         schedule = sweep.schedule
@@ -34,14 +37,16 @@ class PlaceTime:
         self._scheduled[[size == 0 for size in self._sizes]] = np.nan
         if unlimited.any():
             self._scheduled[self._covered(schedule._replace(places=unlimited)) > 0] = np.nan
-        self._overtime = sweep.periods(sweep.over)
-        self._overtime_each = sweep.periods(sweep.over / np.maximum(sweep.in_use, 1)) if question.classes else None
-        self._broken = None if sweep.broken is None else sweep.periods(np.minimum(sweep.broken, -sweep.over))
+        self._overtime = sweep.periods(-sweep.room)
+        self._overtime_each = None
+        if question.classes and len(self._overtime.station):
+            self._overtime_each = sweep.periods(-sweep.room / np.maximum(sweep.in_use, 1))
+        self._stopped = {state: sweep.periods(places) for state, places in sweep.stopped.items()}
         self._open, self._full = self._room(sweep)
 
-    def with_empty_broken(self) -> np.ndarray:
-        """The subjects that had a broken place with nobody in it."""
-        return self._owner[:0] if self._broken is None else np.unique(self._owner.take(self._broken.station))
+    def with_empty_stopped(self) -> list[np.ndarray]:
+        """The subjects that had a place broken or in maintenance with nobody in it."""
+        return [np.unique(self._owner.take(periods.station)) for periods in self._stopped.values()]
 
     def _covered(self, periods: Periods) -> np.ndarray:
         """The place-time in these periods, indexed [subject, interval]."""
@@ -50,9 +55,9 @@ class PlaceTime:
 
     def _room(self, sweep: Sweep) -> tuple[np.ndarray, np.ndarray]:
         """The time for which any of a subject's stations was open, and for which it was open and none had room."""
-        opened, no_room = sweep.schedule._replace(places=sweep.schedule.places > 0), sweep.no_room()
+        opened, no_room = sweep.schedule._replace(places=sweep.schedule.places > 0), sweep.room <= 0
         open_time = self._covered(opened)
-        full_time = self._covered(sweep.periods(no_room & (sweep.in_use > sweep.over)))
+        full_time = self._covered(sweep.periods(no_room & (sweep.capacity > 0)))
         if max(self._sizes) > 1:
             shut = sweep.periods(no_room)
             for subject in (subject for subject, size in enumerate(self._sizes) if size > 1):
@@ -66,17 +71,25 @@ class PlaceTime:
                     total[subject] = time_covered(key, 1, moments[:-1], moments[1:], self._edges, counts)
         return open_time, full_time
 
-    def measure(self, out: np.ndarray, subject: np.ndarray, span_key: np.ndarray) -> None:
-        """Fill in `out`, indexed [column, key, interval], given each key's `subject` and each span's key."""
-        at, spans, keys = self._question.columns.at, self.spans, len(subject)
+    def measure(self, out: np.ndarray, subject: np.ndarray, key: dict[str, np.ndarray]) -> None:
+        """Fill in `out`, indexed [column, key, interval], given each key's `subject` and the key of each of `items`."""
+        at, spans, span_key, keys = self._question.columns.at, self.spans, key.pop("spans"), len(subject)
         used = out[at["utilization"] : at["utilization"] + len(STATES)]
         for some in stretches(len(span_key)):
             cell = spans.state[some].astype(np.intp) * keys + span_key[some]
             start, stop = self._time.take(spans.start[some]), self._time.take(spans.stop[some])
             used += time_covered(cell, len(STATES) * keys, start, stop, self._edges).reshape(used.shape)
-        out[at["occupancy"]] = used[WORKING] + used[BLOCKED] + used[RESERVED]
-        if self._broken is not None:  # the missing label comes first
-            used[DOWN, subject.searchsorted(np.arange(len(self._sizes)))] += self._covered(self._broken)
+            if self._wasted is not None:
+                good = (spans.state[some] == WORKING) * (1.0 - self._wasted[some])
+                out[at["oee"]] += time_covered(span_key[some], keys, start, stop, self._edges, good)
+        if self._wasted is None:
+            out[at["oee"]] = used[WORKING]
+        used[WORKING] += used[SETUP]
+        out[at["occupancy"]] = used[WORKING] + used[BLOCKED] + used[RESERVED] + used[NO_STAFF]
+        for state, periods in self._stopped.items():  # the missing label comes first
+            used[state, subject.searchsorted(np.arange(len(self._sizes)))] += self._covered(periods)
+        if self._trips is not None:
+            out[at["travelling"]] = time_covered(key["trips"], keys, self._trips.start, self._trips.stop, self._edges)
         scheduled, overtime = self._scheduled.take(subject, axis=0), self._covered(self._overtime).take(subject, axis=0)
         out[at["capacity"]] = scheduled / self._question.window.lengths
         out[at["offered"]] = scheduled + overtime
@@ -88,8 +101,6 @@ class PlaceTime:
     def _overtime_by_class(self, each: Periods, subject: np.ndarray, span_key: np.ndarray) -> np.ndarray:
         """Those in a station share its overtime equally: measure their spans on a clock that runs at that share."""
         overtime = np.zeros((len(subject), len(self._edges) - 1))
-        if not len(each.station):
-            return overtime
         order, bounds = sort_codes(self.spans.station, len(self._owner))
         for station in np.unique(each.station).tolist():
             over, own = _of_stations(each, station, station + 1), order[bounds[station] : bounds[station + 1]]

@@ -3,30 +3,48 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
+
+import numpy as np
 
 from simkit.analysis.classes import BUILT_IN, Classes, attribute_names, classify
 from simkit.analysis.flow import Question
 from simkit.analysis.history import History
-from simkit.analysis.measures import MEASURES, columns_for
+from simkit.analysis.measures import MEASURES, STOCK_MEASURES, columns_for
 from simkit.analysis.measuring import measure_subjects
-from simkit.analysis.outline import Subject, outline_of
-from simkit.analysis.scopes import Parts, Resources, Scope
+from simkit.analysis.outline import Subject
+from simkit.analysis.scopes import Parts, Resources, Scope, Steps
+from simkit.analysis.stock import stock_table
 from simkit.analysis.table import Table, free_name
 from simkit.analysis.window import Window
 from simkit.blueprint import Blueprint
 from simkit.errors import ModelError
 from simkit.log import Log
 
-_SCOPE_TYPES: dict[str, type[Scope]] = {"component": Parts, "group": Parts, "resource": Resources, "system": Parts}
-SCOPES = tuple(_SCOPE_TYPES)
-_TABLE_COLUMNS = ("name", "start", "end", "clock", *MEASURES)
+_SCOPE_TYPES: dict[str, type[Scope]] = {
+    "component": Parts,
+    "group": Parts,
+    "resource": Resources,
+    "system": Parts,
+    "step": Steps,
+}
+WITH_STAYS = tuple(_SCOPE_TYPES)
+SCOPES = (*WITH_STAYS, "stock")
+_TABLE_COLUMNS = ("name", "start", "end", "clock", *MEASURES, *STOCK_MEASURES)
 
 
 def choose(argument: str, value: Any, choices: Sequence[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise ModelError(f"{argument}={value!r} is not one of the choices: {', '.join(map(repr, choices))}.")
+
+
+def no_such_name(name: Any, known: Sequence[str]) -> ModelError:
+    near = get_close_matches(str(name), dict.fromkeys(known), n=8, cutoff=0)
+    return ModelError(
+        f"There is no component, group or Resource called {name!r}. The nearest names are {', '.join(map(repr, near))}."
+    )
 
 
 def column_names(by: Sequence[str], taken: Sequence[str]) -> tuple[str, ...]:
@@ -67,23 +85,52 @@ class Analysis:
         return self._classes[by]
 
     def tables(
-        self, scopes: Sequence[str], every: Any, by: Any, within: Any, when: str, whole: bool, stays: bool
+        self,
+        scopes: Sequence[str],
+        every: Any,
+        by: Any,
+        within: Any,
+        when: str,
+        whole: bool,
+        stays: bool,
+        occupancy: bool,
     ) -> dict[str, Table]:
-        names = outline_of(self.blueprint).names
         for of in scopes:
             choose("of", of, SCOPES)
         choose("when", when, ("left", "entered"))
         by, limits = self.splits(by), self._limits(within)
-        window = Window.of(self.blueprint, self.log, every, max([0, *(len(names[of]) for of in scopes)]))
+        own = {of: self.scope(of) for of in scopes if of != "stock"}
+        names = {of: scope.names(of) for of, scope in own.items()}
+        window = Window.of(self.history, every, max([len(self.blueprint.stocks), *map(len, names.values())]))
         classes, columns = [*map(self.classes, by)], columns_for(tuple(limits))
-        question = Question(window, columns, classes, limits, when, whole, stays)
-
-        subjects: dict[Scope, list[Subject]] = {}
-        for of in scopes:
-            subjects.setdefault(self.scope(of), []).extend(self.scope(of).subjects(of))
-        rows = {scope: measure_subjects(scope, [*dict.fromkeys(own)], question) for scope, own in subjects.items()}
+        question = Question(window, columns, classes, limits, when, whole, stays, occupancy)
         labelled = column_names(by, (*_TABLE_COLUMNS, *columns.measures)) if by else ()
-        return {of: rows[self.scope(of)].table(names[of], self.scope(of).subjects(of), labelled) for of in scopes}
+
+        subjects = {of: scope.subjects(of) for of, scope in own.items()}
+        together: dict[Scope, dict[Subject, None]] = {}
+        for of, scope in own.items():
+            together.setdefault(scope, {}).update(dict.fromkeys(subjects[of]))
+        rows = {scope: measure_subjects(scope, [*distinct], question) for scope, distinct in together.items()}
+        return {
+            of: rows[own[of]].table(names[of], subjects[of], labelled)
+            if of in own
+            else stock_table(self.history, question, labelled)
+            for of in scopes
+        }
+
+    def occupancy(self, name: str, of: str | None) -> np.ndarray:
+        """The time for which this name had 0, 1, 2, ... inside."""
+        if of is not None:
+            choose("of", of, WITH_STAYS)
+        names = {each: self.scope(each).names(each) for each in ([of] if of else WITH_STAYS)}
+        of = next((each for each, known in names.items() if name in known), None)
+        if of is None:
+            raise no_such_name(name, [each for known in names.values() for each in known])
+        subject = self.scope(of).subjects(of)[names[of].index(name)]
+        question = Question(Window.of(self.history, None, 1), columns_for(()), (), {}, "left", False, False, True)
+        occupancy = measure_subjects(self.scope(of), [subject], question).table([name], [subject], ()).occupancy
+        assert occupancy is not None
+        return occupancy[0]
 
     def _limits(self, within: Any) -> dict[str, float]:
         """Each length given as `within`, by the suffix of its columns."""

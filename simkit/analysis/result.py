@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike
 
 from simkit.analysis import log_columns, records, storage, trace
 from simkit.analysis.classes import attribute_names
-from simkit.analysis.questions import SCOPES, Analysis, choose
+from simkit.analysis.history import RENEGED
+from simkit.analysis.questions import WITH_STAYS, Analysis, choose
 from simkit.analysis.table import Table
 from simkit.blueprint import Blueprint
 from simkit.errors import ModelError
@@ -22,15 +23,15 @@ from simkit.log import Log
 By = str | list[str] | tuple[str, ...] | None
 
 _HEADLINE = ["entered", "left", "remaining", "mean_count", "max_count", "mean_time", "p90_time", "utilization"]
-_HEADLINE_IF_ANY = ["blocked", "down", "reneged", "overflowed", "lost"]
+_HEADLINE_IF_ANY = ["blocked", "down", "maintenance", "no_staff", "reneged", "overflowed", "lost", "used"]
 
 
 class Result:
     """One run: its log, and every table that can be worked out from it. Each table is the caller's own to change.
 
-    `of` is "component", "group", "resource" or "system". `by` is one or a list of `attributes`, "source", "exit" and
-    "outcome". `within`, a length of time or a list of them, adds `share_within` and `share_waiting_within`. `when` says
-    whether a stay's time counts in the interval in which it "left" or "entered".
+    `of` is "component", "group", "resource", "system", "step" or "stock". `by` is one or a list of `attributes`,
+    "source", "exit" and "outcome". `within`, a length of time or a list of them, adds `share_within` and
+    `share_waiting_within`. `when` says whether a stay's time counts in the interval in which it "left" or "entered".
     """
 
     def __init__(self, blueprint: Blueprint, log: Log, *, seed: int = 0, replication: int = 0) -> None:
@@ -72,7 +73,7 @@ class Result:
     def intervals(
         self, every: Any, of: str = "component", by: By = None, within: Any = None, when: str = "left"
     ) -> pd.DataFrame:
-        """The measures in each interval of length `every`."""
+        """The measures in each interval of length `every`, or with "month" in each calendar month."""
         if every is None:
             raise ModelError('intervals() needs a length, such as "30min". For the whole run, use summary().')
         return self.measure(of, every, by, within, when).intervals(self.blueprint.clock)
@@ -87,17 +88,18 @@ class Result:
         *,
         whole: bool = False,
         stays: bool = False,
+        occupancy: bool = False,
     ) -> Table:
         """The figures of `intervals`, or of `summary` without `every`, as plain NumPy.
 
         With `whole`, the times and the shares of stays are those that goals judge: each wait begins when the entity was
-        first held up, and is filed where it began. With `stays`, the table keeps the stays behind its cells.
+        first held up, and is filed where it began. `stays` and `occupancy` fill in those members of the table.
         """
-        return self._analysis.tables([of], every, by, within, when, whole, stays)[of]
+        return self._analysis.tables([of], every, by, within, when, whole, stays, occupancy)[of]
 
     def measure_each(
         self,
-        of: Sequence[str] = SCOPES,
+        of: Sequence[str] = ("component", "group", "resource", "system"),
         every: Any = None,
         by: By = None,
         within: Any = None,
@@ -105,13 +107,30 @@ class Result:
         *,
         whole: bool = False,
         stays: bool = False,
+        occupancy: bool = False,
     ) -> dict[str, Table]:
         """`measure` for each of several `of`. On a short run that takes little longer than one."""
-        return self._analysis.tables([of] if isinstance(of, str) else of, every, by, within, when, whole, stays)
+        return self._analysis.tables(
+            [of] if isinstance(of, str) else of, every, by, within, when, whole, stays, occupancy
+        )
+
+    def occupancy(self, name: str, of: str | None = None) -> pd.Series:
+        """The share of the time after the warm-up for which a component, group or Resource had each number inside."""
+        time = self._analysis.occupancy(name, of)
+        shares = time / (time.sum() or np.nan)
+        return pd.Series(shares, index=pd.RangeIndex(len(time), name="count"), name=name)
+
+    @property
+    def gave_up(self) -> int:
+        """How many entities reneged after the warm-up, each counted once however often it did."""
+        history = self._analysis.history
+        visit = history.ended(RENEGED)
+        late = history.time.take(history.leave.take(visit)) >= self.blueprint.clock.snap(self.blueprint.warmup)
+        return len(np.unique(history.entity.take(visit[late])))
 
     def stays(self, of: str = "component", by: By = None) -> pd.DataFrame:
         """A row for each stay, with its labels. `counted` marks those that the summary's times are made from."""
-        choose("of", of, SCOPES)
+        choose("of", of, WITH_STAYS)
         return records.stay_table(self._analysis, of, self._analysis.splits(by))
 
     def trace(self, entity: int | None = None) -> pd.DataFrame:
@@ -120,19 +139,14 @@ class Result:
 
     def save(self, path: storage.PathLike) -> None:
         """Keep the result whole in one Parquet file, for `simkit.load`."""
-        about = {
-            "blueprint": self.blueprint.to_data(),
-            "seed": self.seed,
-            "replication": self.replication,
-            "end": float(self.end),
-            "attributes": list(self.log.attributes),
-        }
-        storage.write(path, "result", about, log_columns.to_columns(self.log))
+        about, columns = log_columns.to_saved(self.log)
+        about |= {"blueprint": self.blueprint.to_data(), "seed": self.seed, "replication": self.replication}
+        storage.write(path, "result", about, columns)
 
     @classmethod
     def from_saved(cls, saved: storage.Saved) -> Result:
         about = saved.about
-        log = log_columns.from_columns(saved.columns, about["attributes"], about["end"])
+        log = log_columns.from_saved(about, saved.columns)
         return cls(Blueprint.from_data(about["blueprint"]), log, seed=about["seed"], replication=about["replication"])
 
     def __getstate__(self) -> tuple[Blueprint, Log, int, int]:

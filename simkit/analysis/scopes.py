@@ -12,9 +12,9 @@ import numpy as np
 
 from simkit.analysis.arrays import Shelves
 from simkit.analysis.history import History
-from simkit.analysis.measures import SERVES
+from simkit.analysis.measures import SERVES, TRAVELS
 from simkit.analysis.outline import Subject
-from simkit.analysis.stays import Stays, component_stays, group_stays, holds, system_stays
+from simkit.analysis.stays import Stays, component_stays, group_stays, holds, place_steps, system_stays, work_steps
 from simkit.analysis.usage import PartUsage, ResourceUsage, Usage
 from simkit.analysis.waits import Waits
 
@@ -25,15 +25,19 @@ class Scope(ABC):
     """Things that have stays, and that can be measured together."""
 
     sizes: list[int]
-    """How many visits or holds each possible member of a subject has."""
-    usage: Usage
+    """How many visits, holds or steps each possible member of a subject has."""
+    usage: Usage | None = None
 
     def __init__(self, history: History) -> None:
         self.history = history
 
     @abstractmethod
+    def names(self, of: str) -> Sequence[str]:
+        """The names of the table."""
+
+    @abstractmethod
     def subjects(self, of: str) -> list[Subject]:
-        """What each name stands for, as the outline lists them."""
+        """What each name stands for."""
 
     @abstractmethod
     def stays(self, subjects: Sequence[Subject]) -> Stays:
@@ -57,6 +61,9 @@ class Parts(Scope):
         super().__init__(history)
         self.sizes, self.usage = history.by_part.counts, PartUsage(history)
         self._limited = frozenset(self.usage.capacities)
+
+    def names(self, of: str) -> Sequence[str]:
+        return self.history.outline.names[of]
 
     def subjects(self, of: str) -> list[Subject]:
         return self.history.outline.subjects(of, self._limited, self.history.log.copy is not None)
@@ -92,18 +99,46 @@ class Parts(Scope):
         return subject, visit.take(found)
 
 
-class Resources(Scope):
-    def __init__(self, history: History) -> None:
+class _Uses(Scope):
+    """Stays that are no visits: each is of one of `size` things, from row `enter` to row `leave`."""
+
+    def __init__(self, history: History, size: int, thing: np.ndarray, enter: np.ndarray, leave: np.ndarray) -> None:
         super().__init__(history)
-        resource, self._taken, self._given = holds(history.log)
-        self._by_resource = Shelves(resource, len(history.blueprint.resources))
-        self.sizes = self._by_resource.counts
-        self.usage = ResourceUsage(history, self._by_resource, self._taken, self._given)
+        self._by_thing, self._enter, self._leave = Shelves(thing, size), enter, leave
+        self.sizes = self._by_thing.counts
+
+    def stays(self, subjects: Sequence[Subject]) -> Stays:
+        name, use = self._by_thing.fetch([subject.members for subject in subjects])
+        return Stays(name, self._enter.take(use), self._leave.take(use), use, use, np.zeros(len(use), np.uint16))
+
+
+class Resources(_Uses):
+    usage: Usage
+
+    def __init__(self, history: History) -> None:
+        super().__init__(history, len(history.blueprint.resources), *holds(history))
+        self.usage = ResourceUsage(history, self._by_thing, self._enter, self._leave)
+
+    def names(self, of: str) -> Sequence[str]:
+        return self.history.blueprint.resources
 
     def subjects(self, of: str) -> list[Subject]:
         limited = self.usage.capacities
-        return [Subject(of, (each,), (each,) * (each in limited), SERVES) for each in range(len(self.sizes))]
+        return [Subject(of, (each,), (each,) * (each in limited), SERVES | TRAVELS) for each in range(len(self.sizes))]
 
-    def stays(self, subjects: Sequence[Subject]) -> Stays:
-        name, hold = self._by_resource.fetch([subject.members for subject in subjects])
-        return Stays(name, self._taken.take(hold), self._given.take(hold), hold, hold, np.zeros(len(hold), np.uint16))
+
+class Steps(_Uses):
+    def __init__(self, history: History) -> None:
+        steps, parts = history.log.steps, history.blueprint.parts
+        both = work_steps(history), place_steps(history, unbroken=True)
+        super().__init__(history, len(steps), *map(np.concatenate, zip(*both, strict=True)))
+        self._named: dict[str, list[int]] = {}
+        for index, step in sorted(enumerate(steps), key=lambda each: each[1].part):
+            if step.name:
+                self._named.setdefault(f"{parts[step.part].name}: {step.name}", []).append(index)
+
+    def names(self, of: str) -> Sequence[str]:
+        return list(self._named)
+
+    def subjects(self, of: str) -> list[Subject]:
+        return [Subject(of, tuple(members), (), 0) for members in self._named.values()]

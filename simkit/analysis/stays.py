@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from simkit.analysis.arrays import run_ends, stable_order, starts_run, stretches
-from simkit.analysis.history import DIVERTED, LOST, MOVED, RENEGED, UNSERVED, History
-from simkit.log import Kind, Log
+from simkit.analysis.history import DIVERTED, LOST, MOVED, RENEGED, UNSERVED, USED, History
+from simkit.log import Kind
 
 # What else may be true of a stay, as bits beside those for how it ended.
 MISSED = 256
@@ -18,6 +18,8 @@ UNTIMED = 512
 """It is left out of the times, which it would flatter."""
 UNQUEUED = 1024
 """None of its time was spent in a Queue."""
+PART = 2048
+"""It is the stay of a part among those of products, and so is in no time and no share of stays."""
 
 
 class Stays(NamedTuple):
@@ -86,16 +88,27 @@ def group_stays(history: History, members: Sequence[Sequence[int]]) -> Stays:
     flags = history.ending.take(closing) | _on_the_way(history, visit, first)
     if len(early := (flags & (UNSERVED | MOVED)).nonzero()[0]):
         flags[early[_cut_short(history, members, name.take(early), closing.take(early))]] |= UNTIMED
+    if history.outline.supply_lines or history.endings & USED:
+        # A group that only makes or stores parts is about them.
+        mixed = np.array([not history.outline.supply_lines.issuperset(each) and len(each) > 1 for each in members])
+        is_part = (flags & USED > 0) | _awaits_use(history, closing)
+        flags[is_part & mixed.take(name)] |= PART | UNTIMED
     return Stays(name, enter.take(first), inside_until.take(last), visit.take(first), visit.take(last), flags)
 
 
 def _on_the_way(history: History, visit: np.ndarray | slice, first: np.ndarray) -> np.ndarray:
     """MISSED and UNQUEUED for stays made of these visits, each beginning at a position in `first`."""
-    time = history.time
     queued = history.outline.is_queue.take(history.part[visit])
-    queued &= time.take(history.leave[visit]) > time.take(history.enter[visit])
+    queued &= history.time.take(history.leave[visit]) > history.since.take(history.enter[visit])
     marks = (history.ending[visit] & RENEGED) * (MISSED // RENEGED) | queued * np.uint16(UNQUEUED)
     return np.bitwise_or.reduceat(marks, first) ^ UNQUEUED
+
+
+def _awaits_use(history: History, visit: np.ndarray) -> np.ndarray:
+    """Whether each visit is still going on, in a place from which its entity can only be used up."""
+    return (history.leave.take(visit) == history.never) & np.isin(
+        history.part.take(visit), [*history.outline.supply_lines]
+    )
 
 
 def _cut_short(history: History, members: Sequence[Sequence[int]], name: np.ndarray, last: np.ndarray) -> np.ndarray:
@@ -113,25 +126,29 @@ def _cut_short(history: History, members: Sequence[Sequence[int]], name: np.ndar
 def system_stays(history: History) -> Stays:
     """One for each entity, from its creation."""
     flags = _on_the_way(history, slice(None), history.first)
-    last_part = history.part.take(history.last)
-    if history.outline.dead_ends:
-        flags[history.is_lost.take(last_part)] |= LOST | UNTIMED
-    if len(early := history.ended(RENEGED | DIVERTED)):
+    if history.endings & LOST:
+        flags[history.lost] |= LOST | UNTIMED
+    if history.endings & (RENEGED | DIVERTED):
         flags[history.left_unserved()] |= MISSED | UNTIMED
         # The user's own code may cancel a put, which is reneging that no Exit follows.
-        entity = history.entity.take(early)
-        withdrawn = (history.last.take(entity) == early + 1) & (last_part.take(entity) == history.blueprint.outside)
-        flags[entity[withdrawn & (history.ending.take(early) & RENEGED > 0)]] |= RENEGED | UNTIMED
+        visit = history.ended(RENEGED)
+        visit = visit[history.part.take(visit) == history.blueprint.outside]
+        entity = history.entity.take(visit)
+        cancelled = history.departure.take(entity) == history.leave.take(visit)
+        flags[entity[cancelled]] |= RENEGED | UNTIMED
+    if history.outline.supply_lines or history.endings & USED:
+        flags[_awaits_use(history, history.last)] |= PART | UNTIMED
+        flags[history.used()] |= USED | PART | UNTIMED
     first, name = history.first, np.zeros(len(flags), dtype=np.intp)
     return Stays(name, history.enter.take(first), history.departure, first, run_ends(first, len(history.part)), flags)
 
 
-def holds(log: Log) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def holds(history: History) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each unit of a resource that was taken: the resource, and the rows of taking it and of giving it back.
 
     An entity's holds nest, so it gives back the unit it took last. The user's own code gives back its oldest.
     """
-    rows = ((log.kind == int(Kind.TAKE)) | (log.kind == int(Kind.GIVE))).nonzero()[0]
+    log, rows = history.log, history.rows_of(Kind.TAKE, Kind.GIVE)
     rows = rows.take(log.entity.take(rows).argsort(kind="stable"))
     resource = log.index.take(rows)
     rows = rows.take(stable_order(resource, int(resource.max(initial=0)) + 1))
@@ -150,3 +167,34 @@ def holds(log: Log) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     still_held = np.append(takes[1:], True).take(taking)
     enter = rows.take(taking)
     return log.index.take(enter), enter, np.where(still_held, len(log.time), rows.take(taking + 1, mode="clip"))
+
+
+def work_steps(history: History) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each step of an entity's own work: its position in `Log.steps`, and the rows of its start and its end."""
+    notes = ((history.note_kind == int(Kind.STEP)) | (history.note_kind == int(Kind.READY))).nonzero()[0]
+    visit, start = history.note_visit.take(notes), history.note_row.take(notes)
+    stop = history.leave.take(visit)
+    stop[:-1] = np.where(visit[1:] == visit[:-1], start[1:], stop[:-1])
+    is_step = history.note_kind.take(notes) == int(Kind.STEP)
+    return history.log.index.take(start[is_step]), start[is_step], stop[is_step]
+
+
+def place_steps(history: History, *, unbroken: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """As `work_steps`, for those that a place does by itself. Unless `unbroken`, an interruption divides a step."""
+    log, rows = history.log, history.rows_of(Kind.BEGIN, Kind.END, Kind.CONTINUE)
+    owner = history.moment(log.index.take(rows), log.entity.take(rows))
+    order = owner.argsort(kind="stable")
+    rows, owner = rows.take(order), owner.take(order)
+    if unbroken:
+        goes_on = log.kind.take(rows) == int(Kind.CONTINUE)
+        kept = ~(goes_on | np.roll(goes_on, -1))
+        rows, owner = rows[kept], owner[kept]
+    ends = log.kind.take(rows) == int(Kind.END)
+    start, starter, stop, stopper = rows[~ends], owner[~ends], np.append(rows[ends], history.never), owner[ends]
+    # An owner's first end is that of its first start, and so on.
+    mate = stopper.searchsorted(starter) + np.arange(len(start)) - starter.searchsorted(starter)
+    return (
+        log.index.take(start),
+        start,
+        stop.take(np.where(mate < stopper.searchsorted(starter, side="right"), mate, -1)),
+    )

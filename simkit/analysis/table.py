@@ -15,13 +15,12 @@ from pandas.api.internals import create_dataframe_from_blocks
 from simkit.analysis.measures import ADDITIVE as ADDITIVE
 from simkit.analysis.measures import COUNTS as COUNTS
 from simkit.analysis.measures import MEASURES as MEASURES
+from simkit.analysis.measures import OF_STAYS as OF_STAYS
 from simkit.analysis.measures import RATIOS as RATIOS
 from simkit.analysis.measures import SHARES as SHARES
 from simkit.analysis.measures import TIMES as TIMES
 from simkit.analysis.measures import base_measure as base_measure
 from simkit.clock import Clock
-
-_WHOLE = frozenset(COUNTS) - {"mean_count"}
 
 
 class TableStays(NamedTuple):
@@ -58,6 +57,10 @@ class Table:
     """For each measure that is a mean or a share, how much it is of, indexed [key, interval]."""
     stays: TableStays | None = None
     """The stays behind the cells, if they were asked for."""
+    occupancy: list[np.ndarray] | None = None
+    """If it was asked for, the time for which each key had 0, 1, 2, ... inside, over all the intervals."""
+    integers: frozenset[str] = frozenset(COUNTS) - {"mean_count"}
+    """The measures that a DataFrame shows as whole numbers."""
 
     def __getitem__(self, measure: str) -> np.ndarray:
         """One measure, indexed [key, interval]."""
@@ -96,7 +99,7 @@ class Table:
             (column[None] if isinstance(column, np.ndarray) else column, np.array([position]))
             for position, column in enumerate(lead.values())
         ]
-        for dtype, chosen in _by_type(self.measures):
+        for dtype, chosen in _by_type(self.measures, self.integers):
             block: np.ndarray = values.take(chosen, axis=0).astype(dtype, copy=False).reshape(len(chosen), len(index))
             blocks.append((block, chosen + len(lead)))
         return create_dataframe_from_blocks(blocks, index, _text_index((*lead, *self.measures), None)[:])
@@ -121,10 +124,10 @@ def _text_index(texts: tuple[str, ...], name: str | None) -> pd.Index:
 
 
 @lru_cache
-def _by_type(measures: tuple[str, ...]) -> list[tuple[type, np.ndarray]]:
+def _by_type(measures: tuple[str, ...], integers: frozenset[str]) -> list[tuple[type, np.ndarray]]:
     """The positions of the measures that are whole numbers, and of the rest."""
-    whole = np.array([measure in _WHOLE for measure in measures])
-    return [(np.int64, whole.nonzero()[0]), (np.float64, (~whole).nonzero()[0])]
+    whole = np.array([measure in integers for measure in measures])
+    return [(dtype, which.nonzero()[0]) for dtype, which in ((np.int64, whole), (np.float64, ~whole)) if which.any()]
 
 
 def in_order(labels: Collection[Any]) -> list[Any]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from simkit.analysis.arrays import Shelves
-from simkit.analysis.history import UNSERVED, History
+from simkit.analysis.history import BALKED, DIVERTED, RENEGED, UNSERVED, History
 from simkit.analysis.outline import Subject
 from simkit.analysis.stays import MISSED
 from simkit.analysis.usage import PartUsage, Sweep
@@ -30,7 +30,7 @@ class Waits:
     def __init__(self, history: History, usage: PartUsage | None) -> None:
         """With `usage`, a wait begins when the entity was first held up by a full Queue."""
         self._history = history
-        self.began = history.time.copy()
+        self.began = history.since.copy()
         """For a row that begins a stay, the time at which its wait began."""
         self.until = np.arange(history.never + 1, dtype=np.int32)
         """For a row that ends a stay, the row that ends its wait."""
@@ -42,7 +42,7 @@ class Waits:
         queues = [] if usage is None else sorted(part for part in usage.capacities if history.outline.is_queue[part])
         if usage is not None and queues:
             sweep = Sweep(usage, queues, usage.spans(queues))
-            shut = sweep.periods(sweep.no_room())
+            shut = sweep.periods(sweep.room <= 0)
             # Complex numbers sort by their real part and then their imaginary part.
             self._shut_until = np.append(np.take(queues, shut.station) + 1j * shut.stop, np.inf)
             self._shut_since = np.append(shut.start, np.inf)
@@ -62,7 +62,7 @@ class Waits:
         """When each Queue first had no room while the entity on this visit was ready to leave it, or else NaN."""
         history = self._history
         ready, left = history.time.take(history.ready.take(visit)), history.time.take(history.leave.take(visit))
-        found = self._shut_until.searchsorted(queue + 1j * ready, side="right")
+        found = self._shut_until.searchsorted(queue + 1j * ready)
         since = np.maximum(self._shut_since.take(found), ready)
         return np.where((self._shut_until.take(found).real == queue) & (since <= left), since, np.nan)
 
@@ -91,12 +91,12 @@ class Waits:
         """One who could have gone to any of several full Queues is filed under one of them, each in turn."""
         history, parts = self._history, self._history.blueprint.parts
         leads_to, limited = defaultdict(set), set(queues)
-        for link in history.blueprint.links:
+        for link in history.outline.ways:
             door = link.target if parts[link.target].door is None else parts[link.target].door
-            if link.kind == "route" and door in limited and parts[link.source].door is None:
+            if link.kind in ("route", "overflow") and door in limited and parts[link.source].door is None:
                 leads_to[link.source].add(door)
         waiting = (history.leave == history.never) & (history.ready != history.never)
-        stuck = (waiting | (history.ending & UNSERVED > 0)).nonzero()[0]
+        stuck = (waiting | (history.ending & (RENEGED | DIVERTED | BALKED) > 0)).nonzero()[0]
         by_part, found = Shelves(history.part.take(stuck), len(parts) + 1), [self._outsiders]
         for part, options in leads_to.items():
             visit, choices = stuck.take(by_part.fetch([(part,)])[1]), np.array(sorted(options))

@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from simkit.blueprint import Blueprint
+from simkit.analysis.history import History
 from simkit.errors import ModelError
 from simkit.limits import limits
-from simkit.log import Log
 
 
 class Window:
@@ -19,8 +18,9 @@ class Window:
     Each key has a row of `width` cells: what came before, then each interval, then what has yet to happen.
     """
 
-    def __init__(self, edges: np.ndarray, log: Log, began: bool) -> None:
+    def __init__(self, edges: np.ndarray, history: History, began: bool) -> None:
         """If the run ended before the window `began`, all that happened came before it."""
+        log, self.began = history.log, began
         edges.setflags(write=False)
         self.edges, self.count, self.width = edges, len(edges) - 1, len(edges) + 1
         self.is_empty = edges.item(0) == log.end
@@ -32,6 +32,7 @@ class Window:
         """When each cell of a row begins."""
         never = len(log.time)
         bounds = log.time.searchsorted(times)
+        bounds[1] = max(bounds[1], history.opening)
         bounds[-2 if began else 1 :] = never
         bounds[-1] = never + 1
         self.rows = bounds[:-1]
@@ -40,13 +41,16 @@ class Window:
         self._cell_of_row = np.arange(self.width, dtype=np.min_scalar_type(self.width)).repeat(bounds[1:] - self.rows)
 
     @classmethod
-    def of(cls, blueprint: Blueprint, log: Log, every: Any, names: int) -> Window:
-        """Intervals of length `every`, or a single one, for a table of so many names."""
-        clock, end = blueprint.clock, log.end
-        warmup = clock.snap(blueprint.warmup)
+    def of(cls, history: History, every: Any, names: int) -> Window:
+        """Intervals of length `every`, calendar months, or a single interval, for a table of so many names."""
+        clock, end = history.blueprint.clock, history.log.end
+        warmup = clock.snap(history.blueprint.warmup)
         start = min(warmup, end)
         if every is None:
-            edges = np.array([start, end], dtype=float)
+            return cls(np.array([start, end], dtype=float), history, end >= warmup)
+        if isinstance(every, str) and every == "month":
+            inner = clock.month_starts(end)
+            refuse_if_too_many(len(inner) * names, f"every={every!r}", "Use a longer interval")
         else:
             step = clock.length(every)
             if step == 0:
@@ -54,9 +58,8 @@ class Window:
             count = (end - start) / step
             refuse_if_too_many((count - 1) * max(names, 1), f"every={every!r}", "Use a longer interval")
             inner = np.unique(clock.snap_all(start + step * np.arange(1, math.ceil(count))))
-            inner = inner[(inner > start) & (inner < end - clock.resolution(end) / 2)]
-            edges = np.concatenate(((start,), inner, (end,)))
-        return cls(edges, log, end >= warmup)
+        inner = inner[(inner > start) & (inner < end - clock.resolution(end) / 2)]
+        return cls(np.concatenate(((start,), inner, (end,))), history, end >= warmup)
 
     def cells(self, key: np.ndarray, keys: int, rows: np.ndarray) -> np.ndarray:
         """The cell of each `key`, which is below `keys`, and row of the log, in the narrowest type that counts them."""

@@ -20,9 +20,9 @@ def result():
 def test_entities(result):
     table = result.entities
     assert table.index.name == "entity"
-    assert table.columns.tolist() == ["source", "created", "exit", "exited", "time", "warmup", "kind"]
-    assert table.loc[0].tolist() == ["In", 0, "Out", 6, 6, False, "a"]
-    assert table.loc[1].isna().tolist() == [False, False, True, True, True, False, False]
+    assert table.columns.tolist() == ["source", "created", "exit", "exited", "time", "warmup", "counted", "kind"]
+    assert table.loc[0].tolist() == ["In", 0, "Out", 6, 6, False, True, "a"]
+    assert table.loc[1].isna().tolist() == [False, False, True, True, True, False, False, False]
 
 
 def test_visits(result):
@@ -63,7 +63,7 @@ def test_an_entity_of_the_users_own_code_comes_and_goes_by_components():
     model.route(lot, None)
     model.background(driver)
     result = sk.run(model)
-    assert result.entities.loc[0].tolist() == ["Lot", 1, "Lot", 4, 3, False, "vip"]
+    assert result.entities.loc[0].tolist() == ["Lot", 1, "Lot", 4, 3, False, True, "vip"]
     assert result.visits["component"].tolist() == result.summary().index.tolist() == ["Lot"]
     assert_row(result.summary(of="system").loc["System"], left=1, remaining=0, mean_time=3)
 

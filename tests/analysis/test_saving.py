@@ -14,6 +14,8 @@ from simkit.analysis import storage
 from tests.analysis.random_models import random_model
 from tests.analysis.shops import assert_row, run_line
 
+FORMAT_1 = Path(__file__).with_name("format_1")
+
 
 @pytest.fixture
 def result():
@@ -39,13 +41,30 @@ def test_a_result_comes_back_whole(seed, path):
 
 def test_a_file_of_version_1_still_opens():
     """Three callers at 0, 1 and 5, of whom the second hangs up at 4. The others take 10 minutes of the one agent."""
-    result = sk.load(Path(__file__).with_name("result-v1.parquet"))
+    result = sk.load(FORMAT_1 / "calls.parquet")
     assert (result.blueprint.name, result.seed, result.end) == ("Calls", 7, 40)
     assert result.entities["time"].tolist() == [10, 3, 15]
     assert result.entities["note"].tolist() == [("a", 1), None, pd.Timestamp("2024-03-01 06:00")]
     assert_row(result.summary(of="group").loc["Centre"], reneged=1, lost=1, mean_time=12.5)
     assert_row(result.summary(of="resource").loc["Agents"], utilization=0.5)
     assert result.intervals(20, of="system")["clock"].tolist() == ["2024-03-01 06:00", "2024-03-01 06:20"]
+
+
+def test_a_file_of_version_1_gives_the_figures_that_it_gave(path):
+    expected = pd.read_csv(FORMAT_1 / "works.csv", index_col=["of", "name", "kind"])
+    result = sk.load(FORMAT_1 / "works.parquet")
+    result.save(path)
+    for each in (result, sk.load(path)):
+        tables = {of: each.summary(of, by="kind", within=4) for of in expected.index.unique("of")}
+        pd.testing.assert_frame_equal(pd.concat(tables, names=["of"])[expected.columns], expected, check_dtype=False)
+        assert each.entities["size"].tolist()[:2] == [(1, 2), None]
+        assert set(each.trace()["event"]) >= {"merge", "slot", "take", "break"}
+
+
+def test_a_description_past_the_limit_of_parquets_metadata_comes_back(path):
+    about = {"name": "x" * 80_000_000}
+    storage.write(path, "test", about, {})
+    assert storage.read(path).about == about
 
 
 @pytest.mark.parametrize(

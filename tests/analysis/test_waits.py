@@ -1,0 +1,127 @@
+"""A wait is judged whole, though it goes on in another line or begins outside a full one."""
+
+from math import nan
+
+import pytest
+
+import simkit as sk
+from tests.analysis.shops import assert_row, run_line
+
+
+def whole_waits(result, name, of="component"):
+    table = result.measure(of, whole=True, stays=True)
+    own = table.stays.cell == table.keys.index((name,))
+    return sorted(zip(table.stays.time[own].tolist(), table.stays.finished[own].tolist(), strict=True))
+
+
+def two_lines(times, duration=100, *steps, **second):
+    """Whoever has waited 1 in First moves to Second. Both lead to one Desk of 4."""
+    model = sk.Model("Calls", duration=duration)
+    onward = [*steps, sk.Queue("Second", group="Waiting", **second)]
+    desk = sk.Process("Desk", time=4)
+    first = sk.Queue("First", patience=1, renege_to=onward[0], group="Waiting")
+    model.connect(sk.Arrivals("In", times=times), first, desk, sk.Exit("Out"))
+    model.connect(*onward, desk)
+    return sk.run(model)
+
+
+@pytest.mark.parametrize("steps", [[], [sk.Assign("Escalate", attributes={"late": True})]])
+def test_running_out_of_patience_into_another_queue_is_overflow(steps):
+    result = two_lines([0, 0, 0], 100, *steps)  # they wait 0, 4 and 8
+    table = result.summary(within=5)
+    assert_row(table.loc["First"], left=3, overflowed=2, reneged=0, max_time=1, share_within=2 / 3)
+    assert_row(table.loc["Second"], left=2, overflowed=0, max_time=7, share_within=1 / 2)
+    assert_row(result.summary(within=3.5).loc["Second"], min_time=3, share_within=0)
+    assert_row(result.summary("system", within=8).loc["System"], overflowed=2, reneged=0, share_within=2 / 3)
+    assert set(result.stays("system", by="outcome")["outcome"]) == {"served"}
+    assert result.gave_up == 0
+    assert "Entity 1 runs out of patience in First, and overflows to another line" in set(result.trace()["message"])
+
+
+def test_a_group_of_both_lines_judges_the_one_wait():
+    row = two_lines([0, 0, 0]).summary("group", within=5).loc["Waiting"]
+    assert_row(row, left=3, overflowed=2, reneged=0, mean_time=4, share_within=2 / 3)
+
+
+def test_giving_up_in_the_second_line_is_a_miss_in_the_first():
+    result = two_lines([0, 0], patience=1, renege_to=sk.Exit("Gone"))
+    assert_row(result.summary(within=50).loc["First"], overflowed=1, reneged=0, share_within=1 / 2)
+    assert result.gave_up == 1
+
+
+def test_a_wait_that_goes_on_elsewhere_is_judged_once_it_is_late():
+    result = two_lines([0, 0], 3)
+    assert_row(result.summary(within=[2, 5]).loc["First"], share_within_2=1 / 2, share_within_5=1)
+
+
+def test_being_sent_to_another_line_at_closing_is_no_miss():
+    out, night = sk.Exit("Out"), sk.Queue("Night line")
+    model = sk.Model("Calls", duration=50)
+    day = sk.Process("Day", time=5, capacity=sk.Schedule({0: 1, 2: 0}))
+    model.connect(sk.Arrivals("In", times=[0, 0]), sk.Queue("Line", when_closed=night), day, out)
+    model.connect(night, sk.Process("Night", time=5), out)
+    assert_row(sk.run(model).summary(within=2).loc["Line"], share_within=1, overflowed=0)
+
+
+def test_somebody_who_gives_up_twice_is_one_person():
+    model, away = sk.Model("Calls", duration=9), sk.Path("Away", time=1)
+    line = sk.Queue("Line", patience=2, renege_to=away)
+    model.connect(sk.Arrivals("In", times=[0, 0]), line, sk.Process("Desk", time=7), sk.Exit("Out"))
+    model.connect(away, line)
+    result = sk.run(model)
+    assert (result.summary("system").loc["System", "reneged"], result.gave_up) == (2, 1)
+
+
+def test_a_whole_wait_begins_outside_a_full_queue():
+    result = run_line([0, 0, 0], sk.Queue("Line", capacity=1), sk.Process("Desk", time=10))
+    assert whole_waits(result, "Line") == whole_waits(result, "Line", "group") == [(0, True), (10, True), (20, True)]
+    assert result.summary().loc["Line", "max_time"] == 10
+    table = result.measure(every=5, within=15, whole=True)
+    assert table["share_within"][1, :3].tolist() == pytest.approx([2 / 3, nan, nan], nan_ok=True)
+    assert table["mean_time"][1, 0] == 10
+
+
+def test_those_still_outside_a_full_queue_are_unfinished_waits():
+    steps = sk.Queue("Line", capacity=1), sk.Process("Desk", time=10)
+    result = run_line([0, 0, 0, 6], *steps, duration=8, attributes={"kind": sk.Cycle(["a", "a", "b", "c"])})
+    assert whole_waits(result, "Line") == [(0, True), (2, False), (8, False), (8, False)]
+    assert result.measure(within=5, whole=True)["share_within"][1, 0] == pytest.approx(1 / 3)
+    split = result.measure(by="kind", within=5, whole=True)
+    assert split["share_within"][split.keys.index(("Line", "b")), 0] == 0
+
+
+def test_a_whole_wait_leaves_out_work_and_journeys_before_the_queue():
+    steps = (
+        sk.Process("Gate", time=1),
+        sk.Path("Walk", time=2),
+        sk.Queue("Line", capacity=1),
+        sk.Process("Desk", time=10),
+    )
+    # The second is held at the Gate from 2 to 3, and in Line from 5 to 13. The third from 4 to 13, and 15 to 23.
+    assert whole_waits(run_line([0, 0, 0], *steps), "Line") == [(0, True), (9, True), (17, True)]
+
+
+def test_a_whole_wait_reaches_back_through_several_full_queues():
+    steps = sk.Queue("Porch", capacity=1), sk.Queue("Line", capacity=1), sk.Process("Desk", time=10)
+    assert [time for time, _ in whole_waits(run_line([0, 0, 0, 0], *steps), "Line")] == [0, 10, 20, 30]
+
+
+def test_being_held_up_by_something_else_is_no_part_of_the_wait():
+    key = sk.Resource("Key", capacity=1)
+    steps = sk.Seize("Take", resource=key), sk.Queue("Line", capacity=5), sk.Process("Desk", time=10)
+    assert whole_waits(run_line([0, 0], *steps, sk.Release("Give", resource=key)), "Line") == [(0, True), (0, True)]
+
+
+def test_the_stays_and_fractions_behind_a_table():
+    result = run_line([0, 0, 0, 9], sk.Queue("Line"), sk.Process("Desk", time=4), duration=11)
+    table = result.measure_each(["component", "group"], every=6, within=4, stays=True)["group"]
+    assert table.keys == (("Line",), ("Desk",))
+    line = sorted(zip(*(each[table.stays.cell < 2].tolist() for each in table.stays), strict=True))
+    assert line == [
+        (0, 0, True, True, False, True, True),
+        (0, 4, True, True, False, True, True),
+        (1, 2, False, False, False, False, False),
+        (1, 8, True, True, False, True, False),
+    ]
+    assert [each[0].tolist() for each in table.fraction("mean_time")] == [[4, 8], [2, 1]]
+    assert [each.tolist() for each in table.fraction("utilization")] == [[[0, 0], [6, 5]]] * 2
