@@ -26,7 +26,7 @@ consume: from a Queue of parts to the Process that uses them. produce: from a Pr
 """
 
 
-# Parts and links are never changed. They are not frozen only because that makes them several times slower to create.
+# Parts and links never change once they are in a Blueprint. Frozen, they would be several times slower to create.
 @dataclass(unsafe_hash=True)
 class Part:
     """One component."""

@@ -17,6 +17,8 @@ class Limits:
     """Rows in an interval table; steps of a drain in which nobody leaves."""
     blocks: int = 1_000_000
     """Blocks that a repeating schedule goes through in one run."""
+    failures: int = 5_000_000
+    """Failures of one Process in one run, were it at work throughout."""
     moves: int = 500_000
     """Moves in one animation."""
 

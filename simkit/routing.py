@@ -20,6 +20,7 @@ class OpenChoice:
         if not links:
             raise ModelError(f"{type(self).__name__} has nothing to choose from. Give it components.")
         self.links = links
+        self.ends = [end for link in links for end in ends(link)]
 
     def __repr__(self) -> str:
         return f"sk.{type(self).__name__}({', '.join(map(repr, self.links))})"
@@ -35,9 +36,6 @@ class FirstOpen(OpenChoice):
 
 class Shortest(OpenChoice):
     """The line with the fewest in it or on their way; among equals, one whose server is open, then the first."""
-
-
-_RULES = (OpenChoice, *BRANCHING)
 
 
 class Itinerary:
@@ -76,12 +74,11 @@ class Route:
 
 def ends(rule: Any) -> list[Any]:
     """What a rule comes down to: components, None, functions and Itineraries."""
-    if not isinstance(rule, _RULES):
+    if isinstance(rule, OpenChoice):
+        return [*rule.ends]
+    if not isinstance(rule, BRANCHING):
         return [rule]
-    found = []
-    for each in rule.links if isinstance(rule, OpenChoice) else leaves(rule):
-        found += ends(each) if isinstance(each, _RULES) else [each]
-    return found
+    return [end for leaf in leaves(rule) for end in (leaf.ends if isinstance(leaf, OpenChoice) else (leaf,))]
 
 
 def attributes_read_by(value: Any) -> set[str] | None:

@@ -9,13 +9,12 @@ from typing import Any
 import numpy as np
 
 from simkit.cli.terminal import paragraph, period_heading, table
-from simkit.components import Arrivals
 from simkit.model import Model
-from simkit.model.load import Loads
-from simkit.model.load_routes import blocking_lines
+from simkit.model.load import Loads, blocking_lines
 from simkit.reporting import wording
 
 _MOST_PERIODS, _BUSIEST_PERIODS = 50, 24
+_CARRIED = "Work that comes while it is closed counts when it is next open."
 _LEGEND = (
     "Offered is how many places the work would keep busy, repairs and reserved travel included. It counts when the "
     "entity arrives in the model, as if nobody had to wait. Load is that over the capacity."
@@ -30,7 +29,7 @@ def loads_of(model: Model, every: Any) -> Iterator[str]:
         yield _overall(model, records)
         yield paragraph(_LEGEND)
         yield from _by_period(model, loads, whole=every is not None)
-        remarks = [*_overloads(model, records), *_ceilings(model), *_notes(records)]
+        remarks = [*_overloads(model, records), *_closures(model, loads), *_ceilings(model), *_notes(records)]
     else:
         remarks = ["It has no station or Resource to offer a load to."]
     if remarks := [*remarks, *_blocking(model)]:
@@ -57,13 +56,17 @@ def _by_period(model: Model, loads: Loads, whole: bool) -> Iterator[str]:
     rows = [row for row in rows if len(loads.firsts(row)) > 1]
     if not rows:
         return
+    cut_short = len(loads.firsts(*rows)) > _MOST_PERIODS and not whole
+    rows = [row.carried(loads.edges) for row in rows] if cut_short else rows
     firsts = loads.firsts(*rows)
     figures = {row.name: row.over(loads.edges, firsts) for row in rows}
     shown, title = np.arange(len(firsts)), "Load by period"
-    if len(shown) > _MOST_PERIODS and not whole:
-        worst = np.nan_to_num([each["at_least"] for each in figures.values()]).max(axis=0)
-        shown = np.sort(np.argsort(-worst, kind="stable")[:_BUSIEST_PERIODS])
-        title = f"Load in the {len(shown)} busiest of {len(firsts):,} periods. For the whole run, use --every."
+    if cut_short:
+        worst = np.nan_to_num([each["at_least"] for each in figures.values()], nan=-1, posinf=-1).max(axis=0)
+        shown = np.sort(np.argsort(-worst, kind="stable")[: min(_BUSIEST_PERIODS, (worst >= 0).sum())])
+        title = (
+            f"Load in the {len(shown)} busiest of {len(firsts):,} periods. {_CARRIED} For the whole run, use --every."
+        )
     periods = wording.periods(loads.edges[np.append(firsts, -1)], model.blueprint)
     columns = {
         name: [_load(each["load"][at], each["at_least"][at], each["offered"][at]) for at in shown]
@@ -80,16 +83,23 @@ def _overloads(model: Model, records: list[dict[str, Any]]) -> Iterator[str]:
         elif mean >= 1:
             verdict = "is overloaded" if mean > 1 else "has nothing to spare"
             yield f"{name} {verdict}: over the run it is offered {_in_words(each['load'], mean)} of what it can do."
-        elif math.isinf(peak):
-            yield f"{name} is offered work while it is closed, first in {_peak_period(model, each)}."
         elif peak > 1:
             yield f"{name} is overloaded for a time: {_in_words(each['peak'], peak)} in {_peak_period(model, each)}."
 
 
+def _closures(model: Model, loads: Loads) -> Iterator[str]:
+    for row in loads.rows:
+        firsts = loads.firsts(row)
+        closed = np.flatnonzero(np.isinf(row.over(loads.edges, firsts)["at_least"]))
+        if len(closed) and row.capacity.any():
+            start, end = loads.edges[np.append(firsts, -1)[closed[0] : closed[0] + 2]]
+            yield f"{row.name} is offered work while it is closed, first in {_period(model, start, end)}."
+
+
 def _ceilings(model: Model) -> Iterator[str]:
     """Entities that come on demand have no rate of their own, so the question is how many can be passed."""
-    source, *others = model.plan.network.sources
-    if not others and isinstance(source, Arrivals) and source.on_demand:
+    network = model.plan.network
+    if len(network.sources) == 1 and (source := network.arrivals.get(network.sources[0])) and source.on_demand:
         rows = Loads(model, demand=model.clock.seconds / 3600).overall()
         rows = rows[(rows["at_least"] > 0) & np.isfinite(rows["at_least"])].nlargest(4, "at_least")
         ceilings = [f"{wording.number(1 / load)} for {name}" for name, load in rows["at_least"].items()]
@@ -120,7 +130,11 @@ def _has_peak(model: Model, record: dict[str, Any]) -> bool:
 
 
 def _peak_period(model: Model, record: dict[str, Any]) -> str:
-    (period,) = wording.periods(np.array([record["peak_start"], record["peak_end"]]), model.blueprint)
+    return _period(model, record["peak_start"], record["peak_end"])
+
+
+def _period(model: Model, start: float, end: float) -> str:
+    (period,) = wording.periods(np.array([start, end]), model.blueprint)
     return period if model.clock.has_start else f"{period} {wording.elapsed_unit(model.blueprint)[1]}"
 
 

@@ -21,9 +21,10 @@ from simkit.engine.node import Node
 from simkit.engine.run import Run
 from simkit.errors import ModelError
 from simkit.limits import limits
-from simkit.values import Kind, Schedule, Timetable, leaves, mean_of
+from simkit.values import Kind, Schedule, Timetable, mean_of
 from simkit.values.base import brief, column_of
 from simkit.values.layout import DAILY, form_of
+from simkit.values.questions import greatest_mean
 from simkit.values.schedule import needs_start
 
 _FORMS = ("gap=", "rate=", "counts=", "times=", "on_demand=")
@@ -55,6 +56,8 @@ class Arrivals(Component):
     limit: int | None = None
 
     role = "source"
+    predictable = True
+    without_entity = ("gap", "at_once")
 
     def mistakes(self) -> Iterator[str]:
         yield from super().mistakes()
@@ -155,7 +158,7 @@ class Arrivals(Component):
             groups = self.rate * duration / self.period(clock)
         elif self.times is not None:
             groups = float((self.moments(clock) < duration).sum())
-        elif self.gap is not None and (gap := _greatest_mean(self.gap, clock)) is not None:
+        elif self.gap is not None and (gap := greatest_mean(self.gap, clock)) is not None:
             groups = duration / gap if gap else math.inf
         if groups is None or (size := mean_of(self.at_once, clock)) is None:
             return None
@@ -242,8 +245,3 @@ class Arrivals(Component):
 
     def start(self, run: Run, node: Node) -> Running:
         return OnDemandSource(self, run, node) if self.on_demand else TimedSource(self, run, node)
-
-
-def _greatest_mean(value: Any, clock: Clock) -> float | None:
-    means = [mean_of(leaf, clock) for leaf in leaves(value)]
-    return None if None in means else max(mean for mean in means if mean is not None)

@@ -19,6 +19,8 @@ class Assign(Component):
 
     attributes: Mapping[str, Any] = field(default_factory=dict)
 
+    predictable = True
+
     def mistakes(self) -> Iterator[str]:
         yield from super().mistakes()
         yield from attribute_mistakes(self.attributes)

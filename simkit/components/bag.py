@@ -17,6 +17,7 @@ from simkit.engine.recorder import code
 from simkit.engine.run import Run
 from simkit.log import Kind as Row
 from simkit.values import Kind
+from simkit.values.reading import Reader
 
 
 @description
@@ -36,6 +37,7 @@ class Bag(Component):
     own_group = True
     is_store = True
     has_slots = True
+    predictable = True
 
     def mistakes(self) -> Iterator[str]:
         yield from super().mistakes()
@@ -61,6 +63,9 @@ class Bag(Component):
 
     def values(self) -> dict[str, tuple[Any, Kind]]:
         return {"time": (self.time, "time")}
+
+    def mean_stay(self, reader: Reader) -> float:
+        return reader.mean(self.time, f"the time of {self.name!r}")
 
     def start(self, run: Run, node: Node) -> Running:
         return RunningBag(self, run, node)

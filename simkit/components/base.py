@@ -8,13 +8,15 @@ from dataclasses import KW_ONLY, dataclass, field, fields
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, dataclass_transform
 
-from simkit.blueprint import Regrouping, Role
+from simkit.blueprint import LinkKind, Regrouping, Role
 from simkit.clock import Clock
 from simkit.clock.notation import is_number
 from simkit.errors import ModelError, refuse
 from simkit.log import RESERVED_NAMES
+from simkit.routing import Route
 from simkit.values import Kind, Schedule
 from simkit.values.base import brief
+from simkit.values.reading import Reader
 
 if TYPE_CHECKING:
     from simkit.components.resource import Resource
@@ -111,9 +113,18 @@ class Component(Named):
     """Whether it is a waiting line, in the tables and for service levels."""
     has_slots: ClassVar[bool] = False
     """Whether entities park in its numbered slots, and are not worked on."""
+    seizes: ClassVar[bool] = False
+    """Whether entities keep what it `takes` after they have left it."""
     releases: ClassVar[bool] = False
     """Whether it gives its `resources` back."""
     regroups: ClassVar[Regrouping | None] = None
+    predictable: ClassVar[bool] = False
+    """Whether it does nothing that it does not declare: each entity leaves once, with only what it `assigns` changed.
+
+    Otherwise the checks stop following entities there, and the offered load after it is "cannot tell".
+    """
+    without_entity: ClassVar[tuple[str, ...]] = ()
+    """How the names end of those of its `values` that are drawn for no entity."""
 
     def start(self, run: Run, node: Node) -> Running:
         """The running component, for one run."""
@@ -135,9 +146,38 @@ class Component(Named):
         """The resources that it takes or gives back."""
         return self.takes()
 
-    def side_links(self) -> dict[str, Component]:
+    def side_routes(self) -> dict[LinkKind, Route]:
         """Its ways out other than its route, by their kind."""
         return {}
+
+    def runs_own_code(self) -> bool:
+        """Whether the user's code has its entities in hand, and so may set attributes or request Resources."""
+        return not self.predictable
+
+    def waits_while_holding(self) -> bool:
+        """Whether it can be part of a deadlock in a model that has no loop."""
+        return self.seizes or self.regroups == "join" or self.runs_own_code()
+
+    def is_single_file(self) -> bool:
+        """Whether it is a line whose first entity holds up the rest."""
+        return False
+
+    def is_lost(self) -> bool | None:
+        """Whether those who leave the model here were not served, if the modeller has said."""
+        return None
+
+    def mean_stay(self, reader: Reader) -> float:
+        """For the offered load, the mean time of its work or journey."""
+        own_time = self.role in ("work", "travel")
+        return reader.guess(f"the time of {self.name!r} is up to its own code") if own_time else 0.0
+
+    def mean_upkeep(self, stay: float, reader: Reader) -> tuple[float, float]:
+        """For the offered load, how much longer than that stay an entity costs its place, and what it `takes`."""
+        return 0.0, 0.0
+
+    def link_problems(self, route: Route | None, senders: list[Component]) -> Iterable[str]:
+        """What is wrong with its way out, or with the components that lead to it."""
+        return ()
 
     def holds_nobody(self) -> bool:
         """Whether it acts as a Path: an entity sets off only once it has its place at the far end."""

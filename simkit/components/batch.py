@@ -37,6 +37,7 @@ class Batch(Component):
     role = "wait"
     timed = True
     regroups = "batch"
+    predictable = True
 
     def mistakes(self) -> Iterator[str]:
         yield from super().mistakes()
@@ -53,6 +54,9 @@ class Batch(Component):
     def values(self) -> dict[str, tuple[Any, Kind]]:
         keys: dict[str, tuple[Any, Kind]] = {f"by {name}": (Attribute(name), "any") for name in self.by}
         return {**keys, "max_wait": (self.max_wait, "patience")}
+
+    def waits_while_holding(self) -> bool:
+        return self.capacity is not None
 
     def start(self, run: Run, node: Node) -> Running:
         return RunningBatch(self, run, node)
@@ -148,6 +152,7 @@ class Unbatch(Component):
     """Splits a batch into its members, who leave on their own. It is open only while it is empty."""
 
     regroups = "unbatch"
+    predictable = True
 
     def places(self) -> int:
         return 1

@@ -15,17 +15,21 @@ from simkit.engine.run import Run
 class Exit(Component):
     """The way out. It gives back whatever an entity still holds.
 
-    `lost=True` says that those who leave here were not served. That is the default for an Exit reached only by
-    reneging, by `when_closed`, or as a fallback of a FirstOpen out of Arrivals or an Entry.
+    `lost` says whether those who leave here were not served. Left out, it depends on how each came: those who gave up,
+    or were turned away by `when_closed` or by a FirstOpen, are lost.
     """
 
     lost: bool | None = None
 
     role = "exit"
+    predictable = True
 
     def mistakes(self) -> Iterator[str]:
         yield from super().mistakes()
         yield from one_of("lost", self.lost, True, False, None)
+
+    def is_lost(self) -> bool | None:
+        return self.lost
 
     def start(self, run: Run, node: Node) -> Running:
         return RunningExit(run, node)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +12,7 @@ from simkit.engine.entity import Entity, new_entity
 from simkit.engine.node import Node
 from simkit.engine.run import Run
 from simkit.log import Kind as Row
-from simkit.routing import Route
+from simkit.routing import Branches, Route
 
 
 @dataclass(eq=False)
@@ -31,9 +32,14 @@ class Fork(Component):
     """Sends a copy down each branch of `connect(fork, [a, b], join)`. It is open only while it is empty."""
 
     regroups = "fork"
+    predictable = True
 
     def places(self) -> int:
         return 1
+
+    def link_problems(self, route: Route | None, senders: list[Component]) -> Iterator[str]:
+        if route and not isinstance(route.rule, Branches):
+            yield "its way out must be a list of branches: model.connect(fork, [a, b], join)."
 
     def start(self, run: Run, node: Node) -> Running:
         return RunningFork(run, node)
@@ -67,6 +73,7 @@ class Join(Component):
     role = "wait"
     timed = True
     regroups = "join"
+    predictable = True
 
     def start(self, run: Run, node: Node) -> Running:
         return RunningJoin(run, node)

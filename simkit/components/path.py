@@ -12,7 +12,9 @@ from simkit.engine.entity import Entity
 from simkit.engine.node import Node
 from simkit.engine.places import Places
 from simkit.engine.run import Run
+from simkit.routing import Route
 from simkit.values import Kind, is_constant, run_error
+from simkit.values.reading import Reader
 
 
 @description
@@ -30,6 +32,7 @@ class Path(Component):
 
     role = "travel"
     timed = True
+    predictable = True
 
     def mistakes(self) -> Iterator[str]:
         yield from super().mistakes()
@@ -47,6 +50,20 @@ class Path(Component):
 
     def holds_nobody(self) -> bool:
         return self.capacity is None
+
+    def mean_stay(self, reader: Reader) -> float:
+        what = f"the time of {self.name!r}"
+        if self.time is not None:
+            return reader.mean(self.time, what)
+        pace = sum(
+            share * (1 / speed if is_number(speed) and speed else reader.guess(f"the speed of {self.name!r} varies"))
+            for share, speed in reader.outcomes(self.speed)
+        )
+        return reader.mean(self.length, what) * pace
+
+    def link_problems(self, route: Route | None, senders: list[Component]) -> Iterator[str]:
+        if route and not isinstance(route.rule, Component):
+            yield "a Path leads to exactly one component. Branch before it, with a Path for each branch."
 
     def start(self, run: Run, node: Node) -> Running:
         return RunningPath(self, run, node)

@@ -9,6 +9,7 @@ from typing import Any
 
 import simpy
 
+from simkit.clock import Clock
 from simkit.components.base import UNSET, Component, capacities_in, description, one_of
 from simkit.components.resource import Resource, resource_mistakes, units_of
 from simkit.components.running import Running, RunningStore, SingleFile
@@ -21,8 +22,11 @@ from simkit.engine.run import Run
 from simkit.engine.station import Station
 from simkit.engine.supervision import supervise
 from simkit.errors import refuse
-from simkit.values import Attribute, Kind, outcomes, run_error
+from simkit.limits import limits
+from simkit.values import Attribute, Kind, Schedule, outcomes, run_error
 from simkit.values.base import brief
+from simkit.values.questions import greatest_mean
+from simkit.values.reading import Reader
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,30 @@ class Failures:
     def __post_init__(self) -> None:
         never_works = ["after=0 leaves no time to work. Give a time above 0."] if outcomes(self.after) == {0} else []
         refuse("Failures", [*one_of("clock", self.clock, "working", "calendar"), *never_works])
+
+    def mean_downtime(self, process: str, reader: Reader) -> float:
+        """The time under repair for each unit of time in working order."""
+        doubts = len(reader.doubts)
+        life = reader.mean(self.after, f"the time to failure of {process!r}")
+        if len(reader.doubts) > doubts or not life or isinstance(self.after, Schedule):
+            return reader.guess(f"how often {process!r} fails is not known")
+        return reader.mean(self.repair, f"the repair time of {process!r}") / life
+
+    def size_problems(self, places: int, job: float, clock: Clock, duration: float) -> Iterator[str]:
+        """Whether there would be too many of these on so many `places`, whose work takes about `job`."""
+        if self.clock != "calendar":
+            # How much work will come is not known, so a long run counts only as far as a thousand jobs.
+            places, duration = 1, min(duration, 1000 * job)
+        if places > limits.present:
+            yield (
+                f"calendar failures= stop each of its {places:,} places, and the limit is {limits.present:,}. "
+                'Lower its capacity, use clock="working", or raise sk.limits.present.'
+            )
+        elif (life := greatest_mean(self.after, clock)) and (count := places * duration / life) > limits.failures:
+            yield (
+                f"with failures after {life:g} {clock.unit_name} it could fail {count:.3g} times, and a run is limited "
+                f"to {limits.failures:,}. Check after= and its unit, or raise sk.limits.failures."
+            )
 
 
 @dataclass(frozen=True)
@@ -74,6 +102,8 @@ class Process(Component):
     timed = True
     own_group = True
     is_store = True
+    predictable = True
+    without_entity = ("failures after", "failures repair")
 
     def mistakes(self) -> Iterator[str]:
         if self.capacity is UNSET:
@@ -132,6 +162,29 @@ class Process(Component):
 
     def takes(self) -> Mapping[Resource, int]:
         return self.needs
+
+    def runs_own_code(self) -> bool:
+        return self.work is not None
+
+    def problems(self, clock: Clock, duration: float) -> Iterator[str]:
+        if self.failures:
+            places = int(max(each or 0 for each in capacities_in(self.capacity)))
+            yield from self.failures.size_problems(places, greatest_mean(self.time, clock) or 1, clock, duration)
+
+    def mean_stay(self, reader: Reader) -> float:
+        what = f"the time of {self.name!r}"
+        return reader.guess(f"{what} is up to its work= function") if self.work else reader.mean(self.time, what)
+
+    def mean_upkeep(self, stay: float, reader: Reader) -> tuple[float, float]:
+        more = 0.0
+        if self.changeover:
+            more += reader.guess(f"the changeovers of {self.name!r} depend on the order of its work")
+        if self.preempt == "restart":
+            more += reader.guess(f"work at {self.name!r} may be started again")
+        repairs = held = (stay + more) * self.failures.mean_downtime(self.name, reader) if self.failures else 0.0
+        if self.needs and self.failures and self.failures.clock == "calendar":
+            held = reader.guess(f"how often {self.name!r} fails while at work is not known")
+        return more + repairs, more + held
 
     def start(self, run: Run, node: Node) -> Running:
         return RunningProcess(self, run, node)

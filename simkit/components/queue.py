@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from simkit.blueprint import LinkKind
 from simkit.components.base import Component, description, is_whole, one_of
 from simkit.components.running import Running, RunningStore
 from simkit.engine.choosers import servers_of
@@ -43,6 +44,7 @@ class Queue(Component):
     own_group = True
     is_store = True
     is_queue = True
+    predictable = True
 
     def mistakes(self) -> Iterator[str]:
         yield from super().mistakes()
@@ -64,13 +66,12 @@ class Queue(Component):
             values["patience"] = self.patience, "patience"
         return values
 
-    def side_links(self) -> dict[str, Component]:
-        links = {}
-        if self.renege_to is not None:
-            links["renege"] = self.renege_to
-        if self.when_closed is not None:
-            links["closed"] = self.when_closed
-        return links
+    def side_routes(self) -> dict[LinkKind, Route]:
+        rules: dict[LinkKind, Any] = {"renege": self.renege_to, "closed": self.when_closed}
+        return {kind: Route(rule) for kind, rule in rules.items() if rule is not None}
+
+    def is_single_file(self) -> bool:
+        return not self.holds_nobody()
 
     def holds_nobody(self) -> bool:
         return self.capacity is not None and is_whole(self.capacity) and self.capacity == 0

@@ -18,6 +18,8 @@ from simkit.values import run_error
 class _Holding(Component):
     resource: Any = None
 
+    predictable = True
+
     def mistakes(self) -> Iterator[str]:
         yield from super().mistakes()
         if wrong := resource_mistakes("resource", self.resource):
@@ -35,6 +37,13 @@ class _Holding(Component):
 @description
 class Seize(_Holding):
     """Takes `resource` until a Release or an Exit. The wait for it is spent in the component before."""
+
+    seizes = True
+
+    def mistakes(self) -> Iterator[str]:
+        yield from super().mistakes()
+        if self.resource == {}:
+            yield "it seizes nothing. Give it resource=."
 
     def takes(self) -> Mapping[Resource, int]:
         return self.resource

@@ -4,19 +4,28 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from difflib import get_close_matches
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
 from simkit.blueprint import Blueprint
 from simkit.clock import Clock
 from simkit.clock.notation import is_number
-from simkit.components import Component, Fork, Resource
+from simkit.components import Component, Resource
 from simkit.errors import ModelError, refuse
 from simkit.model.checks import problems_in
+from simkit.model.losses import Losses
 from simkit.model.network import Network
 from simkit.model.plan import Plan
 from simkit.routing import Branches, RoundRobin, Route, ends
 from simkit.values.base import brief
+
+_SETTINGS = ("name", "duration", "warmup", "drain")
+
+
+class _NoSuchSetting(ModelError, AttributeError):
+    pass
 
 
 class Model:
@@ -25,18 +34,6 @@ class Model:
     A run covers [0, `duration`), and its tables leave out the first `warmup`. With `drain`, arrivals stop at
     `duration` and the run goes on until the model is empty. `start` is the time of day or timestamp of time 0.
     """
-
-    name: str
-    drain: bool
-    clock: Clock
-    duration: Any
-    warmup: Any
-    backgrounds: list[Callable[..., Any]]
-    _named: dict[Component, None]
-    _routes: dict[Component, Route]
-    _resources: dict[Resource, None]
-    _inlets: dict[Component, None]
-    _positions: dict[Component, tuple[float, float]]
 
     def __init__(
         self,
@@ -50,24 +47,41 @@ class Model:
     ) -> None:
         if not isinstance(name, str) or not name.strip():
             raise ModelError('A Model starts with its name. Write sk.Model("Bank", duration="8h").')
-        # Not by assignment, each of which would pass through __setattr__.
-        self.__dict__.update(name=name, drain=drain, clock=Clock(time_unit, start), backgrounds=[])
-        self.__dict__.update(duration=self._length("duration", duration), warmup=self._length("warmup", warmup))
-        self.__dict__.update(_named={}, _routes={}, _resources={}, _inlets={}, _positions={})
-        if problems := self._timing_problems():
-            refuse(f"Model {name!r}", problems)
+        self._clock = Clock(time_unit, start)
+        self._named: dict[Component, None] = {}
+        self._routes: dict[Component, Route] = {}
+        self._resources: dict[Resource, None] = {}
+        self._inlets: dict[Component, None] = {}
+        self._positions: dict[Component, tuple[float, float]] = {}
+        self.backgrounds: list[Callable[..., Any]] = []
+        self.name, self.duration, self.warmup, self.drain = name, duration, warmup, drain
+        refuse(f"Model {name!r}", self._timing_problems())
 
     def __setattr__(self, name: str, value: Any) -> None:
-        super().__setattr__(name, self._length(name, value) if name in ("duration", "warmup") else value)
-        self._changed()
+        """A misspelt setting is refused, since it would do nothing. A subclass may add attributes of its own."""
+        if name in _SETTINGS:
+            value = self._length(name, value) if name in ("duration", "warmup") else value
+            self.__dict__.pop("clock", None)
+            self._changed()
+        elif name[0] != "_" and name != "backgrounds":
+            near = get_close_matches(name, _SETTINGS, 1, 0.8)
+            if near or type(self) is Model:
+                mend = f"Write model.{near[0]}." if near else f"Only its {', '.join(_SETTINGS)} can be set."
+                fixed = f" Give {name}= to sk.Model." if name in ("start", "time_unit") else ""
+                raise _NoSuchSetting(f"Model {self.name!r} has no setting {name!r} to change. {mend}{fixed}")
+        super().__setattr__(name, value)
+
+    @cached_property
+    def clock(self) -> Clock:
+        return self._clock.for_run(self.duration, self.drain)
 
     @property
     def time_unit(self) -> str:
-        return self.clock.unit
+        return self._clock.unit
 
     @property
     def start(self) -> Any:
-        return self.clock.start
+        return self._clock.start
 
     def connect(self, *steps: Any) -> None:
         """Link each step to the next.
@@ -111,8 +125,7 @@ class Model:
                 "rule with model.route(component, rule), such as sk.Choice({a: 0.7, b: 0.3}) or sk.FirstOpen(a, b)."
             )
         if isinstance(rule, (list, tuple)):
-            single = len(rule) == 1 and not isinstance(component, Fork)
-            rule = rule[0] if single else Branches(rule) if isinstance(component, Fork) else RoundRobin(*rule)
+            rule = Branches(rule) if component.regroups == "fork" else rule[0] if len(rule) == 1 else RoundRobin(*rule)
         if to is not None and not isinstance(to, (list, tuple)):
             raise ModelError(f"to={brief(to)} must be a list of the components that the function may return.")
         route = self._routes[component] = Route(rule, tuple(to) if to else ())
@@ -145,23 +158,20 @@ class Model:
         """Raise one ModelError that lists every problem, each with its mend. Every run calls this."""
         self.plan  # noqa: B018 (making the plan is the check)
 
-    @property
+    @cached_property
     def plan(self) -> Plan:
-        """The checked model, as a run needs it. It is kept until the model changes."""
-        if "_plan" not in self.__dict__:
-            network = Network(self._named, self._routes, self._inlets, self._resources)
-            if problems := self._timing_problems() + problems_in(network, self.clock, self.duration, self.backgrounds):
-                refuse(f"Model {self.name!r}", problems)
-            self.__dict__["_plan"] = Plan(self, network, self._positions)
-        return self.__dict__["_plan"]
+        """The checked model, as a run needs it. It is kept until the model changes, and goes with it to workers."""
+        network = Network(self._named, self._routes, self._inlets, self._resources)
+        losses = Losses(network)
+        problems = problems_in(network, losses, self.clock, self.duration, bool(self.backgrounds))
+        refuse(f"Model {self.name!r}", self._timing_problems() + problems)
+        timing = {"clock": self.clock, "duration": self.duration, "warmup": self.warmup, "drain": bool(self.drain)}
+        return Plan(network, losses, self._positions, name=self.name, **timing)
 
     @property
     def blueprint(self) -> Blueprint:
         """The checked model as plain data."""
         return self.plan.blueprint
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in self.__dict__.items() if name != "_plan"}
 
     def __repr__(self) -> str:
         return f"<Model {self.name!r}: {len(self._named)} components, {self.duration:g} {self.time_unit}>"
@@ -175,7 +185,7 @@ class Model:
 
     def _length(self, name: str, value: Any) -> float:
         try:
-            return self.clock.snap(self.clock.length(value))
+            return self._clock.snap(self._clock.length(value))
         except ModelError as error:
             raise ModelError(f"Model {self.name!r}, {name}: {error}") from None
 
@@ -186,8 +196,7 @@ class Model:
         self._changed()
 
     def _changed(self) -> None:
-        self.__dict__.pop("_plan", None)
-        self.__dict__["clock"] = self.clock.for_run(self.duration, self.drain)
+        self.__dict__.pop("plan", None)
 
 
 def _components_in(step: Any) -> list[Component]:

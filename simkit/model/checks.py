@@ -9,14 +9,15 @@ from typing import Any
 
 from simkit.clock import Clock
 from simkit.clock.notation import is_number
-from simkit.components import Arrivals, Component, Entry, Fork, Path, Release, Seize
+from simkit.components import Component
 from simkit.components.base import Named, capacities_in
 from simkit.errors import ModelError
-from simkit.model.attribute_checks import attribute_problems
+from simkit.model.attribute_checks import AttributeCheck
 from simkit.model.fork_checks import fork_problems
+from simkit.model.losses import Losses
 from simkit.model.network import Network, reach
 from simkit.model.unit_checks import unit_problems
-from simkit.routing import Branches, Itinerary, OpenChoice, Shortest
+from simkit.routing import Itinerary, OpenChoice, Shortest
 from simkit.values import Attribute, Kind, Schedule, problems, walk
 from simkit.values.base import brief
 from simkit.values.questions import BRANCHING
@@ -24,7 +25,7 @@ from simkit.values.questions import BRANCHING
 Problems = Iterator[tuple[Named, str]]
 
 
-def problems_in(network: Network, clock: Clock, duration: float, backgrounds: list[Any]) -> list[str]:
+def problems_in(network: Network, losses: Losses, clock: Clock, duration: float, has_background: bool) -> list[str]:
     if not network.components:
         return ["it has no components. Link some with model.connect(arrivals, line, booth, out)."]
     found = [
@@ -37,9 +38,10 @@ def problems_in(network: Network, clock: Clock, duration: float, backgrounds: li
         *_room_problems(network),
         *_resource_problems(network),
         *fork_problems(network),
-        *attribute_problems(network, clock, duration, backgrounds),
+        *AttributeCheck(network, clock, duration).problems(has_background),
+        *losses.problems,
     ]
-    return list(dict.fromkeys(f"{named}{_where(named)}: {problem}" for named, problem in found)) if found else []
+    return list(dict.fromkeys(f"{named}{_where(named)}: {problem}" for named, problem in found))
 
 
 def _where(named: Named) -> str:
@@ -57,54 +59,37 @@ def _name_problems(network: Network) -> Problems:
 
 
 def _value_problems(network: Network, clock: Clock, duration: float) -> Problems:
+    drawn: list[tuple[Named, str, Any, Kind]] = [*network.drawn]
+    for named in (*network.components, *network.resources):
+        if isinstance(places := named.places(), Schedule):
+            drawn.append((named, "capacity", places, "any"))
     judged: dict[tuple[int, Kind], list[str]] = {}  # one value often serves many components
-
-    def faults(name: str, value: Any, kind: Kind) -> list[str]:
-        if not isinstance(value, BRANCHING):
-            found = problems(value, clock, kind)
-        elif (id(value), kind) in judged:
-            found = judged[id(value), kind]
-        else:
+    wrong = set()
+    for named, name, value, kind in drawn:
+        if (found := judged.get((id(value), kind))) is None:
             found = judged[id(value), kind] = problems(value, clock, kind) or _schedule_problems(value, clock, duration)
-        return found and [f"in {name}, {text}" for text in found]
-
-    for component, values in network.values.items():
-        capacity = network.places[component]
-        wrong = [*faults("capacity", capacity, "any")] if isinstance(capacity, Schedule) else []
-        for name, (value, kind) in values.items():
-            wrong += faults(name, value, kind)
-        if component in network.assigns:
-            for name, value in network.assigns[component].items():
-                wrong += faults(f"attribute {name}", value, "any")
-        if component in network.branching:
-            wrong += faults("route", network.branching[component].rule, "any")
+        for text in found:
+            wrong.add(named)
+            yield named, f"in {name}, {text}"
+    for component in network.components:
         try:
-            for text in wrong or component.problems(clock, duration):
+            for text in () if component in wrong else component.problems(clock, duration):
                 yield component, text
         except ModelError as error:
             yield component, str(error)
-    for resource in network.resources:
-        if isinstance(resource.capacity, Schedule):
-            for text in faults("capacity", resource.capacity, "any"):
-                yield resource, text
 
 
 def _schedule_problems(value: Any, clock: Clock, duration: float) -> list[str]:
+    if not isinstance(value, BRANCHING):
+        return []
     return [text for each in walk(value) if isinstance(each, Schedule) for text in each.problems(clock, duration)]
 
 
 def _rule_problems(network: Network, clock: Clock) -> Problems:
-    for component, route in network.routes.items():
-        if component in network.branching:
-            for text in _route_faults(network, component, clock):
-                yield component, text
-        if isinstance(component, Fork) and not isinstance(route.rule, Branches):
-            yield component, "its way out must be a list of branches: model.connect(fork, [a, b], join)."
-        if component not in network.branching:
-            continue
-        if isinstance(component, Path) and not isinstance(route.rule, Component):
-            yield component, "a Path leads to exactly one component. Branch before it, with a Path for each branch."
-        elif network.is_outlet(component) and (not component.is_store or component.holds_nobody()):
+    for component in network.branching:
+        for text in _route_faults(network, component, clock):
+            yield component, text
+        if network.is_outlet(component) and (not component.is_store or component.holds_nobody()):
             yield component, "only a Queue, Process or Bag can keep entities for get(). Route it to one of those."
     for component in network.inlets:
         if not component.is_store:
@@ -157,10 +142,8 @@ def _link_problems(network: Network) -> Problems:
                 yield component, f"nothing can enter Arrivals, but {sender} leads to it. Link to the step after it."
         elif not network.before[component] and component not in network.inlets:
             yield component, "it has no way in. Connect something to it, or None if only your own code feeds it."
-        if isinstance(component, Entry):
-            for sender in network.before[component]:
-                if sender.role != "source":
-                    yield component, f"an Entry is fed only by Arrivals, not by {sender}. Use a Queue here."
+        for text in component.link_problems(network.routes.get(component), network.before[component]):
+            yield component, text
 
 
 def _reach_problems(network: Network) -> Problems:
@@ -182,17 +165,19 @@ def _reach_problems(network: Network) -> Problems:
 def _room_problems(network: Network) -> Problems:
     for component in network.junctions:
         shut = [each for each in network.targets[component] if not network.is_always_open(each)]
-        if shut and not isinstance(component, Path):
+        if shut and component.role != "travel":
             text = f"it holds nobody, so it may branch only to what is always open, and {shut[0]} is not."
             yield component, f"{text} Put a Queue after it, or branch before it."
-    for component, links in network.side_links.items():
-        if (target := links.get("renege")) and not network.is_always_open(target):
-            yield component, f"renege_to must be always open, and {target} is not. Put an unlimited Queue before that."
-    for component in network.sources:
-        if isinstance(component, Arrivals) and component.on_demand and component.limit is None:
-            for target in filter(network.is_always_open, network.targets[component]):
+    for component in network.side_routes:
+        for kind, target in network.links[component]:
+            if kind == "renege" and not network.is_always_open(target):
+                text = f"renege_to must be always open, and {target} is not."
+                yield component, f"{text} Put an unlimited Queue before that."
+    for source in network.arrivals.values():
+        for target in network.targets[source] if source.on_demand and source.limit is None else ():
+            if network.is_always_open(target):
                 text = f"on_demand would never stop, since {target} always has room."
-                yield component, f"{text} Give that a capacity, or the Arrivals a limit=."
+                yield source, f"{text} Give that a capacity, or the Arrivals a limit=."
 
 
 def _resource_problems(network: Network) -> Problems:
@@ -201,11 +186,8 @@ def _resource_problems(network: Network) -> Problems:
             capacities = capacities_in(resource.capacity)
             if None not in capacities and 0 < (most := max(capacities)) < units:
                 yield component, f"entering takes {units} of {resource}, which never has more than {most:g}. Add units."
-        if isinstance(component, Release) and (onward := network.passes.get(component)):
+        if component.releases and (onward := network.passes.get(component)):
             for resource in own:
                 if resource in network.gates[onward][1]:
                     text = f"an entity must get {resource} for the next step before it gives it back here."
                     yield component, f"{text} Put a Queue after the Release."
-    for component in (*network.passes, *network.junctions):
-        if isinstance(component, Seize) and not component.takes():
-            yield component, "it seizes nothing. Give it resource=."

@@ -2,53 +2,69 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
 
-from simkit.components import Batch, Component, Fork, Join, Unbatch
+from simkit.components import Component
 from simkit.model.network import Network, reach
+from simkit.values import Choice
 
 Open = tuple[Component, ...]
 """The Forks and Batches that an entity has been through and that are not yet undone, the latest last."""
 
 
-def fork_problems(network: Network) -> Iterator[tuple[Component, str]]:
-    if not network.has(Fork, Join):
-        return
-    found: list[tuple[Component, str]] = []
-    joins: dict[Component, dict[Component, None]] = defaultdict(dict)
+def fork_problems(network: Network) -> list[tuple[Component, str]]:
+    """Where copies share a component with others, its route may tell them apart, so the run checks the rest."""
+    if not any(each.regroups in ("fork", "join") for each in network.components):
+        return []
+    shared: set[Component] = set()
 
     def onward(state: tuple[Component, Open]) -> list[tuple[Component, Open]]:
         component, opened = state
-        if problem := _problem(network, component, opened):
-            found.append(problem)
+        if component in shared or _problem(network, component, opened):
             return []
-        if isinstance(component, Join):
-            joins[opened[-1]][component] = None
-        if isinstance(component, Join) or (isinstance(component, Unbatch) and opened and isinstance(opened[-1], Batch)):
+        if opened and (opened[-1].regroups, component.regroups) in (("fork", "join"), ("batch", "unbatch")):
             opened = opened[:-1]
-        elif isinstance(component, Fork | Batch) and component not in opened:
+        elif component.regroups in ("fork", "batch") and component not in opened:
             opened = (*opened, component)
         return [(target, opened) for target in network.after[component]]
 
-    list(reach([(source, ()) for source in network.sources], onward))
-    yield from found
+    starts: list[tuple[Component, Open]] = [(source, ()) for source in network.sources]
+    users = Counter(component for component, _ in reach(starts, onward))
+    shared.update(each for each, count in users.items() if count > 1 and _can_sort(network, each))
+    found = []
+    joins: dict[Component, dict[Component, None]] = defaultdict(dict)
+    for component, opened in reach(starts, onward):
+        if problem := _problem(network, component, opened, component in shared):
+            found.append(problem)
+        elif component.regroups == "join":
+            joins[opened[-1]][component] = None
     for fork, ends in joins.items():
         if len(ends) > 1:
-            yield fork, f"its branches end in {' and '.join(map(str, ends))}. Lead them all to one Join."
+            found.append((fork, f"its branches end in {' and '.join(map(str, ends))}. Lead them all to one Join."))
+    return found
 
 
-def _problem(network: Network, component: Component, opened: Open) -> tuple[Component, str] | None:
-    fork = next((each for each in reversed(opened) if isinstance(each, Fork)), None)
+def _can_sort(network: Network, component: Component) -> bool:
+    """Whether it has several ways on, among which more than chance decides."""
+    if component in network.side_routes:
+        return True
+    route = network.branching.get(component)
+    by_chance = route and isinstance(route.rule, Choice) and list(route.rule.shares) == route.ends and not route.to
+    return bool(route) and not by_chance and component.regroups != "fork"
+
+
+def _problem(network: Network, component: Component, opened: Open, shared: bool = True) -> tuple[Component, str] | None:
+    fork, does = next((each for each in reversed(opened) if each.regroups == "fork"), None), component.regroups
     if fork is None:
-        unforked = "entities can reach it without passing a Fork. Lead them round it."
-        return (component, unforked) if isinstance(component, Join) else None
-    if component.role == "exit" or network.is_outlet(component):
+        return (
+            (component, "entities can reach it without passing a Fork. Lead them round it.") if does == "join" else None
+        )
+    if component.role == "exit" or (network.is_outlet(component) and not shared):
         return fork, f"a copy can escape through {component} before its Join. Lead every way out to the Join."
-    if isinstance(component, Fork) and component in opened:
+    if does == "fork" and component in opened:
         return component, "a copy can come back to it before its Join. Loop back after the Join instead."
-    if isinstance(component, Join) and opened[-1] is not fork:
+    if does == "join" and opened[-1] is not fork:
         return component, f"copies reach it still batched by {opened[-1]}. Put an Unbatch before it."
-    if isinstance(component, Unbatch) and opened[-1] is fork and any(isinstance(each, Batch) for each in opened):
+    if does == "unbatch" and opened[-1] is fork and any(each.regroups == "batch" for each in opened):
         return component, f"it would split a batch that {fork} has copied. Unbatch after the Join."
     return None

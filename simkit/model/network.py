@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cache
-from itertools import repeat
-from typing import Any
+from itertools import chain, count
+from typing import Any, cast
 
-from simkit.components import Component, Resource
+from simkit.blueprint import LinkKind
+from simkit.components import Arrivals, Component, Resource
 from simkit.routing import Itinerary, Route, ends
-from simkit.values import Kind, outcomes
+from simkit.values import Kind, is_constant, outcomes
 
 
 class Network:
@@ -24,21 +25,17 @@ class Network:
         resources: Iterable[Resource],
     ) -> None:
         self.routes, self.inlets = dict(routes), dict.fromkeys(inlets)
-        self.branching: dict[Component, Route] = {}
+        self.branching = {
+            each: route for each, route in routes.items() if route.to or not isinstance(route.rule, Component)
+        }
         """The routes that are more than one component."""
         self.itineraries: dict[Itinerary, list[Component]] = {}
         """The components that each is the route of."""
-        for component, route in routes.items():
-            if route.to or not isinstance(route.rule, Component):
-                self.branching[component] = route
-                for end in route.ends:
-                    if isinstance(end, Itinerary):
-                        self.itineraries.setdefault(end, []).append(component)
-        known = dict.fromkeys(named)
-        for itinerary in self.itineraries:
-            known.update(dict.fromkeys(_stops(itinerary)))
-        self._survey(known, resources)
-
+        for component, route in self.branching.items():
+            for end in route.ends:
+                if isinstance(end, Itinerary):
+                    self.itineraries.setdefault(end, []).append(component)
+        self._survey([*named, *(stop for each in self.itineraries for stop in _stops(each))], resources)
         self.steps: dict[Component, dict[Itinerary, list[tuple[Any, int]]]] = defaultdict(dict)
         """The (key, step) pairs of each Itinerary that can be taken from each component."""
         self.unfinished: list[tuple[Itinerary, Any, Component]] = []
@@ -46,71 +43,87 @@ class Network:
         for itinerary in self.itineraries:
             self._place_steps(itinerary)
         self._link()
-        if self.passes:
-            self._pass_gates_back()
-        self.loops = self.in_loops(self.components)
+        self._pass_gates_back()
+        index = self.index = dict(zip(self.components, count()))
+        # a loop needs a link back to something that was named earlier
+        goes_back = any(index[target] <= index[each] for each, targets in self.after.items() for target in targets)
+        self.loops = self.in_loops(self.components) if goes_back else set()
 
-    def _survey(self, known: dict[Component, None], added: Iterable[Resource]) -> None:
-        """Note what the known components say of themselves, and likewise those that their side links lead to."""
-        self.components = list(known)
-        self.sources: list[Component] = []
+    def _survey(self, named: list[Component], added: Iterable[Resource]) -> None:
         self.places: dict[Component, Any] = {}
         self.values: dict[Component, dict[str, tuple[Any, Kind]]] = {}
+        self.drawn: list[tuple[Component, str, Any, Kind]] = []
+        """Every value and routing rule in the model, after its component and its name there, and before its kind."""
         self.gates: dict[Component, tuple[Component, Mapping[Resource, int]]] = {}
         """What entering each component takes: a place in its door, and the resources seized up to there."""
         self.assigns: dict[Component, Mapping[str, Any]] = {}
-        self.side_links: dict[Component, dict[str, Component]] = {}
+        self.side_routes: dict[Component, dict[LinkKind, Route]] = {}
         self.units: dict[Component, Mapping[Resource, int]] = {}
         """The resources that each takes or gives back."""
         self.passes: dict[Component, Component] = {}
         """Where a Path or its like leads, if its entities have their place there before they set off."""
         self.junctions: dict[Component, None] = {}
         """The others that hold nobody."""
-        resources: dict[Resource, Any] = {}
-        for component in self.components:
-            self.places[component] = component.places()
-            self.values[component] = component.values()
-            self.gates[component] = component, component.takes()
-            if component.role == "source":
-                self.sources.append(component)
-            if attributes := component.assigns():
-                self.assigns[component] = attributes
-            if units := component.resources():
-                self.units[component] = units
-                resources.update(units)
-            if component.holds_nobody():
-                if (route := self.routes.get(component)) and isinstance(route.rule, Component):
-                    self.passes[component] = route.rule
-                else:
-                    self.junctions[component] = None
-            if links := component.side_links():
-                self.side_links[component] = links
-                for target in links.values():
-                    if target not in known:
-                        known[target] = None
-                        self.components.append(target)
-        self.sources += self.inlets
-        self.resources = list(resources | dict.fromkeys(added))
+        self.components: list[Component] = list(reach(named, self._ask))
+        self.resources = list(dict.fromkeys(chain(*self.units.values(), added)))
+        sources = [each for each in self.components if each.role == "source"]
+        self.arrivals = {each: cast(Arrivals, each) for each in sources if each.predictable}
+        self.sources = [*sources, *self.inlets]
+        """Where entities come into the model."""
+
+    def _ask(self, component: Component) -> list[Component]:
+        """Note what a component says of itself, and return the others that it names."""
+        self.places[component], self.gates[component] = component.places(), (component, component.takes())
+        values = self.values[component] = component.values()
+        for name, (value, kind) in values.items():
+            self.drawn.append((component, name, value, kind))
+        if attributes := component.assigns():
+            self.assigns[component] = attributes
+            self.drawn += [(component, f"attribute {name}", value, "any") for name, value in attributes.items()]
+        if units := component.resources():
+            self.units[component] = units
+        if component.holds_nobody():
+            if (route := self.routes.get(component)) and isinstance(route.rule, Component):
+                self.passes[component] = route.rule
+            else:
+                self.junctions[component] = None
+        if not (routes := component.side_routes()):
+            return []
+        self.side_routes[component] = routes
+        return self._aside(component)
+
+    def _aside(self, component: Component) -> list[Component]:
+        return _components(end for route in self.side_routes.get(component, {}).values() for end in route.ends)
 
     def _link(self) -> None:
         self.targets: dict[Component, list[Component]] = {}
         """Where each one's route can lead."""
         self.after: dict[Component, list[Component]] = {}
-        """Its targets, and where its side links lead."""
+        """Its targets, and where its side routes lead."""
         self.before: dict[Component, list[Component]] = {each: [] for each in self.components}
+        self.links: dict[Component, list[tuple[LinkKind, Component]]] = {}
+        """Each way on from each one, after its kind."""
         self._outlets: set[Component] = set()
         for component in self.components:
-            if component in self.branching:
-                found = self._ends_of(component)
+            links: list[tuple[LinkKind, Component]]
+            if route := self.branching.get(component):
+                rules = self.rules_of(component)
+                self.drawn += [(component, "route", rule, "any") for rule in rules if not is_constant(rule)]
+                found = route.ends + [end for rule in rules[1:] for end in ends(rule)]
                 targets = _components(found)
-                if len(targets) < len(found) and any(end is None for end in found):
+                links = [("route", target) for target in targets]
+                if any(end is None for end in found):
                     self._outlets.add(component)
+            elif route := self.routes.get(component):
+                targets, links = [route.rule], [("route", route.rule)]
             else:
-                targets = [self.routes[component].rule] if component in self.routes else []
+                targets, links = [], []
             self.targets[component] = targets
-            if component in self.side_links:
-                targets = _components([*targets, *self.side_links[component].values()])
-            self.after[component] = targets
+            if component in self.side_routes:
+                for kind, route in self.side_routes[component].items():
+                    links += [(kind, end) for end in _components(route.ends)]
+                targets = _components(target for _, target in links)
+            self.after[component], self.links[component] = targets, links
             for target in targets:
                 self.before[target].append(component)
 
@@ -118,19 +131,15 @@ class Network:
         """Give each component that passes its entities on the gate at the far end, with what it takes itself."""
         unsettled = dict(self.passes)
         for component in self.passes:
-            chain = []
+            steps = []
             while component in unsettled:
-                chain.append((component, self.gates[component][1]))
+                steps.append((component, self.gates[component][1]))
                 component = unsettled.pop(component)
             door, claims = self.gates[component]
-            for step, own in reversed(chain):
+            for step, own in reversed(steps):
                 if own:
                     claims = {each: own.get(each, 0) + claims.get(each, 0) for each in (*own, *claims)}
                 self.gates[step] = door, claims
-
-    def has(self, *classes: type) -> bool:
-        """Whether any component is of one of these classes."""
-        return any(map(isinstance, self.components, repeat(classes)))
 
     def is_outlet(self, component: Component) -> bool:
         """Whether the user's code may take entities from it."""
@@ -146,11 +155,8 @@ class Network:
         """The components on or between loops that pass only through those that they are `among`."""
         left = set(among)
         for ahead, behind in ((self.after, self.before), (self.before, self.after)):
-            fed, loose = {}, []
-            for component in left:
-                fed[component] = count = len(left.intersection(behind[component]))
-                if not count:
-                    loose.append(component)
+            fed = {each: len(left.intersection(behind[each])) for each in left}
+            loose = [each for each, feeders in fed.items() if not feeders]
             for component in loose:
                 for other in ahead[component]:
                     if other in fed:
@@ -164,19 +170,8 @@ class Network:
 
     def rules_of(self, component: Component) -> list[Any]:
         """Its route's rule first, then the links in `to`, then each Itinerary step that it can take."""
-        route = self.routes.get(component)
-        return [route.rule, *route.to, *self._steps_from(component)] if route else []
-
-    def _steps_from(self, component: Component) -> list[Any]:
-        if not (steps := self.steps.get(component)):
-            return []
-        return [itinerary.steps[key][step] for itinerary, pairs in steps.items() for key, step in pairs]
-
-    def _ends_of(self, component: Component) -> list[Any]:
-        found = list(self.routes[component].ends)
-        for rule in self._steps_from(component):
-            found += ends(rule)
-        return found
+        route, steps = self.routes[component], self.steps.get(component, {})
+        return [route.rule, *route.to, *(each.steps[key][step] for each, pairs in steps.items() for key, step in pairs)]
 
     def _place_steps(self, itinerary: Itinerary) -> None:
         users, attribute = set(self.itineraries[itinerary]), itinerary.attribute
@@ -188,7 +183,7 @@ class Network:
             stops = [
                 each for end in found if isinstance(end, Itinerary) and end is not itinerary for each in _stops(end)
             ]
-            return _components([*found, *self.side_links.get(component, {}).values(), *stops])
+            return _components([*found, *self._aside(component), *stops])
 
         def is_way_out(component: Component) -> bool:
             return component.role == "exit" or (component in self.branching and None in self.routes[component].ends)

@@ -2,95 +2,70 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from itertools import count
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from simkit.blueprint import Blueprint, Link, Part
 from simkit.clock import Clock
-from simkit.components import Batch, Component, Entry, Exit, Join, Seize
+from simkit.components import Component
+from simkit.model.losses import Losses
 from simkit.model.network import Network, reach
-from simkit.routing import FirstOpen, ends
-from simkit.values import By, Choice, Schedule, leaves
-
-if TYPE_CHECKING:
-    from simkit.model.builder import Model
+from simkit.routing import ends
+from simkit.values import By, Choice, Schedule
 
 
 class Plan:
-    def __init__(self, model: Model, network: Network, positions: dict[Component, tuple[float, float]]) -> None:
-        self.network = network
-        self.can_deadlock = bool(network.loops) or any(map(_waits_while_holding, network.components))
-        self.instant_loops: set[Component] = set()
+    """`settings` are the first fields of the Blueprint, from its name to `drain`."""
+
+    def __init__(
+        self, network: Network, losses: Losses, positions: dict[Component, tuple[float, float]], **settings: Any
+    ) -> None:
+        self.network, self.diverted = network, losses.diverted
+        self.can_deadlock = bool(network.loops) or any(each.waits_while_holding() for each in network.components)
+        instant = [each for each in network.loops if each.role in ("wait", "step")]
+        self.instant_loops = network.in_loops(instant) if instant else set()
         """Where entities could go round for ever without an event."""
-        if network.loops:
-            self.instant_loops = network.in_loops([each for each in network.loops if each.role in ("wait", "step")])
-        self.kept_open: dict[Component, Component] = {}
+        self.kept_open = {
+            network.gates[target][0]: component
+            for component in (*network.side_routes, *network.junctions)
+            for kind, target in network.links[component]
+            if kind == "renege" or component in network.junctions
+        }
         """The components that others rely on being always open, and who does."""
-        for component, links in network.side_links.items():
-            if "renege" in links:
-                self.kept_open[network.gates[links["renege"]][0]] = component
-        for component in network.junctions:
-            for target in network.targets[component]:
-                self.kept_open[network.gates[target][0]] = component
-        self.blueprint = _blueprint(model, network, positions)
-
-
-def _waits_while_holding(component: Component) -> bool:
-    """Whether it can be part of a deadlock in a model that has no loop."""
-    if isinstance(component, Batch):
-        return component.capacity is not None
-    return isinstance(component, (Seize, Join)) or bool(getattr(component, "work", None))
-
-
-def _blueprint(model: Model, network: Network, positions: dict[Component, tuple[float, float]]) -> Blueprint:
-    index = dict(zip(network.components, count(), strict=False))
-    resource_index = dict(zip(network.resources, count(), strict=False))
-    groups, unserved = _groups(network), _unserved(network)
-    parts, links, capacities = [], [], []
-    for component, source in index.items():
-        labels = _labels(network.branching[component].rule) if component in network.branching else {}
-        for target in network.targets[component]:
-            links.append(Link(source, index[target], "route", labels.get(target, "")))
-        side_links = network.side_links.get(component, {})
-        for kind, target in side_links.items():
-            links.append(Link(source, index[target], kind))  # type: ignore[arg-type]
-        resources: tuple[int, ...] = ()
-        if component in network.units:
-            for resource, units in network.units[component].items():
-                resources += (resource_index[resource],) * units
-        part = Part(
-            name=component.name,
-            kind=type(component).__name__,
-            role=component.role,
-            groups=groups[component],
-            timed=component.timed,
-            door=index[network.gates[component][0]] if component in network.passes else None,
-            lost=isinstance(component, Exit) and (component in unserved if component.lost is None else component.lost),
-            impatient="renege" in side_links,
-            resources=resources,
-            spaces=getattr(component, "spaces", None) or (),
-            position=positions.get(component),
-            is_queue=component.is_queue,
-            has_slots=component.has_slots,
-            releases=component.releases,
-            regroups=component.regroups,
+        self.blueprint = Blueprint(
+            **settings,
+            parts=tuple(_parts(network, losses, positions)),
+            links=tuple(_links(network, losses)),
+            resources=tuple([each.name for each in network.resources]),
+            capacities=tuple([_range_of(places, settings["clock"]) for places in network.places.values()]),
+            homes=(None,) * len(network.resources),
         )
-        parts.append(part)
-        capacity = network.places[component]
-        capacities.append(None if capacity is None else _range_of(capacity, model.clock))
-    return Blueprint(
-        name=model.name,
-        clock=model.clock,
-        duration=model.duration,
-        warmup=model.warmup,
-        drain=bool(model.drain),
-        parts=tuple(parts),
-        links=tuple(links),
-        resources=tuple([each.name for each in network.resources]),
-        capacities=tuple(capacities),
-        homes=(None,) * len(network.resources),
-    )
+
+
+def _parts(network: Network, losses: Losses, positions: dict[Component, tuple[float, float]]) -> Iterator[Part]:
+    groups, resource_index = _groups(network), {each: number for number, each in enumerate(network.resources)}
+    for component in network.components:
+        part = Part(component.name, type(component).__name__, component.role, groups[component], component.timed)
+        part.is_queue, part.has_slots = component.is_queue, component.has_slots
+        part.releases, part.regroups = component.releases, component.regroups
+        part.lost, part.partly_lost = component in losses.exits, component in losses.shared
+        part.position, part.spaces = positions.get(component), getattr(component, "spaces", None) or ()
+        part.impatient = "renege" in network.side_routes.get(component, ())
+        if component in network.passes:
+            part.door = network.index[network.gates[component][0]]
+        for resource, units in network.units[component].items() if component in network.units else ():
+            part.resources += (resource_index[resource],) * units
+        yield part
+
+
+def _links(network: Network, losses: Losses) -> Iterator[Link]:
+    for component, source in network.index.items():
+        labels = _labels(network.branching[component].rule) if component in network.branching else {}
+        for kind, target in network.links[component]:
+            label = labels.get(target, "") if kind == "route" else ""
+            yield Link(source, network.index[target], kind, label, (component, kind, target) in losses.links)
+        for target in losses.diverted.get(component, ()):
+            yield Link(source, network.index[target], "closed", "if full", lost=True)
 
 
 def _groups(network: Network) -> dict[Component, tuple[str, ...]]:
@@ -128,49 +103,6 @@ def _nearest_groups(
     return nearest
 
 
-def _unserved(network: Network) -> set[Component]:
-    """The components that entities reach only by giving up or being turned away."""
-    fallbacks = {}
-    for component in network.branching:
-        if (component.role == "source" or isinstance(component, Entry)) and (found := _fallbacks(network, component)):
-            fallbacks[component] = found
-    if not fallbacks and not network.side_links:
-        return set()
-    diversions = {component: links["closed"] for component, links in network.side_links.items() if "closed" in links}
-    # A fallback or a diversion turns entities away only if it leads to nothing but the way out.
-    serving = _leading_to_service(network) if fallbacks or diversions else set()
-    served_next = dict(network.targets)
-    for component, target in diversions.items():
-        if target in serving:
-            served_next[component] = [*served_next[component], target]
-    for component, found in fallbacks.items():
-        served_next[component] = [each for each in served_next[component] if each in serving or each not in found]
-    return set(network.components).difference(reach(network.sources, served_next.__getitem__))
-
-
-def _fallbacks(network: Network, component: Component) -> set[Any]:
-    """The targets that its route has only as the later links of a FirstOpen."""
-    wanted, fallbacks = [], []
-    for rule in network.rules_of(component):
-        for leaf in leaves(rule):
-            if isinstance(leaf, FirstOpen):
-                wanted.append(leaf.links[0])
-                fallbacks += ends(leaf)
-            else:
-                wanted.append(leaf)
-    return set(fallbacks).difference(*map(ends, wanted)) if fallbacks else set()
-
-
-def _leading_to_service(network: Network) -> set[Component]:
-    """The components from which an entity can come to a wait, to work, or to anything with a capacity."""
-    stops = [
-        component
-        for component, places in network.places.items()
-        if places is not None or component.role not in ("step", "travel", "exit")
-    ]
-    return set(reach(stops, network.before.__getitem__))
-
-
 def _labels(rule: Any) -> dict[Any, str]:
     """A note for each target of a rule that has a share or cases all to itself."""
     if isinstance(rule, Choice):
@@ -189,6 +121,6 @@ def _labels(rule: Any) -> dict[Any, str]:
 
 def _range_of(capacity: Any, clock: Clock) -> tuple[int, int] | None:
     if not isinstance(capacity, Schedule):
-        return int(capacity), int(capacity)
+        return None if capacity is None else (int(capacity), int(capacity))
     values = capacity.parts_on(clock)
     return None if None in values else (int(min(values)), int(max(values)))

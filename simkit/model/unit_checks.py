@@ -7,19 +7,18 @@ from typing import Any
 
 from simkit.clock import Clock
 from simkit.clock.headers import unit_mismatch
-from simkit.components import Arrivals, Component
+from simkit.components import Component
 from simkit.model.network import Network
 from simkit.values import Attribute, Value, walk
 from simkit.values.kinds import TIMES
 
 
 def unit_problems(network: Network, clock: Clock) -> Iterator[tuple[Component, str]]:
-    for component, values in network.values.items():
-        for name, (value, kind) in values.items():
-            if kind in TIMES and isinstance(value, Value):
-                for column in _columns_behind(value, network, set()):
-                    if problem := unit_mismatch(column, clock):
-                        yield component, f"in {name}, {problem}"
+    for component, name, value, kind in network.drawn:
+        if kind in TIMES and isinstance(value, Value):
+            for column in _columns_behind(value, network, set()):
+                if problem := unit_mismatch(column, clock):
+                    yield component, f"in {name}, {problem}"
 
 
 def _columns_behind(value: Any, network: Network, followed: set[str]) -> Iterator[str]:
@@ -27,7 +26,7 @@ def _columns_behind(value: Any, network: Network, followed: set[str]) -> Iterato
     for each in walk(value):
         if isinstance(each, Attribute) and each.name not in followed:
             followed.add(each.name)
-            if any(isinstance(source, Arrivals) and each.name in source.plain_columns() for source in network.sources):
+            if any(each.name in source.plain_columns() for source in network.arrivals.values()):
                 yield each.name
             for attributes in network.assigns.values():
                 yield from _columns_behind(attributes.get(each.name), network, followed)

@@ -2,28 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Generic, TypeVar
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from simkit.errors import ModelError
 
-T = TypeVar("T")
 _UNORDERED = (str, bytes, Mapping, set, frozenset)
-
-
-class cached(Generic[T]):
-    """`functools.cached_property` without the lock that makes it slow in Python 3.11."""
-
-    def __init__(self, method: Callable[[Any], T]) -> None:
-        self._method, self.__doc__ = method, method.__doc__
-
-    def __get__(self, instance: Any, owner: type | None = None) -> T:
-        if instance is None:
-            return self  # type: ignore[return-value]
-        found = instance.__dict__[self._method.__name__] = self._method(instance)
-        return found
 
 
 class Value:
@@ -36,7 +23,7 @@ class Value:
         """The values nested directly in this one."""
         return ()
 
-    @cached
+    @cached_property
     def nested(self) -> tuple[Any, ...]:
         """The values nested in this one at any depth, each before its own parts."""
         found: list[Any] = []
@@ -49,7 +36,9 @@ class Value:
     def __getstate__(self) -> dict[str, Any]:
         """Without what is worked out on demand."""
         cls = type(self)
-        return {name: each for name, each in vars(self).items() if not isinstance(getattr(cls, name, 0), cached)}
+        return {
+            name: each for name, each in vars(self).items() if not isinstance(getattr(cls, name, 0), cached_property)
+        }
 
     def _written(self) -> tuple[str, tuple[Any, ...], dict[str, Any]]:
         """The call that makes this value: its name, positional arguments and keyword arguments."""

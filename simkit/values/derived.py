@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from functools import cached_property
 from operator import mul
 from typing import Any
 
@@ -11,7 +12,7 @@ from simkit.clock import Clock
 from simkit.clock.notation import clock_time, is_number, timestamp
 from simkit.errors import ModelError
 from simkit.values import layout
-from simkit.values.base import brief, cached, distinct, plain
+from simkit.values.base import brief, distinct, plain
 from simkit.values.layout import DAILY, DATED, WEEKLY
 from simkit.values.schedule import Schedule
 from simkit.values.timetable import Timetable, combine
@@ -54,7 +55,7 @@ class Sum(_Derived):
     def paid(self) -> Schedule:
         return Sum([each.paid() for each in self._sources], self._factors, self._constant)
 
-    @cached
+    @cached_property
     def _parts(self) -> tuple[Any, ...]:
         """Every total of the parts' values, though they may not all meet. Of very many, only some and both ends."""
         totals = [self._constant]
@@ -127,7 +128,7 @@ class _Masked(_Derived):
     def paid(self) -> Schedule:
         return getattr(self._sources[0].paid(), self._call[0])(*self._call[1])
 
-    @cached
+    @cached_property
     def _parts(self) -> tuple[Any, ...]:
         return distinct([*self._sources[0].parts(), self._value])
 

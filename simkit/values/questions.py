@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import inspect
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
+from itertools import repeat
 from types import FunctionType
 from typing import Any
 
@@ -31,6 +32,11 @@ def is_constant(value: Any) -> bool:
     return not (isinstance(value, Value) or callable(value) or is_scipy_class(value.__class__))
 
 
+def is_function(value: Any) -> bool:
+    """Whether `value` is the user's own function(entity, sim)."""
+    return callable(value) and not is_scipy_class(value.__class__)
+
+
 def walk(value: Any) -> tuple[Any, ...]:
     """The value, and everything nested in it."""
     return (value, *value.nested) if isinstance(value, Value) else (value,)
@@ -43,16 +49,25 @@ def leaves(value: Any) -> list[Any]:
     return [each for each in value.nested if not isinstance(each, BRANCHING)]
 
 
+def branches(value: Any, pick: Callable[[Any], Iterable[tuple[float, Any]]]) -> list[tuple[float, Any]]:
+    """Each leaf that a draw can come to, after its share. `pick` gives the same of one Cycle, By or Schedule."""
+    if not isinstance(value, BRANCHING):
+        return [(1.0, value)]
+    parts = (
+        [(share, each) for each, share in value.shares.items() if share] if isinstance(value, Choice) else pick(value)
+    )
+    found = []
+    for share, part in parts:
+        nested = isinstance(part, BRANCHING)
+        found += [(share * inner, leaf) for inner, leaf in branches(part, pick)] if nested else [(share, part)]
+    return found
+
+
 def outcomes(value: Any) -> set[Any] | None:
     """The constants that the value can give, or None where they are not known or not few."""
     if isinstance(value, BRANCHING):
-        parts = [each for each, share in value.shares.items() if share] if isinstance(value, Choice) else value.parts()
-        found: set[Any] = set()
-        for part in parts:
-            if (more := outcomes(part)) is None:
-                return None
-            found |= more
-        return found
+        found = [outcomes(leaf) for _, leaf in branches(value, lambda each: zip(repeat(1.0), each.parts()))]
+        return None if None in found else {each for some in found for each in some or ()}
     if isinstance(value, Empirical):
         return set(value.samples) if all(map(is_number, value.samples)) else None
     try:
@@ -84,11 +99,17 @@ def mean_of(leaf: Any, clock: Clock) -> float | None:
     return mean if math.isfinite(mean) else None
 
 
+def greatest_mean(value: Any, clock: Clock) -> float | None:
+    """The greatest mean of any of the value's leaves, or None where one of them has none."""
+    means = [mean_of(leaf, clock) for leaf in leaves(value)]
+    return None if None in means else max(mean for mean in means if mean is not None)
+
+
 def problems(value: Any, clock: Clock, kind: Kind) -> list[str]:
     """Everything wrong with using the value as this kind, each with its mend."""
     found: list[str] = []
     for each in walk(value):
-        if check := _check_for(each.__class__):
+        if check := _check_for(each.__class__, kind):
             try:
                 check(each, clock, kind)
             except ModelError as error:
@@ -97,7 +118,7 @@ def problems(value: Any, clock: Clock, kind: Kind) -> list[str]:
 
 
 @lru_cache(maxsize=256)
-def _check_for(cls: type) -> Callable[[Any, Clock, Kind], None] | None:
+def _check_for(cls: type, kind: Kind) -> Callable[[Any, Clock, Kind], None] | None:
     """What checks a value of this class, apart from those nested in it."""
     if issubclass(cls, Schedule):
         return _check_schedule
@@ -109,7 +130,7 @@ def _check_for(cls: type) -> Callable[[Any, Clock, Kind], None] | None:
         return _check_function
     if issubclass(cls, Value):
         return None
-    return _check_collection if issubclass(cls, _COLLECTIONS) else _check_constant
+    return _check_collection if issubclass(cls, _COLLECTIONS) else None if kind == "any" else _check_constant
 
 
 def _check_schedule(value: Schedule, clock: Clock, kind: Kind) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -14,7 +15,7 @@ from simkit.clock.notation import is_number, on_each_day
 from simkit.errors import ModelError
 from simkit.limits import limits
 from simkit.values import layout
-from simkit.values.base import Value, as_dict, as_tuple, brief, cached, column_of, distinct, plain
+from simkit.values.base import Value, as_dict, as_tuple, brief, column_of, distinct, plain
 from simkit.values.layout import DAILY, DATED, OFFSET, RUN_DAY, WEEKLY
 from simkit.values.timetable import Timetable
 
@@ -140,11 +141,11 @@ class Schedule(Value):
         except ModelError:
             return self._parts
 
-    @cached
+    @cached_property
     def _timetables(self) -> dict[tuple[Clock, float | None], Timetable]:
         return {}
 
-    @cached
+    @cached_property
     def _parts(self) -> tuple[Any, ...]:
         return distinct(list(self._entries.values()))
 
@@ -185,7 +186,7 @@ class _Blocks(_Ended):
         check_period("every", every)
         self._set(_values=values, _every=plain(every), _start=plain(start), repeat=checked_repeat(repeat))
 
-    @cached
+    @cached_property
     def _parts(self) -> tuple[Any, ...]:
         if self.repeat is True or (self.repeat and depends_on_unit(self.repeat, self._every)):
             return distinct(self._values)
@@ -223,7 +224,7 @@ class _Periods(_Ended):
             raise ModelError(f"Schedule.periods: write every start and end in the same form, as in {example}.")
         self._set(_starts=starts, _ends=ends, _values=values, _forms=forms, repeat=checked_repeat(repeat))
 
-    @cached
+    @cached_property
     def _parts(self) -> tuple[Any, ...]:
         times = [*self._starts, *self._ends] if OFFSET in self._forms else [self._starts[0]]
         if self.repeat and not isinstance(self.repeat, bool):

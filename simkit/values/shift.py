@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 from simkit.clock import Clock
 from simkit.clock.notation import DAY, WEEK, clock_time, weekdays_in
 from simkit.errors import ModelError
 from simkit.values import layout
-from simkit.values.base import as_dict, brief, cached, plain
+from simkit.values.base import as_dict, brief, plain
 from simkit.values.layout import DAILY, OFFSET, WEEKLY
 from simkit.values.schedule import USUAL_CLOCK, Schedule, check_period, checked_repeat, depends_on_unit
 from simkit.values.timetable import Timetable
@@ -64,7 +65,7 @@ class Shift(Schedule):
             "a Shift with breaks would bring its count after each break. Use rate= with per=." if self.breaks else None
         )
 
-    @cached
+    @cached_property
     def _parts(self) -> tuple[Any, ...]:
         return (1, 0)
 

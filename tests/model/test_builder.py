@@ -34,6 +34,23 @@ def test_a_change_after_a_run_takes_effect():
     assert len(sk.run(model).entities) == 9
 
 
+@pytest.mark.parametrize(
+    ("name", "mend"), [("warm_up", "Write model.warmup"), ("start", "Give start= to sk.Model"), ("seed", "Only its")]
+)
+def test_a_setting_that_would_do_nothing_is_refused(name, mend):
+    with pytest.raises(sk.ModelError, match=mend):
+        setattr(small_model(), name, 60)
+
+
+def test_a_subclass_has_the_traits_of_its_base():
+    class Lot(sk.Bag):
+        pass
+
+    model = sk.Model("M", duration=1)
+    model.connect(sk.Arrivals("In", gap=1), Lot("Lot", time=1, capacity=1), sk.Exit("Out"))
+    assert (parts(model)["Lot"].kind, parts(model)["Lot"].has_slots) == ("Lot", True)
+
+
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda model: pickle.loads(pickle.dumps(model))])
 def test_a_copied_model_runs_alike(clone):
     model = small_model()

@@ -109,6 +109,11 @@ WRONG = {
     "gaps of 0": lambda: chain(source(gap=0), sk.Exit("Out")),
     "before the start": lambda: chain(source(times=[-1, 2]), sk.Exit("Out")),
     "is too late": lambda: chain(source(times=[10, 20]), sk.Exit("Out")),
+    "could fail 1e\\+07 times.*sk.limits.failures": lambda: through(desk(failures=sk.Failures(1e-6, 1))),
+    "could fail 1e\\+08 times": lambda: through(desk(capacity=10_000, failures=sk.Failures(1e-3, 1, clock="calendar"))),
+    "each of its 1,000,000,000 places": lambda: through(
+        desk(capacity=1e9, failures=sk.Failures(1e12, 1, clock="calendar"))
+    ),
     "no components": lambda: sk.Model("M", duration=1),
 }
 
@@ -168,6 +173,42 @@ def test_a_by_need_cover_only_those_routed_to_it():
 def test_an_attribute_may_come_from_the_users_own_work():
     model = through(sk.Process("First", work=work), desk(time=sk.Attribute("late"), capacity=None))
     assert sk.run(model).summary().loc["Desk", "mean_time"] == 2
+
+
+def tag(entity):
+    entity["late"] = 2
+    return 0
+
+
+@pytest.mark.parametrize(
+    "setter",
+    [
+        desk("First", time=lambda entity, sim: tag(entity)),
+        sk.Queue("First", priority=lambda entity, sim: entity.__setitem__("late", 2) or 0),
+        sk.Assign("First", attributes={"other": lambda entity, sim: tag(entity)}),
+    ],
+)
+def test_a_function_may_set_an_attribute_in_any_way(setter):
+    model = through(setter, desk(time=sk.Attribute("late"), capacity=None))
+    assert sk.run(model).summary().loc["Desk", "max_time"] == 2
+
+
+def test_a_branch_may_share_a_station_with_unforked_entities():
+    model, out = sk.Model("M", duration=20), sk.Exit("Out")
+    fork, line, lab, join = sk.Fork("Fork"), sk.Queue("Line"), desk("Lab", time=3), sk.Join("Join")
+    model.connect(
+        source(times=[0, 1], attributes={"kind": sk.Cycle(["a", "b"])}), sk.By("kind", {"a": fork, "b": line})
+    )
+    model.connect(fork, [line, scan := desk("Scan", time=4)])
+    model.connect(line, lab, sk.By("kind", {"a": join, "b": out}))
+    model.connect(scan, join, out)
+    assert sk.run(model).entities["exited"].tolist() == [4, 6]
+
+
+def test_a_long_run_with_few_jobs_may_have_failures():
+    model = sk.Model("M", duration=1e10)
+    model.connect(source(times=[0]), desk(time=10, failures=sk.Failures(6, 5)), sk.Exit("Out"))
+    assert sk.run(model).entities["exited"].tolist() == [15]
 
 
 def test_a_bad_by_is_found_behind_a_stop_that_is_visited_again():

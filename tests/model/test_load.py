@@ -8,7 +8,8 @@ import pytest
 from pytest import approx
 
 import simkit as sk
-from simkit.model.load_routes import blocking_lines
+from simkit.cli.loads import loads_of
+from simkit.model.load import blocking_lines
 
 MIX = sk.Choice({"a": 0.75, "b": 0.25})
 
@@ -287,6 +288,37 @@ def test_a_seized_resource_has_only_a_floor():
     assert_cannot_tell(line_of(*steps, sk.Process("After", time=2)), "Beds", "held", at_least=0.3)
 
 
+def test_a_resource_that_the_users_own_code_may_request_has_only_a_floor():
+    operator = sk.Resource("Operator")
+    model = line_of(sk.Process("Own", work=generator))
+    model.add(operator)
+    assert_cannot_tell(model, "Operator", "your own code", at_least=0)
+    model = line_of(sk.Process("Own", work=generator), sk.Process("P", time=2, needs=operator, capacity=1))
+    assert_cannot_tell(model, "Operator", "your own code", at_least=0.2)
+
+
+@pytest.mark.parametrize("declares", [False, True])
+def test_what_follows_a_component_of_the_users_own_is_told_only_if_it_declares_itself(declares):
+    class Own(sk.Component):
+        predictable = declares
+
+    model = line_of(Own("Own"), sk.Process("P", time=2))
+    if declares:
+        assert loads(model) == {"P": 0.2}
+    else:
+        assert_cannot_tell(model, "P", "'Own' is up to its own code", at_least=0)
+
+
+def test_the_peak_of_a_weekly_clinic_is_when_it_is_open():
+    model = sk.Model("Clinic", duration="4w", time_unit="h", start="2027-01-04 00:00")
+    clinic = sk.Process("Clinic", time=1, capacity=60 * sk.Shift("09:00", "1h", days="Wed"))
+    model.connect(sk.Arrivals("In", rate=54, per="1w"), sk.Queue("List"), clinic, sk.Exit("Out"))
+    row = sk.offered_load(model).loc["Clinic"]
+    assert list(row[["load", "peak", "peak_start", "peak_end"]]) == approx([0.9, 0.9, 168 + 57, 168 + 58])
+    model.duration = "52w"
+    assert "closed\n" not in "\n".join([*loads_of(model, None), ""])
+
+
 def test_where_those_who_give_up_go_cannot_be_told():
     model, out = sk.Model("Calls", duration=1000), sk.Exit("Out")
     callback, _ = station(model, "Callback", 3, out)
@@ -310,7 +342,7 @@ def test_a_loop_that_some_never_leave():
 
 
 def test_too_many_combinations_cannot_be_told(monkeypatch):
-    monkeypatch.setattr("simkit.model.load_flow.MOST_STATES", 3)
+    monkeypatch.setattr("simkit.model.load.flow.MOST_STATES", 3)
     assert_cannot_tell(line_of(sk.Process("P", time=sk.By("kind", {"a": 1, "b": 2}))), "P", "too many combinations")
 
 

@@ -13,7 +13,7 @@ FEATURES = (
 )
 DURATION = 30
 PERIOD = 12
-OUT, GAVE_UP, SENT_AWAY = sk.Exit("Out"), sk.Exit("Gave up"), sk.Exit("Sent away")
+OUT, GAVE_UP, SENT_AWAY = sk.Exit("Out", lost=False), sk.Exit("Gave up"), sk.Exit("Sent away")
 
 
 class RandomModel:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from simkit.components import Component
-from simkit.model.load_work import is_station
+from simkit.model.load.subjects import is_station
 from simkit.model.network import Network, reach
 
 

@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simkit.components import Arrivals
 from simkit.components.base import Named
 from simkit.errors import ModelError
 from simkit.limits import limits
 from simkit.model.builder import Model
-from simkit.model.load_arrivals import Stream, limit_reached, streams_of
-from simkit.model.load_flow import Flow
-from simkit.model.load_reading import Guesses, Reader, alike, blocks_at, schedules_in
-from simkit.model.load_routes import gatekeepers
+from simkit.model.load.arrivals import Stream, limit_reached, streams_of
+from simkit.model.load.flow import Flow
+from simkit.model.load.routes import gatekeepers
+from simkit.model.load.subjects import alike, blocks_at, schedules_in
 from simkit.values import Schedule
+from simkit.values.reading import Guesses, Reader
 
 
 class Trials(NamedTuple):
@@ -56,8 +56,8 @@ def agree(one: np.ndarray, other: np.ndarray) -> np.ndarray:
 
 def period_edges(model: Model, flow: Flow, extra: np.ndarray) -> np.ndarray:
     """From 0 to the end of the run, each moment at which a load may change."""
-    clock, sources = model.clock, flow.network.sources
-    values = [value for each in sources if isinstance(each, Arrivals) for value, _ in each.values().values()]
+    clock, sources = model.clock, flow.network.arrivals.values()
+    values = [value for each in sources for value, _ in each.values().values()]
     values += [*flow.values(), *gatekeepers(flow.network), *(each.places() for each in flow.subjects)]
     moments = {0.0, model.warmup, model.duration, *extra.tolist()}
     for schedule in schedules_in(values):
@@ -79,8 +79,15 @@ def require_few(periods: float, subjects: int) -> None:
 
 
 def streams_in(model: Model, flow: Flow, edges: np.ndarray) -> list[Stream]:
-    sources = flow.network.sources
-    return [stream for each in sources for stream in streams_of(each, model.clock, edges, flow.labels, flow.used)]
+    arrivals, ones = flow.network.arrivals, np.ones(len(edges) - 1)
+    own = [
+        Stream(each, {}, ones, f"your own code feeds {each.name!r}")
+        for each in flow.network.sources
+        if each not in arrivals
+    ]
+    return [
+        stream for each in arrivals.values() for stream in streams_of(each, model.clock, edges, flow.labels, flow.used)
+    ] + own
 
 
 def run_trials(model: Model, flow: Flow, streams: list[Stream], starts: np.ndarray) -> tuple[Trials, Trials]:

@@ -1,4 +1,4 @@
-"""The load that each station and Resource is offered, worked out from a model without running it."""
+"""The offered load as tables: for the whole run, and by period."""
 
 from __future__ import annotations
 
@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simkit.components import Arrivals, Component, Resource
+from simkit.components import Component, Resource
 from simkit.components.base import Named
 from simkit.errors import ModelError
 from simkit.model.builder import Model
-from simkit.model.load_flow import Flow, TooManyKinds
-from simkit.model.load_pools import Pool, pools_in
-from simkit.model.load_trials import Trials, agree, capacities, period_edges, require_few, run_trials, streams_in
+from simkit.model.load.flow import Flow, TooManyKinds
+from simkit.model.load.pools import Pool, pools_in
+from simkit.model.load.trials import Trials, agree, capacities, period_edges, require_few, run_trials, streams_in
 from simkit.model.network import reach
 
 _MOST_REASONS, _MOST_NAMED = 2, 2
@@ -53,6 +53,19 @@ class Row:
         names = [each.name for each in self.members]
         return " + ".join(names if len(names) <= _MOST_NAMED else [names[0], f"{len(names) - 1} more"])
 
+    def carried(self, edges: np.ndarray) -> Row:
+        """The same, with the work that comes while it is closed spread over the time for which it is next open."""
+        lengths, is_open = np.diff(edges), self.capacity > 0
+        if is_open.all() or not is_open.any():
+            return self
+        spell = np.cumsum(np.append(False, is_open[:-1] & ~is_open[1:]))
+        open_time = np.where(is_open, np.bincount(spell, lengths * is_open)[spell], np.inf)
+        offered, least = (
+            np.where(is_open, work + np.bincount(spell, np.where(is_open, 0, work * lengths))[spell] / open_time, 0)
+            for work in (self.offered, self.least)
+        )
+        return dataclasses.replace(self, offered=offered, least=least)
+
     def over(self, edges: np.ndarray, firsts: np.ndarray) -> dict[str, np.ndarray]:
         """Its figures in longer periods, which begin with the periods at the positions `firsts`."""
         lengths = np.diff(edges)
@@ -74,9 +87,9 @@ class Loads:
         edges = period_edges(model, self._flow, np.empty(0) if self._intervals is None else self._intervals)
         kept = edges[:-1] >= model.warmup
         self.edges = edges[edges >= model.warmup]
-        self._streams = []
+        self._streams, on_demand = [], [each for each in model.plan.network.arrivals.values() if each.on_demand]
         for stream in streams_in(model, self._flow, edges):
-            if demand is not None and isinstance(stream.source, Arrivals) and stream.source.on_demand:
+            if demand is not None and stream.source in on_demand:
                 stream = dataclasses.replace(stream, rates=stream.rates * demand, doubt="")
             self._streams.append(dataclasses.replace(stream, rates=stream.rates[kept]))
         self._capacity = {each: capacities(each, model, self.edges[:-1]) for each in self._flow.subjects}
@@ -92,8 +105,9 @@ class Loads:
         """A row for each name, with its busiest period."""
         records = []
         for row in self.rows:
-            firsts = self.firsts(row)
-            periods = row.over(self.edges, firsts)
+            carried = row.carried(self.edges)
+            firsts = self.firsts(carried)
+            periods = carried.over(self.edges, firsts)
             busiest = int(np.argmax(np.nan_to_num(periods["at_least"], nan=-1, posinf=np.inf)))
             whole = {name: values[0] for name, values in row.over(self.edges, np.array([0])).items()}
             peak = {
@@ -157,38 +171,48 @@ class Loads:
                 if (settled := np.isnan(offered) & np.isfinite(stretched)).any():
                     offered = np.where(settled, stretched, offered)
                     remarks.append("Their speeds differ, so this is the load with all at work.")
+            least = np.where(np.isnan(offered), total.floor(), offered)
+            if self._is_in_own_hands(subject):
+                offered = offered + np.nan
             if np.isnan(offered).any():
                 shared = not agree(total.first, total.reshared).all()
                 remarks.insert(0, f"Cannot tell: {self._reasons(members, shared)}.")
             note = " ".join([*remarks, *self._caveats(members)])
-            yield Row(members, offered, np.where(np.isnan(offered), total.floor(), offered), capacity.sum(axis=0), note)
+            yield Row(members, offered, least, capacity.sum(axis=0), note)
 
     def _reasons(self, members: tuple[Named, ...], shared: bool) -> str:
         reasons = [reason for each in members for reason in self._flow.doubts_of_work[each]]
         reasons += [reason for each in self._users(members) for reason in self._doubts_upstream.get(each, ())]
         reasons += ["its share of the work depends on what is open"] * shared
+        reasons += ["your own code may request it"] * self._is_in_own_hands(members[0])
         return ", and ".join(list(dict.fromkeys(reasons))[:_MOST_REASONS])
 
     def _caveats(self, members: tuple[Named, ...]) -> Iterator[str]:
         if any(each in self._after_losses for each in self._users(members)):
             yield "This is before any give up or are turned away."
-        if self._model.backgrounds or (isinstance(members[0], Resource) and self._has_own_work):
-            yield "It leaves out what your own code takes or changes."
+        if self._model.backgrounds and not isinstance(members[0], Resource):
+            yield "It leaves out what your own code changes."
 
     def _users(self, members: tuple[Named, ...]) -> list[Component]:
         if isinstance(members[0], Resource):
-            return [each for each in self._flow.network.components if members[0] in each.takes()]
+            return [
+                each for each in self._flow.network.components if members[0] in each.resources() and not each.releases
+            ]
         return [each for each in members if isinstance(each, Component)]
 
+    def _is_in_own_hands(self, subject: Named) -> bool:
+        """Whether it is a Resource that the user's code may request."""
+        return isinstance(subject, Resource) and (self._has_own_code or not self._users((subject,)))
+
     @cached_property
-    def _has_own_work(self) -> bool:
-        return any(getattr(each, "work", None) for each in self._flow.network.components)
+    def _has_own_code(self) -> bool:
+        return bool(self._model.backgrounds) or any(each.runs_own_code() for each in self._flow.network.components)
 
     @cached_property
     def _after_losses(self) -> set[Component]:
         network = self._flow.network
         impatient = [
-            target for each in network.components if "renege" in each.side_links() for target in network.targets[each]
+            to for each, routes in network.side_routes.items() if "renege" in routes for to in network.targets[each]
         ]
         return set(reach([*impatient, *self._flow.routes.overflowing], network.targets.__getitem__))
 

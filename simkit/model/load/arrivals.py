@@ -12,8 +12,9 @@ import pandas as pd
 
 from simkit.clock import Clock
 from simkit.components import Arrivals, Component
-from simkit.model.load_reading import Drawn, Guesses, Reader, alike, blocks_at, is_known, schedules_in
+from simkit.model.load.subjects import alike, blocks_at, schedules_in
 from simkit.values import Schedule
+from simkit.values.reading import Drawn, Guesses, Reader, is_known
 
 MOST_LABELS = 200
 """A log's column with more values than this is not followed label by label."""
@@ -29,11 +30,9 @@ class Stream:
     doubt: str = ""
 
 
-def streams_of(source: Component, clock: Clock, edges: np.ndarray, labels: set[str], used: set[str]) -> list[Stream]:
+def streams_of(source: Arrivals, clock: Clock, edges: np.ndarray, labels: set[str], used: set[str]) -> list[Stream]:
     """`edges` start at 0. `labels` are the attributes that sort entities, and `used` all that matter."""
     ones = np.ones(len(edges) - 1)
-    if not isinstance(source, Arrivals):
-        return [Stream(source, {}, ones, f"your own code feeds {source.name!r}")]
     if source.on_demand:
         return [Stream(source, {}, ones, f"{source.name!r} come on demand")]
     try:
@@ -49,9 +48,9 @@ def streams_of(source: Component, clock: Clock, edges: np.ndarray, labels: set[s
     return [Stream(source, {}, rates)]
 
 
-def limit_reached(source: Component, clock: Clock, edges: np.ndarray) -> list[float]:
+def limit_reached(source: Arrivals, clock: Clock, edges: np.ndarray) -> list[float]:
     """When arrivals can be expected to stop at their `limit`, if they do."""
-    if not isinstance(source, Arrivals) or not source.limit or source.on_demand or source.times is not None:
+    if not source.limit or source.on_demand or source.times is not None:
         return []
     try:
         rates = _rates(source, clock, edges) * _means(source.at_once, "", clock, edges)
@@ -84,7 +83,7 @@ def _means(value: Any, what: str, clock: Clock, edges: np.ndarray) -> np.ndarray
     means = np.empty(len(edges) - 1)
     for periods in alike(schedules_in([value]), clock, edges[:-1]):
         reader = Reader(clock, edges[periods[0]], Guesses(None, None))
-        means[periods] = reader.mean(value, {}, what)
+        means[periods] = reader.mean(value, what)
         if reader.doubts:
             raise _Unknown(reader.doubts[0])
     return means

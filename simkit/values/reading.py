@@ -7,15 +7,17 @@ on them, and only such a figure is given as sure.
 from __future__ import annotations
 
 import random
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
-import numpy as np
-
 from simkit.clock import Clock
-from simkit.values import Attribute, By, Choice, Cycle, Distribution, Schedule, is_constant, mean_of, walk
+from simkit.values.distributions import Distribution
+from simkit.values.questions import branches, is_constant, mean_of, walk
+from simkit.values.schedule import Schedule
 from simkit.values.scipy_stats import is_scipy
+from simkit.values.selectors import Attribute, By
 
 Outcomes = list[tuple[float, Any]]
 """Each leaf of a value, after its share."""
@@ -60,11 +62,16 @@ class Guesses:
 
 
 class Reader:
-    """Reads values as they are at one moment. `doubts` gathers the reasons for its guesses."""
+    """Reads values as they are at one moment, for one kind of entity. `doubts` gathers the reasons for its guesses."""
 
     def __init__(self, clock: Clock, now: float, guesses: Guesses) -> None:
         self.clock, self.now, self.guesses = clock, now, guesses
         self.doubts: list[str] = []
+        self.turn_to({}, False)
+
+    def turn_to(self, attributes: Mapping[str, Any], in_step: bool) -> None:
+        """Read for entities of which these `attributes` are known. They are `in_step` if they come in a fixed order."""
+        self.attributes, self.in_step = attributes, in_step
 
     def guess(self, reason: str) -> float:
         self.doubts.append(reason)
@@ -75,41 +82,35 @@ class Reader:
         self.doubts += [reason] * (len(listed) > 1)
         return list(zip(self.guesses.split(len(listed)), listed, strict=True))
 
-    def outcomes(self, value: Any, attributes: Mapping[str, Any], in_step: bool = False) -> Outcomes:
-        """`attributes` holds those that are known. They are `in_step` if they come in a fixed order."""
-        if isinstance(value, Choice):
-            parts = [(share, each) for each, share in value.shares.items() if share]
-        elif isinstance(value, Cycle) and in_step:
-            parts = self.guess_among(value.values, "a Cycle may keep step with the order of the entities")
-        elif isinstance(value, Cycle):
-            parts = [(1 / len(value.values), each) for each in value.values]
-        elif isinstance(value, Schedule):
-            parts = [(1.0, self.at(value))]
-        elif isinstance(value, By):
-            parts = self.cases(value.attributes, value.cases, attributes, [value.default] * value.has_default)
-        elif isinstance(value, Attribute):
-            return [(1.0, attributes.get(value.name, value))]
-        else:
-            return [(1.0, value)]
+    def outcomes(self, value: Any, by_turns: bool = False) -> Outcomes:
+        """With `by_turns`, a Cycle gives each of its values equally often, whatever the order of the entities."""
+
+        def pick(each: Any) -> Outcomes:
+            if isinstance(each, By):
+                return self.cases(each.attributes, each.cases, [each.default] * each.has_default)
+            if isinstance(each, Schedule):
+                return [(1.0, self.at(each))]
+            if self.in_step and not by_turns:
+                return self.guess_among(each.values, "a Cycle may keep step with the order of the entities")
+            return [(1 / len(each.values), part) for part in each.values]
+
         return [
-            (share * inner, leaf) for share, part in parts for inner, leaf in self.outcomes(part, attributes, in_step)
+            (share, self.attributes.get(leaf.name, leaf) if isinstance(leaf, Attribute) else leaf)
+            for share, leaf in branches(value, pick)
         ]
 
-    def cases(
-        self, names: tuple[str, ...], cases: Mapping[Any, Any], attributes: Mapping[str, Any], default: list[Any]
-    ) -> Outcomes:
+    def cases(self, names: tuple[str, ...], cases: Mapping[Any, Any], default: list[Any]) -> Outcomes:
         """The case for these attributes, or a guess among them all."""
         for name in names:
-            if name not in attributes or isinstance(attributes[name], Drawn):
+            if name not in self.attributes or isinstance(self.attributes[name], Drawn):
                 return self.guess_among([*cases.values(), *default], f"the mix of {name!r} is not known before a run")
-        key = tuple(attributes[name] for name in names) if len(names) > 1 else attributes[names[0]]
+        key = itemgetter(*names)(self.attributes)
         return [(1.0, each) for each in ([cases[key]] if key in cases else default)]
 
-    def mean(self, value: Any, attributes: Mapping[str, Any], what: str, in_step: bool = False) -> float:
+    def mean(self, value: Any, what: str) -> float:
         """`what` names the value, for the reason why its mean is not known."""
-        in_step = in_step and any(isinstance(each, By | Attribute) for each in walk(value))
-        outcomes = self.outcomes(value, attributes, in_step)
-        return sum(share * self._leaf_mean(leaf, what) for share, leaf in outcomes)
+        by_turns = not any(isinstance(each, By | Attribute) for each in walk(value))
+        return sum(share * self._leaf_mean(leaf, what) for share, leaf in self.outcomes(value, by_turns))
 
     def attribute(self, leaf: Any) -> Any:
         """What is known of an attribute that is drawn from this leaf, or else the leaf itself."""
@@ -136,35 +137,3 @@ def is_known(attribute: Any) -> bool:
     except TypeError:
         return False
     return is_constant(attribute)
-
-
-def names_in(values: Iterable[Any], selectors: Any) -> set[str]:
-    """The attributes that the `selectors` (By, Attribute or both) in these values look at."""
-    found = [each for value in values for each in walk(value) if isinstance(each, selectors)]
-    return {name for each in found for name in (each.attributes if isinstance(each, By) else [each.name])}
-
-
-def schedules_in(values: Iterable[Any]) -> list[Schedule]:
-    return list({id(each): each for value in values for each in walk(value) if isinstance(each, Schedule)}.values())
-
-
-def blocks_at(schedule: Schedule, clock: Clock, moments: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[Any]]:
-    """For each of the rising moments its block's place in a list, each block's length, and each block's value."""
-    starts, lengths, values = [], [], []
-    for start, end, value in schedule.timetable(clock).blocks():
-        if start > moments[-1]:
-            break
-        starts.append(start)
-        lengths.append(end - start)
-        values.append(value)
-    return np.searchsorted(starts, moments, "right") - 1, np.array(lengths), values
-
-
-def alike(schedules: list[Schedule], clock: Clock, moments: np.ndarray) -> Iterator[np.ndarray]:
-    """The positions of each set of moments at which no schedule differs."""
-    keys = np.zeros((len(moments), len(schedules) + 1), int)
-    for column, schedule in enumerate(schedules):
-        timetable = schedule.timetable(clock)
-        keys[:, column] = [timetable.around(moment)[2] for moment in moments.tolist()]
-    sets = np.unique(keys, axis=0, return_inverse=True)[1].ravel()
-    yield from np.split(np.argsort(sets, kind="stable"), np.bincount(sets).cumsum()[:-1])

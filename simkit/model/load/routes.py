@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
-from simkit.components import Component, Entry, Queue
-from simkit.model.load_reading import Outcomes, Reader, is_known, names_in
-from simkit.model.load_work import is_station
+from simkit.components import Component
+from simkit.model.load.subjects import is_station, names_in
 from simkit.model.network import Network, reach
 from simkit.routing import FirstOpen, Itinerary, OpenChoice, RoundRobin, ends
 from simkit.values import Attribute, By, leaves
+from simkit.values.reading import Outcomes, Reader, is_known
 
 Steps = frozenset[tuple[Itinerary, int]]
 """How many steps of each Itinerary have been taken."""
@@ -30,52 +30,45 @@ class Routes:
         """The components that turn entities away when they are full."""
 
     def onward(
-        self, component: Component, way: Any, attributes: Mapping[str, Any], steps: Steps, in_step: bool, reader: Reader
+        self, component: Component, way: Any, steps: Steps, reader: Reader
     ) -> Iterator[tuple[float, Component, Steps]]:
         """Each component that comes next by this `way` out, after its share."""
-        diversion = component.side_links().get("closed")
-        for share, rule, taken in self._decided(component, way, attributes, steps, in_step, reader):
-            if diversion and rule is not None and all(_is_closed(each, self._network, reader) for each in ends(rule)):
-                rule = diversion
-            for part, target in self._chosen(rule, in_step, reader) if isinstance(rule, OpenChoice) else [(1, rule)]:
-                if target is not None:
-                    yield share * part, target, taken
-        if (fallback := component.side_links().get("renege")) in self._leads_to_work:
-            assert fallback is not None
+        network, aside = self._network, self._network.side_routes.get(component, {})
+        for share, rule, taken in self._decided(component, way, steps, reader):
+            closed = "closed" in aside and all(_is_closed(each, network, reader) for each in ends(rule))
+            for part, link in reader.outcomes(aside["closed"].rule) if closed else [(1.0, rule)]:
+                for inner, target in self._chosen(link, reader):
+                    yield from [(share * part * inner, target, taken)] * (target is not None)
+        for fallback in filter(self._leads_to_work.__contains__, aside["renege"].ends) if "renege" in aside else ():
             yield reader.guess(f"how many give up in {component.name!r} is not known"), fallback, steps
 
     def sorts_by(self, component: Component) -> set[str]:
         """The attributes that its route may look at."""
-        itineraries = self._network.steps[component]
-        rules = [rule for each in itineraries for rules in each.steps.values() for rule in rules]
-        rules.append(self._network.routes[component].rule)
-        return names_in(rules, By | Attribute) | {each.attribute for each in itineraries}
+        itineraries = self._network.steps.get(component, ())
+        return names_in(self._network.rules_of(component), By | Attribute) | {each.attribute for each in itineraries}
 
     def _decided(
-        self, component: Component, way: Any, attributes: Mapping[str, Any], steps: Steps, in_step: bool, reader: Reader
+        self, component: Component, way: Any, steps: Steps, reader: Reader
     ) -> Iterator[tuple[float, Any, Steps]]:
-        route = self._network.routes[component]
-        for share, leaf in reader.outcomes(way, attributes, in_step):
-            after = steps
+        to = self._network.routes[component].to
+        for share, leaf in reader.outcomes(way):
+            after, links = steps, [(1.0, leaf)]
             if isinstance(leaf, Itinerary):
                 step = dict(steps).get(leaf, 0)
                 after = frozenset((dict(steps) | {leaf: step + 1}).items())
-                lists = reader.cases((leaf.attribute,), leaf.steps, attributes, [])
-                rules = [(part, each[step]) for part, each in lists if step < len(each)]
-                links = [
-                    (part * p, link) for part, rule in rules for p, link in reader.outcomes(rule, attributes, in_step)
+                lists = [
+                    (part, each) for part, each in reader.cases((leaf.attribute,), leaf.steps, []) if step < len(each)
                 ]
-            elif isinstance(leaf, Component | OpenChoice | None):
-                links = [(1.0, leaf)]
-            else:
-                named = [each for each in route.to if is_known(leaf) and getattr(each, "name", None) == leaf]
-                links = reader.guess_among(
-                    named or route.to, f"the route out of {component.name!r} is decided in the run"
-                )
+                links = [(part * inner, link) for part, each in lists for inner, link in reader.outcomes(each[step])]
+            elif not isinstance(leaf, Component | OpenChoice | None):
+                named = [each for each in to if is_known(leaf) and getattr(each, "name", None) == leaf]
+                links = reader.guess_among(named or to, f"the route out of {component.name!r} is decided in the run")
             yield from ((share * part, link, after) for part, link in links)
 
-    def _chosen(self, rule: OpenChoice, in_step: bool, reader: Reader) -> Outcomes:
-        if isinstance(rule, RoundRobin) and not in_step and all(map(self._is_always_open, rule.links)):
+    def _chosen(self, rule: Any, reader: Reader) -> Outcomes:
+        if not isinstance(rule, OpenChoice):
+            return [(1.0, rule)]
+        if isinstance(rule, RoundRobin) and not reader.in_step and all(map(self._is_always_open, rule.links)):
             return [(1 / len(rule.links), link) for link in rule.links]
         if rule not in self._choices:
             self._choices[rule] = self._candidates(rule)
@@ -102,28 +95,20 @@ class Routes:
 
 def gatekeepers(network: Network) -> Iterator[Any]:
     """The capacities that decide whether a Queue's `when_closed` is in use."""
-    for queue in network.components:
-        for target in network.targets[queue] if "closed" in queue.side_links() else ():
+    for queue, routes in network.side_routes.items():
+        for target in network.targets[queue] if "closed" in routes else ():
             door, claims = network.gates[target]
             yield from (each.places() for each in (door, *claims))
 
 
 def blocking_lines(network: Network) -> Iterator[tuple[Component, list[Component]]]:
     """Each line whose first entity can hold up others bound elsewhere, with what that one may be waiting for."""
-    for line in network.components:
-        if isinstance(line, Queue | Entry):
-            route = network.routes[line]
-            rules = [*leaves(route.rule), *route.to]
-            rules += [
-                leaf
-                for itinerary, pairs in network.steps[line].items()
-                for key, step in pairs
-                for leaf in leaves(itinerary.steps[key][step])
-            ]
-            ways = {frozenset(ends(rule)) for rule in rules if isinstance(rule, Component | OpenChoice)}
-            can_shut = {each for way in ways if not any(map(network.is_always_open, way)) for each in way}
-            if len(ways) > 1 and can_shut and not line.holds_nobody():
-                yield line, [each for each in network.targets[line] if each in can_shut]
+    for line in network.branching:
+        rules = [leaf for rule in network.rules_of(line) for leaf in leaves(rule)]
+        ways = {frozenset(ends(rule)) for rule in rules if isinstance(rule, Component | OpenChoice)}
+        can_shut = {each for way in ways if not any(map(network.is_always_open, way)) for each in way}
+        if len(ways) > 1 and can_shut and line.is_single_file():
+            yield line, [each for each in network.targets[line] if each in can_shut]
 
 
 def _is_closed(target: Component | None, network: Network, reader: Reader) -> bool:
