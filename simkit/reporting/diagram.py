@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from simkit.blueprint import Blueprint, Part
 from simkit.errors import ModelError
 from simkit.reporting import style
-from simkit.reporting.layout import Box, Layout, lay_out
+from simkit.reporting.layout import Box, Layout, as_drawn, lay_out
 from simkit.reporting.layout.shapes import Point
 from simkit.reporting.layout.text import LINE, NOTE_SIZE, TITLE_SIZE, shortened, text_width
 
@@ -31,13 +31,14 @@ def diagram(subject: Any, ax: Axes | None = None) -> Axes:
     blueprint = getattr(subject, "blueprint", subject)
     if not isinstance(blueprint, Blueprint):
         raise ModelError(f"diagram draws a Model, a Result or an Experiment, not a {type(subject).__name__}.")
+    blueprint = as_drawn(blueprint)
     layout = lay_out(blueprint)
     ax = style.axes(ax, diagram_size(blueprint))
     ax.set(xlim=(0, layout.width), ylim=(layout.height, 0), aspect="equal")
     ax.set_axis_off()
     _draw_boxes(ax, [outline.box for outline in layout.outlines], "#52657A10", style.RULE, zorder=1)
     _draw_links(ax, blueprint, layout)
-    colors = [style.VERMILION if part.lost else _COLORS.get(part.role, style.MUTED) for part in blueprint.parts]
+    colors = [_color(part) for part in blueprint.parts]
     _draw_boxes(ax, layout.boxes, [_tint(color) for color in colors], colors, zorder=3)
     _draw_boxes(ax, [label.box for label in layout.labels], "white", "none", zorder=3)
     if len(blueprint.parts) <= _MOST_NAMED:
@@ -47,9 +48,13 @@ def diagram(subject: Any, ax: Axes | None = None) -> Axes:
 
 def diagram_size(blueprint: Blueprint) -> tuple[float, float]:
     """The width and height, in inches, of a figure in which the diagram reads well."""
-    layout = lay_out(blueprint)
+    layout = lay_out(as_drawn(blueprint))
     scale = min(1 / _PIXELS_PER_INCH, _MOST_INCHES / max(layout.width, layout.height))
     return max(layout.width * scale, 1) + 0.1, max(layout.height * scale, 0.5) + 0.1
+
+
+def _color(part: Part) -> str:
+    return style.VERMILION if part.lost else style.PURPLE if part.consumed else _COLORS.get(part.role, style.MUTED)
 
 
 def _tint(color: str) -> tuple[float, ...]:

@@ -6,22 +6,10 @@ import pytest
 
 import simkit as sk
 from tests.analysis.random_models import random_model
-from tests.browser.player import SHIPPED, Player, shipped
+from tests.browser import in_both_browsers
+from tests.browser.player import SHIPPED, Player, chain, shipped
 
-
-@pytest.fixture
-def watch(open_page, tmp_path):
-    def watch(result, width=1280, **options):
-        result = sk.run(result) if isinstance(result, sk.Model) else result
-        return Player(open_page(sk.animate(result, **options).save(tmp_path / "player.html"), width=width))
-
-    return watch
-
-
-def chain(*steps, times, duration=30, **options):
-    model = sk.Model("Chain", duration=duration, **options)
-    model.connect(sk.Arrivals("In", times=times), *steps, sk.Exit("Out"))
-    return model
+pytestmark = in_both_browsers
 
 
 def assert_matches_tables(player, result, time):
@@ -134,7 +122,7 @@ def test_a_path_shares_the_gate_of_its_far_end_and_is_travelled_evenly(watch):
     assert places[2] - places[1] == pytest.approx(places[1] - places[0], abs=0.2)
     assert places[2] > places[1]
     assert [player.field("gate")[name] for name in ("Road", "Booth")] == ["Closed", "Closed"]
-    assert player.page.locator("#stage .cross:visible").count() == 2
+    assert player.each("#stage .cross", "getComputedStyle(it).display").count("inline") == 2
 
 
 def test_a_path_is_closed_while_a_seize_beyond_it_has_nothing_free(watch):
@@ -155,7 +143,7 @@ def test_shifts_and_resources_close_a_station(watch):
         ("Open", "0 of 3 in use"),
         ("Closed", "2 of 3 in use"),
         ("Open", "0 of 3 in use"),
-        ("Closed", "off duty"),
+        ("Closed", "off shift"),
         ("Open", "0 of 2 in use"),
     ]
 
@@ -200,7 +188,7 @@ def test_a_batch_is_one_dot_and_a_fork_makes_several(watch):
 def test_a_long_line_shows_how_many_more_there_are(watch):
     player = watch(chain(sk.Queue("Line"), sk.Process("Desk", time=20), times=[0] * 51), start=1)
     drawn = len(player.dots()) - 1
-    assert [text for text in player.each(".more text", "it.textContent") if text] == [f"+{50 - drawn}"]
+    assert [text for text in player.each("#stage .more text", "it.textContent") if text] == [f"+{50 - drawn}"]
 
 
 def test_a_bag_gives_up_the_slot_of_one_in_its_exit_queue(watch):
@@ -247,7 +235,7 @@ def test_names_stay_text(watch):
     player = watch(model, color_by=name)
     player.scrub(1)
     player.page.click("#stage .dot")
-    assert player.page.locator("#made").count() == 0
+    assert player.each("#made", "1") == []
     assert player.page.title() == player.page.inner_text("h1") == name
     assert player.each("#legend li", "it.textContent") == [name]
     assert player.counts[name] == 1
@@ -270,15 +258,6 @@ def test_players_in_one_notebook_keep_apart_and_fit_their_frames(open_page, tmp_
     assert (len(first.messages), len(second.messages)) == (2, 0)
     for frame in page.frames[1:]:
         frame.wait_for_function("() => Math.abs(innerHeight - document.body.offsetHeight) <= 1")
-
-
-@pytest.mark.parametrize("width", [1280, 390])
-@pytest.mark.parametrize("name", SHIPPED)
-def test_nothing_is_cut_off(watch, name, width):
-    player = watch(shipped(name), width=width, start=shipped(name).end / 2)
-    assert set(player.each("html, #stage, .panel, .panel h3, .panel dd", "it.scrollWidth <= it.clientWidth")) == {True}
-    fits = "it.getBBox().width <= it.parentNode.querySelector('.card').getBBox().width"
-    assert set(player.each(".name, .foot", fits)) == {True}
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -17,14 +17,16 @@ def desk(duration=100, gap=1, time=0.5, **attributes):
     return sk.run(model)
 
 
-def reel(animation):
-    return json.loads(zlib.decompress(base64.b64decode(re.search(r'id="reel"[^>]*>([^<]*)', animation.html)[1])))
+def stream(animation):
+    return json.loads(zlib.decompress(base64.b64decode(re.search(r'id="data"[^>]*>([^<]*)', animation.html)[1])))[
+        "stream"
+    ]
 
 
 def test_a_short_run_is_shown_whole_and_saved(tmp_path):
     animation = sk.animate(result := desk())
     assert (animation.start, animation.end, animation.note) == (0, 100, "")
-    assert reel(animation)["message"] == list(result.trace().message)
+    assert stream(animation)["message"] == list(result.trace().message)
     assert animation.save(tmp_path / "new" / "desk.html").read_text(encoding="utf-8") == animation.html
     assert len(repr(animation)) < 200
 
@@ -33,11 +35,11 @@ def test_a_long_run_shows_its_rush_and_says_so():
     animation = sk.animate(desk(60_000, gap=sk.Schedule({0: 2, 40_000: 0.1, 43_000: 2}), time=0.05))
     assert 39_000 < animation.start < animation.end < 44_000
     assert animation.note and animation.note in animation.html
-    assert len(animation.html) < 3e6
+    assert len(animation.html) < 1e6
 
 
 def test_a_window_holds_no_more_of_a_long_run_than_of_a_short_one():
-    short, long = (reel(sk.animate(desk(end), start=end - 50, end=end - 40)) for end in (100, 20_000))
+    short, long = (stream(sk.animate(desk(end), start=end - 50, end=end - 40)) for end in (100, 20_000))
     assert len(short["time"]) == len(long["time"])
 
 
@@ -46,7 +48,7 @@ def test_a_long_history_is_cut_short_with_no_false_message():
     a, b = sk.Process("A", time=1), sk.Process("B", time=1)
     model.connect(sk.Arrivals("In", times=[0]), a, b)
     model.route(b, sk.Schedule({0: a, 990: sk.Exit("Out")}))
-    told = reel(sk.animate(sk.run(model), start=500, end=510))["message"]
+    told = stream(sk.animate(sk.run(model), start=500, end=510))["message"]
     assert len(told) < 50
     assert set(told) == {"", "Entity 0 moves from A to B", "Entity 0 moves from B to A"}
 
@@ -85,7 +87,7 @@ def test_colours_follow_the_first_attribute_with_a_few_names():
     result = desk(weight=sk.Uniform(0, 100), same="x", size=sk.Cycle([1, 2]), kind=sk.Cycle(["b", "a"]))
     animation = sk.animate(result)
     assert animation.color_by == "kind"
-    legends = {each["name"]: [text for text, _ in each["legend"]] for each in reel(animation)["attributes"]}
+    legends = {each["name"]: [text for text, _ in each["legend"]] for each in stream(animation)["attributes"]}
     assert legends["kind"] == ["a", "b"]
     assert len(legends["weight"]) == 5
     assert sk.animate(desk()).color_by is None

@@ -8,6 +8,7 @@ from functools import lru_cache
 from simkit.blueprint import Blueprint
 from simkit.reporting.layout.cards import card
 from simkit.reporting.layout.columns import columns
+from simkit.reporting.layout.drawn import as_drawn
 from simkit.reporting.layout.labels import labels
 from simkit.reporting.layout.nesting import nest
 from simkit.reporting.layout.outlines import outlines
@@ -17,7 +18,7 @@ from simkit.reporting.layout.rows import boxes_in_rows
 from simkit.reporting.layout.shapes import Box, Label, Layout
 from simkit.reporting.layout.stacking import middles
 
-__all__ = ["Box", "Layout", "lay_out"]
+__all__ = ["Box", "Layout", "as_drawn", "lay_out"]
 
 _MARGIN = 12
 

@@ -20,6 +20,7 @@ SLOT = (24, 34)
 
 _MOST_PLACES = 40
 _MOST_SLOTS = 120
+_LONGEST_BELT = 260
 _UNLIMITED_SLOTS = 24
 
 
@@ -28,9 +29,11 @@ def card(part: Part, capacity: int | None) -> Card:
     title = title_lines(part.name)
     width = round_up(max(80, 2 * PAD + 4 + max(text_width(line, TITLE_SIZE) for line in title)))
     head = PAD + LINE * len(title)
-    if part.kind == "Bag":
+    if part.has_slots:
         return _bag(part, capacity, title, width, head)
     count = _place_count(part, capacity)
+    if part.belt:
+        width = max(width, round_up(min(2 * PAD + 17 * (capacity or 0), _LONGEST_BELT)), 120)
     if count > 3:
         width = max(width, 100 if count <= 12 else 140 if count <= 24 else 180)
     columns = (width - 2 * PAD) // PITCH

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 
 from simkit.blueprint import Blueprint
 
+_SIDEWAYS = ("renege", "closed", "overflow", "switch")
+
 
 def columns(blueprint: Blueprint) -> list[int]:
     """Every link leads to a later column, but for those that close a loop or cross to another line."""
@@ -13,7 +15,7 @@ def columns(blueprint: Blueprint) -> list[int]:
     fed = [0] * len(onward)
     routed_to = {link.target for link in blueprint.links if link.kind == "route"}
     for link in blueprint.links:
-        if link.kind != "route" and link.target in routed_to and blueprint.parts[link.target].role != "exit":
+        if link.kind in _SIDEWAYS and link.target in routed_to and blueprint.parts[link.target].role == "wait":
             continue  # sending people across to another line does not make that line a later step
         onward[link.source].append(link.target)
         fed[link.target] += 1

@@ -46,7 +46,7 @@ class _Stacker:
         self.sources: dict[int, list[int]] = defaultdict(list)
         self.main: set[int] = set()
         for link in blueprint.links:
-            if link.kind == "route" and not blueprint.parts[link.target].lost:
+            if link.kind in ("route", "produce") and not blueprint.parts[link.target].lost:
                 self.main.add(link.target)
             if column[link.source] < column[link.target]:
                 self.sources[link.target].append(link.source)

@@ -17,11 +17,14 @@ from typing import Any
 from simkit.analysis import Result
 from simkit.errors import InputError, ModelError
 from simkit.reporting.player.coloring import check_name, default_coloring
-from simkit.reporting.player.reel import reel
 from simkit.reporting.player.scene import scene
+from simkit.reporting.player.stream import event_stream
 from simkit.reporting.player.window import choose_window
 
-_SCRIPTS = "dom format replay playback coloring scenery stations dots stage panels inspector messages controls main"
+_SCRIPTS = (
+    "dom format stays replay gates playback coloring scenery key stations dots stage "
+    "panels resources picking inspector messages controls main"
+)
 
 
 @dataclass(frozen=True)
@@ -49,9 +52,13 @@ class Animation:
 
     def _repr_html_(self) -> str:
         # A frame keeps the keys and styles of each player apart from the others', and from the notebook's.
+        # A notebook that is not trusted drops the frame, and so shows the line after it.
         return (
             f'<iframe title="{html.escape(self.name)}: animation" style="width:100%;height:820px;border:0" '
             f'srcdoc="{html.escape(self.html)}"></iframe>'
+            '<p class="simkit-untrusted">The player is not shown, because this notebook is not trusted. '
+            "Trust the notebook, or run this cell again.</p>"
+            "<style>iframe + .simkit-untrusted { display: none }</style>"
         )
 
 
@@ -68,21 +75,18 @@ def animate(result: Result, start: Any = None, end: Any = None, color_by: str | 
         )
     check_name(result.log, color_by)
     window = choose_window(result.blueprint, result.log, start, end)
-    moves = reel(result, window)
-    color_by = default_coloring(moves["attributes"]) if color_by is None else color_by
-    setting = {**scene(result.blueprint, window), "colorBy": color_by}
+    stream = event_stream(result, window)
+    color_by = default_coloring(stream["attributes"]) if color_by is None else color_by
+    setting = {**scene(result.blueprint, window), "colorBy": color_by, "isWhole": window.end == result.end}
+    data = json.dumps({"scene": setting, "stream": stream}, separators=(",", ":"), allow_nan=False)
     page = string.Template(_static("page.html")).substitute(
         title=html.escape(result.blueprint.name),
         style=_static("player.css"),
         script="\n".join(_static(f"{name}.js") for name in _SCRIPTS.split()),
-        scene=_json(setting).replace("<", "\\u003c"),  # so that no name can end the script element
-        reel=base64.b64encode(zlib.compress(_json(moves).encode(), 3)).decode(),
+        note=html.escape(window.note),
+        data=base64.b64encode(zlib.compress(data.encode())).decode(),
     )
     return Animation(page, result.blueprint.name, window.start, window.end, color_by, window.note)
-
-
-def _json(data: Any) -> str:
-    return json.dumps(data, separators=(",", ":"), allow_nan=False)
 
 
 @cache

@@ -30,6 +30,9 @@ class Opening:
     entered: list[int]
     """For each part, how many have entered it so far."""
     broken: list[int]
+    maintained: list[int]
+    chores: list[int]
+    """For each step of the log, how many places are doing it by themselves, as in a wrap-up."""
     held: list[int]
     """For each resource, the units in use."""
     last_in: dict[int, tuple[int, float]]
@@ -60,7 +63,7 @@ def opening(blueprint: Blueprint, log: Log, first: int, last: int) -> Opening:
     token = tokens(log, rows)
     order = np.argsort(token, kind="stable")
     by_token, token = rows[order], token[order]
-    moved = np.isin(log.kind[by_token], (Kind.ENTER, Kind.MERGE))
+    moved = np.isin(log.kind[by_token], (Kind.ENTER, Kind.MERGE, Kind.USE))
     moves, same = by_token[moved], np.diff(token[moved]) == 0
     entries = np.sort(moves[(log.kind[moves] == Kind.ENTER) & (moves >= recent)])
     came, went = moves[:-1][same], moves[1:][same]
@@ -72,6 +75,7 @@ def opening(blueprint: Blueprint, log: Log, first: int, last: int) -> Opening:
     later_stays = enters[np.searchsorted(token, token, "right") - 1] - enters
     kept = is_present & (later_stays < min(_HISTORY, max(1, _HISTORIES // max(1, count))))
     parts, resources = len(blueprint.parts), len(blueprint.resources)
+    entered, began = times(log, entries), times(log, came)
     return Opening(
         count,
         np.sort(by_token[kept]),
@@ -79,13 +83,34 @@ def opening(blueprint: Blueprint, log: Log, first: int, last: int) -> Opening:
         first_parts(log, rows[present[log.entity[rows]]]),
         counts[Kind.ENTER, :parts].tolist(),
         (counts[Kind.BREAK] - counts[Kind.MEND])[:parts].tolist(),
+        (counts[Kind.MAINTAIN] - counts[Kind.RESTORE])[:parts].tolist(),
+        (counts[Kind.BEGIN] + counts[Kind.CONTINUE] - counts[Kind.END])[: len(log.steps)].tolist(),
         (counts[Kind.TAKE] - counts[Kind.GIVE])[:resources].tolist(),
-        {part: (int(log.entity[row]), float(log.time[row])) for part, row in _last_by_part(log, entries, entries)},
+        {part: (int(log.entity[entries[at]]), float(entered[at])) for part, at in _last_by_part(log, entries)},
         {
-            part: (int(log.entity[went[at]]), float(log.time[went[at]]), float(log.time[came[at]]))
-            for part, at in _last_by_part(log, came, np.arange(len(came)))
+            part: (int(log.entity[went[at]]), float(log.time[went[at]]), float(began[at]))
+            for part, at in _last_by_part(log, came)
         },
     )
+
+
+def starting_rows(log: Log) -> int:
+    """How many rows only put the starting state in place."""
+    if not len(log.elapsed):
+        return 0
+    at_zero = slice(int(np.searchsorted(log.time, 0, "right")))
+    kind, entity = log.kind[at_zero], log.entity[at_zero]
+    placing = np.isin(kind, (Kind.ENTER, Kind.SLOT, Kind.TAKE, Kind.STEP)) & (entity < len(log.elapsed))
+    placing &= np.cumsum(kind == Kind.ENTER) <= len(log.elapsed)
+    return int(np.argmin(np.append(placing, False)))
+
+
+def times(log: Log, rows: NDArray[np.intp]) -> NDArray[np.float64]:
+    """The times of these rows, where the entities of the starting state entered before time 0."""
+    found = log.time[rows]
+    earlier = rows < starting_rows(log)
+    found[earlier] -= log.elapsed[log.entity[rows[earlier]]]
+    return found
 
 
 def tokens(log: Log, rows: NDArray[np.intp]) -> NDArray[np.int64]:
@@ -100,9 +125,10 @@ def first_parts(log: Log, rows: NDArray[np.intp]) -> dict[int, int]:
     return dict(zip(entities.tolist(), log.index[rows[firsts]].tolist(), strict=True))
 
 
-def _last_by_part(log: Log, rows: NDArray[np.intp], values: NDArray[np.intp]) -> list[tuple[int, int]]:
+def _last_by_part(log: Log, rows: NDArray[np.intp]) -> list[tuple[int, int]]:
+    """Each part that these rows name, with the position among them of the last that does."""
     parts, lasts = np.unique(log.index[rows[::-1]], return_index=True)
-    return list(zip(parts.tolist(), values[::-1][lasts].tolist(), strict=True))
+    return list(zip(parts.tolist(), (len(rows) - 1 - lasts).tolist(), strict=True))
 
 
 def _spans(end: int) -> list[slice]:
@@ -112,15 +138,19 @@ def _spans(end: int) -> list[slice]:
 
 def _tally(blueprint: Blueprint, log: Log, end: int) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
     """The part that each entity is in, with one spare at the end, and how many rows have each kind and index."""
-    size = max(blueprint.outside, len(blueprint.resources)) + 1
+    size = max(blueprint.outside, len(blueprint.resources), len(log.steps)) + 1
     where = np.full(log.entity[:end].max(initial=-1) + 2, blueprint.outside, dtype=np.int32)
     counts = np.zeros(len(Kind) * size, dtype=np.int64)
     for span in _spans(end):
         kind, index = log.kind[span], log.index[span]
-        counts += np.bincount(kind.astype(np.intp) * size + index.clip(0, size - 1), minlength=len(counts))
+        cells = kind.astype(np.intp) * size + index.clip(0, size - 1)
+        if log.riding is not None:  # each member of a batch enters, and they have one wrap-up
+            cells = cells[~log.riding[span] | (kind == int(Kind.ENTER))]
+        counts += np.bincount(cells, minlength=len(counts))
         entering = kind == int(Kind.ENTER)
         if log.copy is not None:
             entering &= log.copy[span] == 0
         at = np.flatnonzero(entering)
         where[log.entity[span].take(at)] = index.take(at)  # where an entity repeats, its last row stands
+        where[log.entity[span][kind == int(Kind.USE)]] = blueprint.outside
     return where, counts.reshape(len(Kind), size)

@@ -3,45 +3,48 @@
 from __future__ import annotations
 
 from collections import Counter
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 
 from simkit.blueprint import Blueprint, Part
 from simkit.clock import Clock
-from simkit.reporting.layout import Box, Layout, lay_out
+from simkit.reporting.layout import Box, Layout, as_drawn, lay_out
 from simkit.reporting.layout.columns import columns
 from simkit.reporting.player.window import Window
 
-_NARROWER = (1060, 500)
+_NARROWER = (1060, 420)
 """Widths of the layouts for a notebook's column and for a phone."""
 _MOST_PARTS_TO_REFLOW = 200
+_TRAITS = ("name", "kind", "role", "timed", "door", "lost", "has_slots", "regroups", "consumed", "belt")
 
 
 def scene(blueprint: Blueprint, window: Window) -> dict[str, Any]:
-    layouts = [lay_out(blueprint)]
+    drawn = as_drawn(blueprint)
+    layouts = [lay_out(drawn)]
     for width in _NARROWER if len(blueprint.parts) <= _MOST_PARTS_TO_REFLOW else ():
-        if layouts[-1].width > width and (narrower := lay_out(blueprint, width)).width < layouts[-1].width:
+        if layouts[-1].width > width and (narrower := lay_out(drawn, width)).width < layouts[-1].width:
             layouts.append(narrower)
     return {
         "start": window.start,
         "end": window.end,
-        "note": window.note,
         "warmup": blueprint.warmup,
         "clock": _clock(blueprint.clock, window),
         "parts": [_part(part) for part in blueprint.parts],
         "cards": [vars(card) for card in layouts[0].cards],
-        "order": sorted(range(len(blueprint.parts)), key=columns(blueprint).__getitem__),
-        "links": [vars(link) for link in blueprint.links],
-        "resources": blueprint.resources,
+        "order": sorted(range(len(blueprint.parts)), key=columns(drawn).__getitem__),
+        "links": [vars(link) for link in drawn.links],
+        "resources": [{"name": name, "home": home} for name, home in zip_longest(blueprint.resources, blueprint.homes)],
+        "stocks": [{"name": stock.name, "capacity": stock.capacity} for stock in blueprint.stocks],
         "layouts": [_layout(layout) for layout in layouts],
     }
 
 
 def _part(part: Part) -> dict[str, Any]:
     return {
-        **{name: getattr(part, name) for name in ("name", "kind", "role", "timed", "door", "lost")},
-        "needs": [] if part.kind == "Release" else list(Counter(part.resources).items()),
+        **{name: getattr(part, name) for name in _TRAITS},
+        "needs": [] if part.releases else list(Counter(part.resources).items()),
     }
 
 
@@ -64,7 +67,7 @@ def _layout(layout: Layout) -> dict[str, Any]:
 
 def _clock(clock: Clock, window: Window) -> dict[str, Any]:
     """`day` and `timeOfDay` are what the wall clock shows at time 0. `shifts` are its changes, in seconds."""
-    data: dict[str, Any] = {"unit": clock.unit, "seconds": clock.seconds, "timeOfDay": None, "shifts": []}
+    data: dict[str, Any] = {"unit": clock.unit_name, "seconds": clock.seconds, "timeOfDay": None, "shifts": []}
     if clock.has_start:
         data["day"], _, time = clock.label(0).rpartition(" ")
         data["timeOfDay"] = sum(int(field) * size for field, size in zip(time.split(":"), (3600, 60, 1), strict=False))

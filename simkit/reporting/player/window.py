@@ -12,10 +12,10 @@ from simkit.blueprint import Blueprint
 from simkit.errors import ModelError
 from simkit.limits import limits
 from simkit.log import Kind, Log
-from simkit.reporting.player.opening import Opening, opening
+from simkit.reporting.player.opening import Opening, opening, starting_rows
 
 DEFAULT_ROWS = 80_000
-"""Of the log, in a window that simkit chooses: a page of about 2 MB."""
+"""Of the log, in a window that simkit chooses: a page of under 1 MB."""
 _SEARCHED = 10
 """How many such windows into a run the search for a busy one goes."""
 _ROUND_SECONDS = (86_400, 3600, 900, 60, 1)
@@ -49,7 +49,8 @@ def choose_window(blueprint: Blueprint, log: Log, start: Any, end: Any) -> Windo
     first = _rows_before(log, begins)
     before = opening(blueprint, log, first, first + budget)
     if start is None and end is None and before.present > budget / 4:  # a runaway queue is best seen as it forms
-        begins, first, before = 0.0, 0, opening(blueprint, log, 0, budget)
+        begins, first = 0.0, _rows_before(log, 0)
+        before = opening(blueprint, log, first, first + budget)
     _check_size(before.present, "entities in the model at its start")
     if first + budget < last:
         ends = _rounded(blueprint, log.time[first + budget], begins)
@@ -84,7 +85,7 @@ def _check_size(count: int, what: str) -> None:
 
 
 def _rows_before(log: Log, time: float) -> int:
-    return int(np.searchsorted(log.time, time))
+    return max(int(np.searchsorted(log.time, time)), starting_rows(log))
 
 
 def _busy_start(blueprint: Blueprint, log: Log, budget: int) -> float:

@@ -26,7 +26,7 @@ class Attribute {
 class Coloring {
   constructor(scene, replay, onChange) {
     this.replay = replay;
-    this.attributes = replay.reel.attributes.map((data) => new Attribute(data));
+    this.attributes = replay.stream.attributes.map((data) => new Attribute(data));
     const offered = this.attributes.filter(({ name, texts }) => texts.length > 1 || name === scene.colorBy);
     const select = byId("color-by");
     select.append(...offered.map(({ name }) => html("option", {}, name)), html("option", {}, "(nothing)"));

@@ -2,6 +2,12 @@
 
 const CROWD_SAMPLES = 400;
 
+// Whether the control that has the focus does something with this key itself.
+function isOwnKey({ target, key }) {
+  if (target.matches?.("select")) return true;
+  return target.matches?.("input") ? /^(Arrow|Home|End)/.test(key) : key === " " && target.matches?.("button");
+}
+
 class Controls {
   constructor(scene, playback, clock, inspector) {
     Object.assign(this, { scene, playback, clock });
@@ -17,11 +23,18 @@ class Controls {
       "+": () => speedUp(1),
       "=": () => speedUp(1),
       "-": () => speedUp(-1),
-      Escape: () => inspector.close(),
+      Escape: () => inspector.dismiss(),
     };
     addEventListener("keydown", (event) => {
-      const isNative = event.key === " " && event.target.matches?.("button, select");
-      if (isNative || event.ctrlKey || event.metaKey || event.altKey || !keys[event.key]) return;
+      if (
+        isOwnKey(event) ||
+        event.defaultPrevented ||
+        event.ctrlKey ||
+        event.metaKey ||
+        event.altKey ||
+        !keys[event.key]
+      )
+        return;
       event.preventDefault();
       keys[event.key](event);
     });
@@ -62,8 +75,12 @@ class Controls {
   update() {
     const { playback, clock, scene } = this;
     const { time, playing } = playback;
-    setText(byId("clock"), clock.isWall ? clock.time(time) : `${clock.time(time)} ${clock.unit}`);
-    setText(byId("day"), [time < scene.warmup && "Warm-up", clock.dayOf(time)].filter(Boolean).join(" · "));
+    const elapsed = clock.inDays ? `${clock.dayOf(time)} ${clock.time(time)}` : `${clock.time(time)} ${clock.unit}`;
+    setText(byId("clock"), clock.isWall ? clock.time(time) : elapsed);
+    setText(
+      byId("day"),
+      [time < scene.warmup && "Warm-up", clock.isWall && clock.dayOf(time)].filter(Boolean).join(" · "),
+    );
     setAttribute(byId("play"), "data-playing", playing);
     setText(byId("play").lastElementChild, playing ? "Pause" : "Play");
     for (const id of ["reset", "back"]) setAttribute(byId(id), "aria-disabled", playback.atStart);

@@ -6,23 +6,30 @@ const SHAPES = {
   copy: "M0,-6.2l6.2,6.2l-6.2,6.2l-6.2,-6.2z",
   batch: "M-6,-6h12v12h-12z",
 };
-const SIGNS = { paused: "M-1.8,-3v6M1.8,-3v6", displaced: "M-3,-1.5l3,3.5l3,-3.5", failed: "M0,-3.6v4M0,3v0.4" };
+const SIGNS = {
+  paused: "M-1.8,-3v6M1.8,-3v6",
+  displaced: "M-3,-1.5l3,3.5l3,-3.5",
+  failed: "M0,-3.6v4M0,3v0.4",
+  setup: "M-3,-1.7h6M-3,1.7h6",
+  no_staff: "M-3,0h0.1M0,0h0.1M3,0h0.1",
+};
 
 const makeDot = () =>
   svg(
     "g",
     { class: "dot" },
+    svg("circle", { class: "halo", r: 12 }),
     svg("rect", { class: "ring", x: -8, y: -8, width: 16, height: 16, pathLength: 16 }),
     svg("path", { class: "body" }),
     svg("path", { class: "sign" }),
     svg("text", { y: 3.2 }),
   );
 
-function dressDot(element, { state, size, copy }, color) {
+function dressDot(element, { look: state, size, copy }, color) {
   const look = `${state} ${size} ${copy} ${color}`;
   if (element.look === look) return element;
   element.look = look;
-  const [ring, body, sign, text] = element.children;
+  const [, ring, body, sign, text] = element.children;
   element.dataset.state = state;
   ring.setAttribute("rx", size > 1 ? 2.5 : 8);
   body.setAttribute("d", size > 1 ? SHAPES.batch : copy ? SHAPES.copy : SHAPES.single);
@@ -35,22 +42,23 @@ function dressDot(element, { state, size, copy }, color) {
 class Dots {
   constructor(scene, layout, coloring) {
     this.coloring = coloring;
-    this.element = svg("g");
+    this.element = svg("g", { id: "dots" });
     this.dots = new Map();
-    this.routes = new Map(scene.links.map(({ source, target }, at) => [`${source} ${target}`, layout.routes[at]]));
+    this.routes = new Map(
+      scene.links.map(({ source, target, kind }, at) => [`${source} ${target} ${kind}`, layout.routes[at]]),
+    );
     this.moves = [];
-    this.selected = null;
     this.still = matchMedia("(prefers-reduced-motion: reduce)").matches;
   }
 
-  noteMove(from, to) {
-    if (this.moves.length <= MOST_GLIDES) this.moves.push([from, to]);
+  noteMove(event) {
+    if (this.moves.length <= MOST_GLIDES) this.moves.push(event);
   }
 
   // Returns whether any dot is still on its way.
-  update(stations, smooth, now) {
+  update(stations, smooth, now, entity, marked) {
     smooth &&= !this.still && this.moves.length <= MOST_GLIDES;
-    if (smooth) for (const [from, to] of this.moves) this.setOff(from, to, now);
+    if (smooth) for (const event of this.moves) this.setOff(event, now);
     this.moves = [];
 
     for (const dot of this.dots.values()) dot.home = null;
@@ -77,21 +85,23 @@ class Dots {
       moving ||= !near;
       dressDot(dot.element, dot.stay, this.coloring.colorOf(dot.stay.entity));
       setAttribute(dot.element, "transform", `translate(${dot.at[0].toFixed(1)},${dot.at[1].toFixed(1)})`);
-      dot.element.classList.toggle("selected", dot.stay.entity === this.selected);
+      dot.element.classList.toggle("selected", dot.stay.entity === entity || marked.includes(dot.stay));
+      setAttribute(dot.element, "aria-label", `Entity ${dot.stay.entity} in ${dot.stay.part.name}`);
     }
     return moving;
   }
 
   add(stay, at) {
     const dot = { stay, at, home: null, way: null, leaves: 0, lands: 0, element: makeDot() };
-    dot.element.dataset.entity = stay.entity;
+    filled(dot.element, { ...LIST_ITEM, "data-entity": stay.entity }, []);
     this.element.append(dot.element);
     this.dots.set(stay.token, dot);
     return dot;
   }
 
-  setOff(from, to, now) {
-    const route = to && this.routes.get(`${from.part.index} ${to.part.index}`);
+  // A part that is used up has no stay at the far end, and one that is produced has none at the near end.
+  setOff({ stay, target, link }, now) {
+    const [from, to, route] = [stay ?? target, target ?? stay, this.routes.get(link)];
     if (!route || (!this.dots.has(from.token) && this.element.childElementCount > 10 * MOST_GLIDES)) return;
     const dot = this.dots.get(from.token) ?? this.add(from, route[0]);
     dot.way = [...(dot.way ? this.wayLeft(dot, now, null) : [dot.at]), ...route];

@@ -10,19 +10,21 @@ async function unpack(text) {
 }
 
 class Player {
-  constructor(scene, reel) {
+  constructor({ scene, stream }) {
     const redraw = () => this.requestFrame();
     const clock = new Clock(scene);
-    const replay = new Replay(scene, reel);
-    const coloring = new Coloring(scene, replay, redraw);
+    const replay = new Replay(scene, stream);
+    const refresh = () => {
+      this.written = -Infinity;
+      this.draw(performance.now());
+    };
+    const coloring = new Coloring(scene, replay, refresh);
     this.playback = new Playback(scene, replay);
-    this.inspector = new Inspector(replay, coloring, clock, () => this.draw(performance.now()));
+    this.inspector = new Inspector(scene, replay, coloring, clock, refresh);
     this.controls = new Controls(scene, this.playback, clock, this.inspector);
     this.stage = new Stage(scene, replay, coloring, redraw);
     this.texts = [...makePanels(scene, replay, clock), new Messages(replay, clock), this.inspector];
-    drawKey(replay);
-    setText(byId("note"), scene.note);
-    byId("note").hidden = !scene.note;
+    drawKey(scene, replay);
 
     this.written = -Infinity;
     this.playback.onChange = ({ smooth }) => this.draw(performance.now(), smooth);
@@ -30,12 +32,16 @@ class Player {
   }
 
   draw(now, smooth = true) {
+    keepingFocus(() => this.paint(now, smooth));
+  }
+
+  paint(now, smooth) {
     const { time, playing } = this.playback;
     this.controls.update();
-    const gliding = this.stage.update(time, smooth, this.inspector.entity, now);
+    const gliding = this.stage.update(time, smooth, this.inspector, now);
     if (!playing || now - this.written >= READING_PAUSE) {
       this.written = now;
-      for (const text of this.texts) text.update(time);
+      for (const text of this.texts) text.update(time, playing);
     }
     if (!playing) this.played = null;
     if (playing || gliding) this.requestFrame();
@@ -63,5 +69,5 @@ function fitFrame() {
 }
 
 fitFrame();
-new Player(JSON.parse(byId("scene").textContent), await unpack(byId("reel").textContent));
+new Player(await unpack(byId("data").textContent));
 byId("player").removeAttribute("aria-busy");

@@ -8,13 +8,18 @@ const messageLine = ({ time, message }, clock, now) =>
 class Messages {
   constructor(replay, clock) {
     Object.assign(this, { replay, clock });
-    this.element = byId("messages");
+    this.element = keyboardList(byId("messages"), "Messages");
     this.lines = new Map();
+    this.element.addEventListener("pointerenter", ({ pointerType }) => (this.pointedAt = pointerType === "mouse"));
+    this.element.addEventListener("pointerleave", () => (this.pointedAt = false));
   }
 
-  update(now) {
+  // While the run plays, the lines hold still for someone who is choosing one.
+  update(now, playing) {
     const { events, first, cursor } = this.replay;
-    if (this.cursor === cursor) return;
+    const held = playing && (this.pointedAt || this.element.matches(":focus-visible, :has(:focus-visible)"));
+    byId("held").hidden = !held;
+    if (held || this.cursor === cursor) return;
     this.cursor = cursor;
     if (this.day !== (this.day = this.clock.dayOf(now))) this.lines.clear();
     const lines = new Map();
@@ -27,7 +32,7 @@ class Messages {
   }
 
   line(event, now) {
-    const line = messageLine(event, this.clock, now);
+    const line = filled(messageLine(event, this.clock, now), LIST_ITEM, []);
     if (event.entity >= 0) line.dataset.entity = event.entity;
     return line;
   }

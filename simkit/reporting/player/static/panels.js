@@ -1,4 +1,4 @@
-// The figures for each component and each resource.
+// The figures for each component.
 
 const ACTIVITIES = {
   READY: "is ready",
@@ -7,7 +7,12 @@ const ACTIVITIES = {
   FAIL: "broke down",
   RESUME: "resumed",
   MERGE: "merged",
+  USE: "used up",
+  VACATE: "is ready",
+  BLOCK: "blocks it",
 };
+const PLACE_ACTIVITIES = { BREAK: "broke down", MEND: "repaired", MAINTAIN: "maintenance", RESTORE: "maintained" };
+const DEPARTURES = { renege: "gave up", closed: "sent on", overflow: "overflowed", switch: "changed lane" };
 
 class Panel {
   constructor(part, replay, clock) {
@@ -28,8 +33,8 @@ class Panel {
 
   update(now) {
     const { part, clock } = this;
-    const gate = this.replay.gate(part);
-    setText(this.gate, gate?.text.split(/:| ahead/)[0] ?? part.kind);
+    const gate = gateOf(part, this.replay, now);
+    setText(this.gate, gate ? (gate.open ? "Open" : "Closed") : part.kind);
     setAttribute(this.gate, "title", gate?.text ?? "");
     setAttribute(this.gate, "data-gate", gate ? (gate.open ? "open" : "closed") : "");
     const day = clock.dayOf(now);
@@ -39,7 +44,11 @@ class Panel {
     setText(this.count, formatCount(part.role === "exit" ? part.total : part.count));
     const [came, went] = [part.entries.at(-1), part.exits.at(-1)];
     const none = (any) => (any ? "long ago" : "–");
-    this.write(this.lastIn, came, came ? `#${came.entity} at ${clock.moment(came.entered, now)}` : none(part.total));
+    this.write(
+      this.lastIn,
+      came,
+      came ? `#${came.entity} ${came.entered < 0 ? "" : "at "}${clock.moment(came.entered, now)}` : none(part.total),
+    );
     if (part.role !== "exit") {
       this.write(
         this.lastOut,
@@ -65,35 +74,12 @@ class Panel {
     this.fade.play();
   }
 
-  words({ kind, entity, stay, target }) {
+  words({ kind, entity, stay, target, step }) {
     if (kind === "CAPACITY") return this.part.capacity === null ? "no limit" : `capacity ${this.part.capacity}`;
-    if (kind === "BREAK" || kind === "MEND") return kind === "BREAK" ? "broke down" : "repaired";
+    if (kind in PLACE_ACTIVITIES) return PLACE_ACTIVITIES[kind];
+    if (step) return kind === "END" ? `${step.name} ends` : `#${entity} ${step.name || "working"}`;
     if (kind !== "ENTER") return `#${entity} ${ACTIVITIES[kind]}`;
-    return `#${entity} ${target.part === this.part ? "entered" : stay.turn === null ? "gave up" : "left"}`;
-  }
-}
-
-class ResourceMeter {
-  constructor(resource) {
-    this.resource = resource;
-    this.bar = html("i");
-    this.text = html("span", { "data-field": "held" });
-    this.element = html(
-      "li",
-      { "data-name": resource.name },
-      html("b", {}, resource.name),
-      html("span", { class: "meter" }, this.bar),
-      this.text,
-    );
-  }
-
-  update() {
-    const { held, capacity } = this.resource;
-    setText(
-      this.text,
-      capacity === null ? `${held} in use` : capacity || held ? `${held} of ${capacity} in use` : "off duty",
-    );
-    this.bar.style.width = `${capacity === null || !held ? 0 : Math.min(100, (100 * held) / capacity)}%`;
+    return `#${entity} ${target.part === this.part ? "entered" : (DEPARTURES[stay.way] ?? "left")}`;
   }
 }
 

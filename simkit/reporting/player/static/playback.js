@@ -6,8 +6,8 @@ const SPEED_UNITS = [
   ["h", 3600, [1, 2, 4, 8, 12]],
   ["d", 86400, [1, 2, 7, 14, 30, 100, 365, 3650]],
 ];
-const ASIDES = ["SLOT", "TAKE", "GIVE"];
-const PRELUDES = ["RENEGE", "DIVERT", "TAKE", "GIVE"];
+const ASIDES = ["SLOT", "TAKE", "GIVE", "STEP", "VACATE", "BEGIN"]; // go with the event before, of the same entity
+const PRELUDES = ["RENEGE", "DIVERT", "OVERFLOW", "SWITCH", "CARRY", "TAKE", "GIVE"]; // go with the move after
 const STEPS_A_SECOND = 15;
 const SHORTEST_SHOW = 20; // seconds
 
@@ -37,21 +37,19 @@ class Playback {
   // The cursors between steps. A step is one event, with the slot, resources and batch members that go with it.
   findStops() {
     const { events, first } = this.replay;
-    const stops = [first];
-    let entity = events[first]?.entity;
-    let awaitsMove = PRELUDES.includes(events[first]?.kind);
-    for (let at = first + 1; at < events.length; at++) {
+    const stops = [];
+    let [latest, awaitsMove] = [null, false];
+    for (let at = first; at < events.length; at++) {
       const event = events[at];
-      if (event.riding) continue;
+      if (event.riding || !event.message) continue;
       const isAside = ASIDES.includes(event.kind);
-      if (event.time > events[at - 1].time || event.entity !== entity || !(isAside || awaitsMove)) {
-        stops.push(at);
-        entity = event.entity;
-        awaitsMove = PRELUDES.includes(event.kind);
+      const goesOn = event.time === latest?.time && event.entity === latest.entity && (isAside || awaitsMove);
+      if (!goesOn) {
+        stops.push(latest ? at : first);
+        [latest, awaitsMove] = [event, PRELUDES.includes(event.kind)];
       } else if (!isAside) awaitsMove = false;
     }
-    if (events.length > first) stops.push(events.length);
-    return stops;
+    return [...stops, events.length];
   }
 
   get atStart() {
@@ -86,10 +84,13 @@ class Playback {
   step(direction) {
     const { cursor, events, first } = this.replay;
     this.playing = false;
+    // Stepping may begin between two events, and comes back to that very time.
+    const origin = this.origin ?? { cursor, time: this.time };
     const at = firstWhere(this.stops.length, (each) => this.stops[each] > cursor - (direction < 0));
-    if (direction > 0 && at === this.stops.length) return this.go(cursor, this.end, true);
-    const stop = this.stops[direction > 0 ? at : Math.max(0, at - 1)];
-    this.go(stop, stop === first ? this.start : events[stop - 1].time, direction > 0);
+    const stop = this.stops[clamp(direction > 0 ? at : at - 1, 0, this.stops.length - 1)];
+    const isBack = stop === origin.cursor && stop !== cursor;
+    this.go(stop, isBack ? origin.time : stop === first ? this.start : events[stop - 1].time, direction > 0);
+    this.origin = stop === cursor ? null : origin;
   }
 
   // Shows all that has happened up to this time, and at it.
@@ -117,6 +118,7 @@ class Playback {
   }
 
   go(cursor, time, smooth) {
+    this.origin = null;
     this.replay.seek(cursor);
     this.time = time;
     this.onChange({ smooth });

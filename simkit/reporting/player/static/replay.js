@@ -1,134 +1,74 @@
 // The state of the model at any row of the log. Every row can be undone, so stepping back costs no more than forward.
 
-const WORKING = "working";
-const READY = "ready";
-const PAUSED = "paused";
-const DISPLACED = "displaced";
-const FAILED = "failed";
-const STATE_AFTER = { READY, PAUSE: PAUSED, DISPLACE: DISPLACED, FAIL: FAILED, RESUME: WORKING };
+const STATE_AFTER = {
+  READY,
+  PAUSE: PAUSED,
+  DISPLACE: DISPLACED,
+  FAIL: FAILED,
+  RESUME: WORKING,
+  VACATE: VACATED,
+  BLOCK: READY,
+};
+const MOVES = ["ENTER", "MERGE", "USE"];
+const OUT_OF_TURN = { RENEGE: "renege", DIVERT: "closed", OVERFLOW: "overflow", SWITCH: "switch" }; // and their links
+const STOPS = {
+  BREAK: ["broken", 1],
+  MEND: ["broken", -1],
+  MAINTAIN: ["maintenance", 1],
+  RESTORE: ["maintenance", -1],
+};
+const CHORES = { BEGIN: 1, CONTINUE: 1, END: -1 };
 
-const isSetAside = (stay) => stay.state === PAUSED || stay.state === DISPLACED;
-
-// One visit of an entity, or of a Fork copy of it, to a part.
-class Stay {
-  constructor(entity, copy, part, entered) {
-    this.entity = entity;
-    this.copy = copy;
-    this.token = copy ? `${entity}/${copy}` : entity;
-    this.part = part;
-    this.entered = entered;
-    this.ready = null;
-    this.left = null;
-    this.turn = Infinity; // the row at which it goes on, unless it gives up
-    this.slot = -1;
-    this.lead = null; // the first member of its batch, whose place it shares
-    this.size = 1;
-    this.state = part.timed ? WORKING : READY;
-    this.previous = this.next = this;
-  }
-}
-
-class Part {
-  constructor(data, index) {
-    Object.assign(this, data);
-    this.index = index;
-    this.capacity = null;
-    this.count = 0;
-    this.dots = 0; // a batch is one
-    this.taken = 0; // places
-    this.promised = 0; // to entities on their way
-    this.broken = 0;
-    this.total = 0;
-    this.slots = new Map();
-    this.line = new Stay(-1, 0, this, 0); // the two ends of a ring of those inside, in order of entry
-    this.entries = [];
-    this.exits = [];
-    this.happenings = [];
-    this.version = 0;
-  }
-
-  *[Symbol.iterator]() {
-    for (let stay = this.line.next; stay !== this.line; stay = stay.next) yield stay;
-  }
-}
+const choreUse = (step) => (step.state === "work" ? "wrap_up" : step.state);
 
 class Replay {
-  constructor(scene, reel) {
-    this.reel = reel;
+  constructor(scene, stream) {
+    this.stream = stream;
     this.parts = scene.parts.map((part, index) => new Part(part, index));
-    for (const { source, target, kind } of scene.links) {
-      const part = this.parts[source];
-      if (kind === "route") part.next = part.next === undefined ? this.parts[target] : null;
-    }
-    this.outside = new Part({ role: "exit", door: null }, this.parts.length);
-    this.resources = scene.resources.map((name) => ({ name, capacity: null, held: 0 }));
+    this.outside = new Part({ role: "exit", door: null }, -1);
+    this.stocks = scene.stocks.map((stock, at) => ({ ...stock, index: this.parts.length + at, level: 0 }));
+    this.resources = scene.resources.map((each) => ({
+      ...each,
+      capacity: null,
+      held: 0,
+      holders: new Map(),
+      trips: [],
+    }));
+    this.boxes = [...this.parts, ...this.stocks];
+    this.connect(scene.links);
     this.present = 0;
     this.onMove = null;
-    this.events = this.read(reel);
 
+    this.events = new Reader(this).events;
+    const message = scene.isWhole ? "The run ends" : "The stretch that is shown ends";
+    this.events.push({ kind: "CLOSE", row: stream.time.length, time: scene.end, entity: -1, message });
     this.cursor = 0;
-    const first = this.events.findIndex((event) => event.row >= reel.first && !event.standing);
-    this.first = first < 0 ? this.events.length : first;
-    while (this.cursor < this.first) this.apply(this.events[this.cursor++], 1);
-    this.open(reel.opening);
+    this.first = this.events.findIndex((event) => event.row >= stream.first && !event.standing);
+    this.seek(this.first);
+    this.open(stream.opening);
   }
 
-  // The rows of the log, with the changes of capacity in their places among them.
-  read(reel) {
-    const kinds = Object.fromEntries(Object.entries(reel.kinds).map(([name, number]) => [number, name]));
-    const events = [];
-    const current = new Map();
-    let lead = null;
-    for (let row = 0, change = 0; ; row++) {
-      for (; reel.capacities[change]?.cursor === row; change++) {
-        const { time, isResource, index, capacity, standing } = reel.capacities[change];
-        const target = (isResource ? this.resources : this.parts)[index];
-        events.push({ kind: "CAPACITY", row, time, entity: -1, message: "", target, value: capacity, standing });
-      }
-      if (row === reel.time.length) return events;
-
-      const [kind, time, entity, index] = [kinds[reel.kind[row]], reel.time[row], reel.entity[row], reel.index[row]];
-      const copy = reel.copy?.[row] ?? 0;
-      const token = copy ? `${entity}/${copy}` : entity;
-      const stay = current.get(token) ?? null;
-      const riding = Boolean(reel.riding?.[row]);
-      const event = { kind, row, time, entity, message: reel.message[row], riding, stay, target: null, value: null };
-      events.push(event);
-      if (kind === "ENTER" || kind === "MERGE") {
-        if (stay) {
-          stay.left = time;
-          stay.ready ??= time;
-          if (stay.turn !== null) stay.turn = row;
-          stay.part.journey = stay.ready - stay.entered;
-        }
-        current.delete(token);
-      }
-      if (kind === "ENTER") {
-        const begun = (event.target = new Stay(entity, copy, this.parts[index] ?? this.outside, time));
-        begun.ready = reel.journeyEnds[row] ?? null;
-        if (begun.part.role !== "exit") current.set(token, begun);
-        if (!riding || begun.part.kind === "Unbatch") lead = begun;
-        else if (lead?.part === begun.part && lead.entered === time) (begun.lead = lead).size++;
-      } else if (kind === "TAKE" || kind === "GIVE") event.target = this.resources[index];
-      else if (kind === "BREAK" || kind === "MEND") event.target = this.parts[index];
-      else if (!stay) continue;
-      else if (kind === "SLOT") stay.slot = index;
-      else if (kind === "READY") stay.ready = time;
-      else if (kind === "RENEGE" || kind === "DIVERT") stay.turn = null;
-      if (kind in STATE_AFTER) event.value = STATE_AFTER[kind];
+  connect(links) {
+    for (const { source, target, kind } of links) {
+      const [from, to] = [this.boxes[source], this.boxes[target]];
+      if (kind === "route") from.next = from.next === undefined ? to : null;
+      if (kind === "consume") to.supplies.push(from);
     }
+    for (const part of this.parts) if (part.role === "wait" || part.role === "source") part.next?.feeders.push(part);
   }
 
   // The rows so far were only about those present. What depends on everyone before comes worked out.
-  open({ entered, broken, held, lastIn, lastOut }) {
+  open({ entered, broken, maintained, chores, held, lastIn, lastOut }) {
     for (const part of this.parts) {
       const [came, went] = [lastIn[part.index], lastOut[part.index]];
+      const { reserved } = part.idle;
       part.total = entered[part.index];
-      part.broken = broken[part.index];
+      part.idle = { ...zeros(USES), reserved, broken: broken[part.index], maintenance: maintained[part.index] };
       part.entries = came ? [{ entity: came[0], entered: came[1] }] : [];
       part.exits = went ? [{ entity: went[0], left: went[1], entered: went[2] }] : [];
       part.happenings = [];
     }
+    this.stream.steps.forEach((step, at) => step.state && (this.parts[step.part].idle[choreUse(step)] += chores[at]));
     this.resources.forEach((resource, index) => (resource.held = held[index]));
   }
 
@@ -137,32 +77,31 @@ class Replay {
     while (this.cursor > cursor) this.apply(this.events[--this.cursor], -1);
   }
 
-  // How many rows of the reel have been replayed.
+  // How many rows of the stream have been replayed.
   get rowsDone() {
-    return this.events[this.cursor]?.row ?? this.reel.time.length;
+    return this.events[this.cursor]?.row ?? this.stream.time.length;
   }
 
-  // `sign` is 1 to do the event, and -1 to undo it.
+  // `sign` is 1 to do the event, and -1 to undo it. An event's `values` trade places with those of its target.
   apply(event, sign) {
-    const { kind, stay, target } = event;
-    if (kind === "ENTER" || kind === "MERGE") {
+    const { kind, stay, target, values } = event;
+    if (MOVES.includes(kind)) {
       if (sign < 0 && target) this.enter(target, event, sign);
       if (stay) this.leave(stay, event, sign);
       if (sign > 0 && target) this.enter(target, event, sign);
-      if (sign > 0 && stay && !event.riding) this.onMove?.(stay, target);
+      if (sign > 0 && event.link && !event.riding) this.onMove?.(event);
     } else if (kind === "TAKE" || kind === "GIVE") {
-      target.held += kind === "TAKE" ? sign : -sign;
-    } else if (kind === "CAPACITY") {
-      [target.capacity, event.value] = [event.value, target.capacity];
-      if (target instanceof Part) this.note(target, event, sign);
-    } else if (target) {
-      target.broken += kind === "BREAK" ? sign : -sign;
+      const [holder, units] = [Math.max(-1, event.entity), kind === "TAKE" ? sign : -sign];
+      target.held += units;
+      if (target.home !== null) target.holders.set(holder, (target.holders.get(holder) ?? 0) + units);
+    } else if (event.use) {
+      target.idle[event.use] += event.places * sign;
       this.note(target, event, sign);
-    } else if (stay && event.value) {
-      this.tally(stay, -1);
-      [stay.state, event.value] = [event.value, stay.state];
-      this.tally(stay, 1);
-      this.note(stay.part, event, sign);
+    } else if (values) {
+      if (target === stay) this.tally(stay, -1);
+      for (const key in values) [target[key], values[key]] = [values[key], target[key]];
+      if (target === stay) this.tally(stay, 1);
+      if (target === stay || target instanceof Part) this.note(target.part ?? target, event, sign);
     }
   }
 
@@ -186,6 +125,7 @@ class Replay {
 
   // A stay that is unlinked keeps its neighbours, so undoing its exit puts it back where it stood.
   link(stay, sign) {
+    stay.inside = sign > 0;
     this.tally(stay, sign);
     if (stay.lead) return;
     stay.previous.next = sign > 0 ? stay : stay.next;
@@ -193,17 +133,17 @@ class Replay {
   }
 
   tally(stay, sign) {
-    const { part } = stay;
+    const { part, use } = stay;
     part.count += sign;
     if (!stay.copy) this.present += sign;
     if (stay.lead) return;
     part.dots += sign;
-    if (!isSetAside(stay)) part.taken += sign;
+    if (use) part.uses[use] += sign;
     if (part.door !== null) {
-      this.parts[part.door].promised += sign;
+      this.parts[part.door].idle.reserved += sign;
       this.parts[part.door].version++;
     }
-    if (stay.slot < 0 || stay.state === READY) return;
+    if (stay.slot < 0 || stay.look === READY) return;
     if (sign > 0) part.slots.set(stay.slot, stay);
     else part.slots.delete(stay.slot);
   }
@@ -213,20 +153,95 @@ class Replay {
     if (sign > 0) part.happenings.push(event);
     else part.happenings.pop();
   }
+}
 
-  // Null for a part that is always open; else whether it is, and why not.
-  gate(part) {
-    const door = part.door === null ? null : this.parts[part.door];
-    if (part.capacity === 0 && !door) return { open: false, text: "Closed" };
-    if (part.capacity !== null && !door && part.taken + part.promised + part.broken >= part.capacity) {
-      return { open: false, text: part.broken ? "Closed: broken" : "Closed: full" };
+// Turns the stream's columns into events, with the changes between the rows in their places.
+class Reader {
+  constructor(replay) {
+    const { stream } = replay;
+    Object.assign(this, { replay, stream, events: [], current: new Map(), lead: null, maker: null });
+    this.seatings = new Map([...replay.parts, replay.outside].map((part) => [part, new Seating()]));
+    this.seats = new Map();
+    const kinds = Object.fromEntries(Object.entries(stream.kinds).map(([name, number]) => [number, name]));
+    for (let row = 0, at = 0; row <= stream.time.length; row++) {
+      while (stream.changes[at]?.cursor === row) this.readChange(stream.changes[at++]);
+      if (row < stream.time.length) this.readRow(row, kinds[stream.kind[row]]);
     }
-    for (const [index, units] of part.needs) {
-      const { name, capacity, held } = this.resources[index];
-      if (capacity !== null && held + units > capacity) return { open: false, text: `Closed: needs ${name}` };
+  }
+
+  readChange({ kind, cursor, time, standing, of, index, unit, value, entity = -1, message }) {
+    const subject = this.replay[of][index];
+    const [target, key] = kind === "TRIP" ? [subject.trips, unit] : [subject, kind.toLowerCase()];
+    if (kind === "TRIP") value.order = this.events.length;
+    this.events.push({ kind, row: cursor, time, standing, entity, message, target, values: { [key]: value } });
+  }
+
+  readRow(row, kind) {
+    const { stream, replay } = this;
+    const [time, entity, index, copy] = [
+      stream.time[row],
+      stream.entity[row],
+      stream.index[row],
+      stream.copy?.[row] ?? 0,
+    ];
+    const stay = this.current.get(copy ? `${entity}/${copy}` : entity) ?? null;
+    const riding = Boolean(stream.riding?.[row]);
+    const event = { kind, row, time, entity, message: stream.message[row], riding, stay, target: null };
+    this.events.push(event);
+    if (MOVES.includes(kind)) this.readMove(event, index, copy);
+    else if (kind === "TAKE" || kind === "GIVE") event.target = replay.resources[index];
+    else if (kind in STOPS) [event.target, event.use, event.places] = [replay.parts[index], ...STOPS[kind]];
+    else if (kind in CHORES) {
+      const step = (event.step = stream.steps[index]);
+      if (step.state && !riding)
+        [event.target, event.use, event.places] = [replay.parts[step.part], choreUse(step), CHORES[kind]];
+    } else if (kind === "MAKE") this.maker = replay.parts[index];
+    else if (stay) this.readNote(event, index);
+  }
+
+  readMove(event, index, copy) {
+    const { kind, row, time, entity, stay, riding } = event;
+    if (stay) {
+      stay.left = time;
+      stay.ready ??= time;
+      if (stay.turn !== null) stay.turn = row;
+      stay.part.journey = stay.ready - stay.entered;
+      this.current.delete(stay.token);
+      this.reseat(stay, false);
     }
-    const ahead = door && this.gate(part.next ?? door); // a Seize on the way may be what is closed
-    if (ahead && !ahead.open) return { open: false, text: "Closed ahead" };
-    return ahead || part.needs.length || (part.capacity !== null && !door) ? { open: true, text: "Open" } : null;
+    const [from, linkKind] = stay ? [stay.part, stay.way ?? "route"] : [this.maker, "produce"];
+    this.maker = null;
+    if (from && kind !== "MERGE") event.link = `${from.index} ${index} ${kind === "USE" ? "consume" : linkKind}`;
+    if (kind !== "ENTER") return;
+    const begun = (event.target = new Stay(entity, copy, this.replay.parts[index] ?? this.replay.outside, time));
+    const { lead } = this;
+    begun.ready = this.stream.journeyEnds[row] ?? null;
+    if (begun.part.role !== "exit") this.current.set(begun.token, begun);
+    if (!riding || begun.part.regroups === "unbatch") this.lead = begun;
+    else if (lead?.part === begun.part && lead.entered === time) (begun.lead = lead).size++;
+    begun.seat = this.reseat(begun, true);
+  }
+
+  readNote(event, index) {
+    const { kind, stay } = event;
+    if (kind === "SLOT") stay.slot = index;
+    if (kind === "READY") stay.ready = event.time;
+    if (kind in OUT_OF_TURN) [stay.turn, stay.way] = [null, OUT_OF_TURN[kind]];
+    if (kind === "STEP") event.values = { step: (event.step = this.stream.steps[index]) };
+    if (kind in STATE_AFTER) {
+      const state = STATE_AFTER[kind];
+      event.values = { state, seat: this.reseat(stay, !isSetAside({ state })) };
+    }
+    if (event.values) event.target = stay;
+  }
+
+  // The seat of a stay from now on: the one that it has, else the first that is free, or -1.
+  reseat(stay, wantsOne) {
+    if (stay.part.role !== "work" || stay.lead) return -1;
+    const seating = this.seatings.get(stay.part);
+    if (wantsOne) return this.seats.get(stay) ?? this.seats.set(stay, seating.take()).get(stay);
+    seating.taken.delete(this.seats.get(stay));
+    this.seats.delete(stay);
+    return -1;
   }
 }

@@ -1,4 +1,4 @@
-// Draws what never changes: the groups, the links and the key to the marks.
+// Draws what never changes: the groups and the links.
 
 function drawScenery(scene, layout) {
   const outlines = layout.outlines.flatMap(({ box, label, text }) => [
@@ -6,9 +6,9 @@ function drawScenery(scene, layout) {
     svg("text", { class: "outline-name", x: label.x, y: label.y + 12 }, text),
   ]);
   // Drawn from their far ends, so that the dashes of links that merge fall in step.
-  const paths = (wanted) =>
+  const paths = (kind) =>
     layout.routes
-      .filter((_, at) => wanted(scene.links[at]))
+      .filter((_, at) => scene.links[at].kind === kind)
       .map((route) => roundedPath(route.toReversed()))
       .join("");
   const heads = layout.routes.map((route) => `M${route.at(-1)}l-8,-4v8z`).join("");
@@ -20,8 +20,7 @@ function drawScenery(scene, layout) {
     "g",
     {},
     outlines,
-    svg("path", { class: "link aside", d: paths((link) => link.kind !== "route") }),
-    svg("path", { class: "link", d: paths((link) => link.kind === "route") }),
+    [...Object.keys(LINK_MEANINGS), "route"].map((kind) => svg("path", { class: `link ${kind}`, d: paths(kind) })),
     svg("path", { class: "arrowhead", d: heads }),
     labels,
   );
@@ -48,25 +47,3 @@ const gateBadge = (x, y) =>
     svg("path", { class: "tick", d: "M-3.4,0.2l2.4,2.6l4.4,-5.2" }),
     svg("path", { class: "cross", d: "M-2.8,-2.8l5.6,5.6M2.8,-2.8l-5.6,5.6" }),
   );
-
-// Lists only the marks that this animation uses.
-function drawKey(replay) {
-  const uses = (test) => replay.events.some(test);
-  const dot = (state, more) => dressDot(makeDot(), { state, size: 1, copy: 0, ...more }, UNSET_COLOR);
-  const gate = (state) => svg("g", { "data-gate": state }, gateBadge(0, 0));
-  const gated = replay.parts.some((part) => replay.gate(part)) || uses(({ kind }) => kind === "CAPACITY");
-  const marks = [
-    [true, dot(WORKING), "working"],
-    [true, dot(READY), "ready to leave"],
-    [uses(({ kind }) => kind === "PAUSE"), dot(PAUSED), "paused"],
-    [uses(({ kind }) => kind === "DISPLACE"), dot(DISPLACED), "displaced"],
-    [uses(({ kind }) => kind === "FAIL" || kind === "BREAK"), dot(FAILED), "broken down"],
-    [uses(({ riding }) => riding), dot(WORKING, { size: 3 }), "batch"],
-    [uses(({ stay }) => stay?.copy), dot(WORKING, { copy: 1 }), "copy"],
-    [gated, gate("open"), "open"],
-    [gated, gate("closed"), "closed"],
-  ];
-  for (const [used, mark, text] of marks) {
-    if (used) byId("marks").append(html("li", {}, svg("svg", { viewBox: "-10 -10 20 20" }, mark), text));
-  }
-}

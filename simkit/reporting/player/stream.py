@@ -2,37 +2,41 @@
 
 from __future__ import annotations
 
-import math
-from bisect import bisect_right
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from simkit.analysis import Result, messages
-from simkit.log import CapacityChange, Kind, Log
+from simkit.log import Kind, Log
+from simkit.reporting.player.changes import changes
 from simkit.reporting.player.coloring import attribute
-from simkit.reporting.player.opening import first_parts, tokens
+from simkit.reporting.player.opening import first_parts, starting_rows, times, tokens
 from simkit.reporting.player.window import Window
 
 _LOOKAHEAD = 20_000
 
 
-def reel(result: Result, window: Window) -> dict[str, Any]:
+def event_stream(result: Result, window: Window) -> dict[str, Any]:
     """Rows before `first` only set the scene. A `cursor` counts the rows that have been replayed."""
     log, before = result.log, window.opening
     rows = np.concatenate([before.rows, np.arange(window.rows.start, window.rows.stop)])
     # Wording an excerpt costs no more in a long run than in a short one.
     copy = None if log.copy is None else log.copy[rows]
     riding = None if log.riding is None else log.riding[rows]
-    excerpt = Log(log.time[rows], log.entity[rows], log.kind[rows], log.index[rows], copy, riding, {}, [], log.end)
+    columns = log.time[rows], log.entity[rows], log.kind[rows], log.index[rows]
+    starting = int(np.searchsorted(rows, starting_rows(log)))
+    has_start = starting == starting_rows(log)  # a part of the starting state would not be known for what it is
+    elapsed = log.elapsed if has_start else np.empty(0)
+    excerpt = Log(*columns, copy, riding, {}, [], log.end, elapsed=elapsed, steps=log.steps)
     words = messages(Result(result.blueprint, excerpt), np.arange(len(rows)))
-    for position in np.searchsorted(rows, before.cut).tolist():
+    for position in [*np.searchsorted(rows, before.cut).tolist(), *range(0 if has_start else starting)]:
         words[position] = ""
     return {
         "kinds": {kind.name: kind.value for kind in Kind},
         "first": len(before.rows),
-        "time": excerpt.time.tolist(),
+        "time": times(log, rows).tolist(),
         "entity": excerpt.entity.tolist(),
         "kind": excerpt.kind.tolist(),
         "index": excerpt.index.tolist(),
@@ -42,36 +46,31 @@ def reel(result: Result, window: Window) -> dict[str, Any]:
         "opening": {
             "entered": before.entered,
             "broken": before.broken,
+            "maintained": before.maintained,
+            "chores": before.chores,
             "held": before.held,
             "lastIn": before.last_in,
             "lastOut": before.last_out,
         },
-        "capacities": _capacities(log, window),
+        "steps": [asdict(step) for step in log.steps],
+        "changes": changes(result.blueprint, log, window),
+        "beltStops": _belt_stops(result, int(rows[0]) if len(rows) else 0, window.rows.stop),
         "journeyEnds": _journey_ends(result, rows, window.rows.stop),
         "attributes": _attributes(result, window, rows),
     }
 
 
-def _capacities(log: Log, window: Window) -> list[dict[str, Any]]:
-    """Those in force at the start, and each change after it."""
-    stop = bisect_right(log.capacities, (window.end, window.rows.stop), key=lambda change: (change.time, change.row))
-    first = bisect_right(
-        log.capacities, (window.start, window.rows.start), key=lambda change: (change.time, change.row)
-    )
-    standing = {(change.is_resource, change.index): change for change in log.capacities[:first]}
-
-    def data(change: CapacityChange) -> dict[str, Any]:
-        return {
-            "time": change.time,
-            "cursor": len(window.opening.rows) + max(0, change.row - window.rows.start),
-            "isResource": change.is_resource,
-            "index": change.index,
-            "capacity": None if math.isinf(change.actual) else change.actual,
-        }
-
-    return [{**data(change), "time": window.start, "standing": True} for change in standing.values()] + [
-        data(change) for change in log.capacities[first:stop]
-    ]
+def _belt_stops(result: Result, first: int, stop: int) -> dict[int, list[tuple[float, float]]]:
+    """For each Conveyor that does not accumulate, when it stands still in these rows: while its first load is ready."""
+    log, stops = result.log, {}
+    for index in (at for at, part in enumerate(result.blueprint.parts) if part.belt and not part.belt[3]):
+        rows = first + np.flatnonzero(np.isin(log.kind[first:stop], (Kind.ENTER, Kind.READY)))
+        rows = rows[np.argsort(token := tokens(log, rows), kind="stable")]
+        is_last = np.diff(np.sort(token), append=-1) != 0
+        until = np.where(is_last, log.end, np.roll(log.time[rows], -1))
+        ready = (log.kind[rows] == Kind.READY) & (log.index[rows] == index) & (until > log.time[rows])
+        stops[index] = sorted(set(zip(log.time[rows[ready]].tolist(), until[ready].tolist(), strict=True)))
+    return stops
 
 
 def _journey_ends(result: Result, rows: NDArray[np.intp], stop: int) -> dict[int, float]:
