@@ -10,7 +10,7 @@ import numpy as np
 
 T = TypeVar("T")
 
-BATCH = 128_000
+BATCH = 48_000
 """Work is done about so many items at a time, which bounds the memory in use."""
 
 
@@ -97,10 +97,16 @@ def merge_events(kinds: Sequence[tuple[np.ndarray, np.ndarray]], keys: int, rows
     events <<= low
     events |= np.arange(len(kinds), dtype=dtype).repeat([*map(len, key)])
     events.sort()
-    kind = events & ((1 << low) - 1)
+    kind = events.astype(np.int8)
+    kind &= (1 << low) - 1
     events >>= low
     events &= (1 << high) - 1
     return kind, events
+
+
+def balance(kind: np.ndarray, up: int, down: int) -> np.ndarray:
+    """How many more events of the kind `up` than of the kind `down` there have been, after each."""
+    return np.add.accumulate((kind == up).view(np.int8) - (kind == down).view(np.int8), dtype=np.int32)
 
 
 class Shelves:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simkit.analysis.arrays import merge_events, settle, sort_codes
+from simkit.analysis.arrays import balance, merge_events, settle, sort_codes
 from simkit.analysis.classes import Classes
 from simkit.analysis.history import UNSERVED, History
 from simkit.analysis.measures import COUNTS, TIMES, Columns
@@ -96,8 +96,7 @@ def _levels(
     marks = np.arange(keys).repeat(window.width), window.rows[None].repeat(keys, axis=0).ravel()
     kind, row = merge_events((marks, (key, leave), (key, enter)), keys, len(time))
     starts = (kind == 0).nonzero()[0]
-    level = (kind >> 1) - (kind & 1)  # 0 for the start of a cell, -1 for a leaving and 1 for an entering
-    np.add.accumulate(level, dtype=level.dtype, out=level)
+    level = balance(kind, 2, 1)
     lasts = time.take(row)
     del kind, row
     lasts.put(starts, window.times)  # repeated for each key
@@ -108,57 +107,49 @@ def _levels(
 def measure_times(out: np.ndarray, stays: Lengths, question: Question) -> None:
     """Fill in TIMES, and the totals for `share_delayed`."""
     keys, window, at = out.shape[1], question.window, question.columns.at
+    lasting = (stays.length > 0).nonzero()[0]
     # What is not to count goes in cell 0, which is before the window.
-    cell, positive = stays.cell * stays.finished, stays.length > 0
-    lasting = positive.nonzero()[0]
-    delayed = lasting
-    if stays.flags.any():
+    cell, delayed, flagged = stays.cell * stays.finished, lasting, np.bitwise_or.reduce(stays.flags)
+    if flagged & PART:
         cell *= stays.flags & PART == 0
+    if flagged & UNQUEUED:
         delayed = lasting[stays.flags.take(lasting) & UNQUEUED == 0]
-    out[at["ended"]] = out[at["timed"]] = window.tally(cell, keys)
-    out[at["share_delayed"]] = window.tally(cell.take(delayed), keys)
-    if len(untimed := (stays.flags & UNTIMED).nonzero()[0]):
-        out[at["timed"]] -= window.tally(cell.take(untimed), keys)
-        cell[untimed] = 0
-    timed = np.zeros((keys, window.width), dtype=np.intp)
-    timed[:, 1:-1] = out[at["timed"]]
-    times = _times(stays.length.take(lasting), cell.take(lasting), timed.ravel())
+    tally = np.bincount(cell, minlength=keys * window.width)
+    out[at["ended"]], out[at["share_delayed"]] = window.inside(tally), window.tally(cell.take(delayed), keys)
+    if flagged & UNTIMED:
+        cell *= stays.flags & UNTIMED == 0
+        tally = np.bincount(cell, minlength=len(tally))
+    out[at["timed"]] = window.inside(tally)
+    times = _times(stays.length.take(lasting), cell.take(lasting), tally)
     out[len(COUNTS) : len(COUNTS) + len(TIMES)] = times.reshape(len(TIMES), keys, -1)[:, :, 1:-1]
 
 
 def _times(length: np.ndarray, cell: np.ndarray, tally: np.ndarray) -> np.ndarray:
     """TIMES, indexed [measure, cell], of `tally` lengths in each cell. Those that are not listed are 0."""
     order, bounds = sort_codes(cell, len(tally))
-    listed = bounds[1:] - bounds[:-1]
-    rank = (tally - 1) * _FRACTIONS
+    filled = (bounds[1:] > bounds[:-1]).nonzero()[0]
+    starts, ends, counts = bounds.take(filled), bounds[1:].take(filled), tally.take(filled)
+    rank = (counts - 1) * _FRACTIONS
     below = rank.astype(np.intp)
     beyond = rank - below
-    below += listed - tally
-    total = np.bincount(cell, length, len(tally))
-    filled = (listed * tally).nonzero()[0]
+    below += ends - counts  # before `starts` where the length of that rank is 0
     if len(length) < 6 * len(filled):
         length = length.take(np.lexsort((length, cell)))
     else:  # ordering each cell by itself is quicker, unless they are tiny
         length = length.take(order)
         del order
-        for each, start, end in zip(
-            filled.tolist(), bounds.take(filled).tolist(), bounds.take(filled + 1).tolist(), strict=True
-        ):
+        for position, (start, end) in enumerate(zip(starts.tolist(), ends.tolist(), strict=True)):
             if end - start < _TOO_MANY_TO_SORT:
                 length[start:end].sort()
             else:
-                settle(length[start:end], [at + up for at in below[:, each].tolist() for up in (0, 1)])
-    length = length if len(length) else np.zeros(1)
-    position = below + bounds[:-1]
-    low, high = (
-        length.take(position, mode="clip") * (below >= 0),
-        length.take(position + 1, mode="clip") * (below >= -1),
-    )
-    found = low + (high - low) * beyond
-    divisor = np.where(tally > 0, tally, np.nan)
-    found[_MEAN] = total / divisor
-    found += divisor * 0
-    return found
+                settle(length[start:end], [at - start + up for at in below[:, position].tolist() for up in (0, 1)])
+    low = length.take(below, mode="clip") * (below >= starts)
+    below += 1
+    found = low + (length.take(below, mode="clip") * (below >= starts) - low) * beyond
+    found[_MEAN] = np.add.reduceat(length, starts) / counts
+    times = np.where(tally, 0.0, np.nan)[None].repeat(len(TIMES), axis=0)
+    times[:, filled] = found
+    return times
 
 
 def judge(waits: Lengths, decided: np.ndarray | bool, within: float) -> tuple[np.ndarray, np.ndarray]:
@@ -185,13 +176,13 @@ def count_waiting_within(
     until = np.maximum(np.minimum(too_long, cell_out), cell_in)
     size = keys * window.width
     inside = np.bincount(cell_in, minlength=size) - np.bincount(until, minlength=size)
-    return inside.cumsum().reshape(keys, -1)[:, 1:-1]
+    return window.inside(inside.cumsum())
 
 
 def table_stays(stays: Lengths, judged: np.ndarray, hit: np.ndarray, window: Window) -> TableStays:
     """The stays that are in the window, with the unfinished in its nearest interval."""
     key, column = np.divmod(stays.cell, window.width)
     kept = ((~stays.finished | (column > 0)) & (stays.flags & PART == 0)).nonzero()[0]
-    cell = key.astype(np.intp) * window.count + (column.clip(1, window.count) - 1)
+    cell = key * window.count + (column.clip(1, window.count) - 1)
     counted, missed = stays.finished & (stays.flags & UNTIMED == 0), stays.flags & (MISSED | UNSERVED) > 0
     return TableStays(*(each.take(kept) for each in (cell, stays.length, stays.finished, counted, missed, judged, hit)))

@@ -162,7 +162,7 @@ class _Batch:
             self.place_time = None  # the flow needs the memory
         if self.endings is not None:
             visit = self.endings[1]
-            cell = window.cells(self.key["endings"], keys, self.history.leave.take(visit))
+            cell = window.cells(self.key["endings"], self.history.leave.take(visit))
             for measure, how in _EVENTS.items():
                 out[at[measure]] = window.tally(cell[self.history.ending.take(visit) & how > 0], keys)
         stays = self._measure_stays(out)
@@ -174,7 +174,7 @@ class _Batch:
         window, at = question.window, question.columns.at
         length, finished = time.take(stays.leave), stays.leave != self.history.never
         length -= self.history.since.take(stays.enter)
-        cell_out = window.cells(key, keys, stays.leave)
+        cell_out = window.cells(key, stays.leave)
         lasting = ((length > 0) | ~finished | (stays.enter < self.history.opening)).nonzero()[0]
         self.occupancy = flow.measure_counts(out, stays, key, cell_out, lasting, self.history, question)
         out[at["finished"]] = out[at["left"]]
@@ -183,7 +183,7 @@ class _Batch:
                 out[at[measure]] = window.tally(cell_out[stays.flags & how > 0], keys)
                 out[at["finished"]] -= out[at[measure]]
 
-        cell = cell_out if question.when == "left" else window.cells(key, keys, stays.enter)
+        cell = cell_out if question.when == "left" else window.cells(key, stays.enter)
         timed = waits = Lengths(cell, length, finished, stays.flags)
         if self.waits is not None:
             waits = self._lengthen(timed, self.waits)
@@ -197,7 +197,7 @@ class _Batch:
             out[at[f"share_within{suffix}"]] = window.tally(waits.cell * hit, keys)
             verdicts.append((judged, hit))
             # Only those who are inside at the end of an interval matter, and most stays cross none.
-            cell_in = window.cells(key, keys, stays.enter)
+            cell_in = window.cells(key, stays.enter)
             crossing = (cell_in != cell_out).nonzero()[0]
             began = (self.history.since if self.waits is None else self.waits.began).take(stays.enter.take(crossing))
             out[at[f"share_waiting_within{suffix}"]] = flow.count_waiting_within(

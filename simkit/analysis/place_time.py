@@ -10,7 +10,7 @@ import numpy as np
 from simkit.analysis.arrays import sort_codes, stretches
 from simkit.analysis.flow import Question
 from simkit.analysis.outline import Subject
-from simkit.analysis.usage import BLOCKED, NO_STAFF, RESERVED, SETUP, STATES, WORKING, Periods, Sweep, Usage
+from simkit.analysis.usage import BLOCKED, NO_STAFF, RESERVED, SETUP, STATES, WORKING, Periods, Spans, Sweep, Usage
 from simkit.analysis.window import time_covered
 
 
@@ -18,12 +18,17 @@ class PlaceTime:
     """The spans of some subjects' stations, and what those stations offered."""
 
     def __init__(self, usage: Usage, subjects: Sequence[Subject], question: Question) -> None:
-        self._time, self._question, self._edges = usage.history.time, question, question.window.edges
+        self._question, self._edges = question, question.window.edges
         self._sizes = [len(subject.stations) for subject in subjects]
         self._owner = np.arange(len(subjects)).repeat(self._sizes)
         """The subject of each station."""
         stations = [station for subject in subjects for station in subject.stations]
-        self.spans, self._trips = usage.spans(stations), usage.empty_trips(stations)
+        spans, time = usage.spans(stations), usage.history.time
+        start, stop = time.take(spans.start), time.take(spans.stop)
+        if len(lasting := (stop > start).nonzero()[0]) < len(start):
+            spans = Spans(*(column.take(lasting) for column in spans))
+            start, stop = start.take(lasting), stop.take(lasting)
+        self.spans, self._start, self._stop, self._trips = spans, start, stop, usage.empty_trips(stations)
         self._wasted = usage.wasted(self.spans.visit)
         self.items = {"spans": (self._owner.take(self.spans.station), self.spans.visit)}
         """The subject and the visit of each span and each trip, which are to be given keys."""
@@ -77,7 +82,7 @@ class PlaceTime:
         used = out[at["utilization"] : at["utilization"] + len(STATES)]
         for some in stretches(len(span_key)):
             cell = spans.state[some].astype(np.intp) * keys + span_key[some]
-            start, stop = self._time.take(spans.start[some]), self._time.take(spans.stop[some])
+            start, stop = self._start[some], self._stop[some]
             used += time_covered(cell, len(STATES) * keys, start, stop, self._edges).reshape(used.shape)
             if self._wasted is not None:
                 good = (spans.state[some] == WORKING) * (1.0 - self._wasted[some])
@@ -106,7 +111,7 @@ class PlaceTime:
             over, own = _of_stations(each, station, station + 1), order[bounds[station] : bounds[station + 1]]
             knots = np.append(0, np.column_stack((over.start, over.stop)))
             clock = np.append(0, ((over.stop - over.start) * over.places).cumsum()).repeat(2)[:-1]
-            times = self._time.take(self.spans.start.take(own)), self._time.take(self.spans.stop.take(own)), self._edges
+            times = self._start.take(own), self._stop.take(own), self._edges
             since, until, marks = (np.interp(each, knots, clock) for each in times)
             some = (until > since).nonzero()[0]
             low, high = subject.searchsorted((self._owner[station], self._owner[station] + 1)).tolist()

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simkit.analysis.arrays import Shelves, merge_events, run_ends, starts_run
+from simkit.analysis.arrays import Shelves, balance, merge_events, run_ends, starts_run
 from simkit.analysis.history import LOST, History
 from simkit.analysis.stays import place_steps
 from simkit.log import Kind, Log
@@ -109,15 +109,15 @@ class Sweep:
         self._time[changes_at] = since
         last = changes_at[-1]  # the run has ended by then
         self._lasting = self._time[1 : last + 1] > self._time[:last]
-        kind = kind[:last].astype(np.int8)
-        self.in_use = _balance(kind, 2, 1)
+        kind = kind[:last]
+        self.in_use = balance(kind, 2, 1)
         self.capacity = np.minimum(places[:-1], _UNLIMITED).astype(np.int32).repeat(changes_at[1:] - changes_at[:-1])
         self.room = self.capacity - self.in_use
         """How many scheduled places were free, or less than 0 by the number in use beyond them."""
         self.stopped: dict[int, np.ndarray] = {}
         """For DOWN and MAINTENANCE, how many scheduled places were empty and in that state."""
         for position, state in enumerate(usage.stops):
-            stopped = _balance(kind, 3 + 2 * position, 4 + 2 * position)
+            stopped = balance(kind, 3 + 2 * position, 4 + 2 * position)
             firsts = changes_at[starts_run(owner)]
             stopped -= stopped[firsts].repeat(run_ends(firsts, len(kind)) + 1 - firsts)
             self.stopped[state] = stopped = np.minimum(stopped, self.room).clip(0)
@@ -126,14 +126,11 @@ class Sweep:
     def periods(self, places: np.ndarray) -> Periods:
         """The periods in which `places`, which has an item for each gap between events, was above 0."""
         found = ((places > 0) & self._lasting).nonzero()[0]
+        if not len(found):
+            return Periods(found, found, found, found)
         bounds = found.searchsorted(self._changes)
         station = self.schedule.station.repeat(bounds[1:] - bounds[:-1])
         return Periods(station, self._time.take(found), self._time[1:].take(found), places.take(found))
-
-
-def _balance(kind: np.ndarray, up: int, down: int) -> np.ndarray:
-    """How many more events of the kind `up` than of the kind `down` there have been, after each."""
-    return ((kind == up).view(np.int8) - (kind == down).view(np.int8)).cumsum(dtype=np.int32)
 
 
 class PartUsage(Usage):

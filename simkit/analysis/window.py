@@ -61,16 +61,19 @@ class Window:
         inner = inner[(inner > start) & (inner < end - clock.resolution(end) / 2)]
         return cls(np.concatenate(((start,), inner, (end,))), history, end >= warmup)
 
-    def cells(self, key: np.ndarray, keys: int, rows: np.ndarray) -> np.ndarray:
-        """The cell of each `key`, which is below `keys`, and row of the log, in the narrowest type that counts them."""
-        cells = key.astype(np.min_scalar_type(keys * self.width))
-        cells *= self.width
+    def cells(self, key: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """The cell of each key and row of the log."""
+        cells = key * self.width
         cells += self._cell_of_row.take(rows)
         return cells
 
     def tally(self, cells: np.ndarray, keys: int) -> np.ndarray:
         """How often each of `cells` occurs, indexed [key, interval]."""
-        return np.bincount(cells, minlength=keys * self.width).reshape(keys, self.width)[:, 1:-1]
+        return self.inside(np.bincount(cells, minlength=keys * self.width))
+
+    def inside(self, by_cell: np.ndarray) -> np.ndarray:
+        """From a figure for each cell, those of the intervals, indexed [key, interval]."""
+        return by_cell.reshape(-1, self.width)[:, 1:-1]
 
 
 def refuse_if_too_many(rows: float, cause: str, mend: str) -> None:
@@ -90,15 +93,15 @@ def time_covered(
     weight: np.ndarray | None = None,
 ) -> np.ndarray:
     """How much of each interval the spans of each key cover, each times any weight. Indexed [key, interval]."""
+    count = len(edges) - 1
+    if not len(keys):
+        return np.zeros((size, count))
 
     def weighed(lengths: np.ndarray) -> np.ndarray:
         return lengths if weight is None else lengths * weight
 
-    count = len(edges) - 1
     if opening := edges.item(0):
         start, stop = np.maximum(start, opening), np.maximum(stop, opening)
-    if not len(keys):
-        return np.zeros((size, count))
     if count == 1:
         return np.bincount(keys, weighed(stop - start), size)[:, None]
     first = edges[1:-1].searchsorted(start, side="right")
