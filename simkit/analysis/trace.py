@@ -12,6 +12,7 @@ import pandas as pd
 from simkit.analysis.history import LOST, MOVED, RENEGED, History
 from simkit.analysis.table import text_column
 from simkit.analysis.window import refuse_if_too_many
+from simkit.blueprint import Blueprint
 from simkit.errors import ModelError
 from simkit.log import Kind, StockEvent, StockLog, TripLog
 
@@ -101,6 +102,8 @@ def _phrase(
         return "gives up waiting to be put in"
     if kind == Kind.RENEGE and ending & MOVED:
         return f"runs out of patience in {names[here]}, and overflows to another line"
+    if kind == Kind.DIVERT and not history.outline.is_queue[here]:
+        return f"is turned away from {names[here]}"
     name = history.log.steps[index].name if kind in _OF_STEP else ""
     return _WORDS[Kind(kind)].format(here=names[here], index=index, step=f'"{name}"' if name else "its work")
 
@@ -120,23 +123,25 @@ def _move(history: History, names: list[str], index: int, before: int, ending: i
     return f"moves from {names[before]} to {names[index]}"
 
 
-def _stock_events(history: History, stock: StockLog, chosen: np.ndarray) -> Iterator[tuple[Any, ...]]:
+def stock_events(blueprint: Blueprint, stock: StockLog, chosen: np.ndarray) -> Iterator[tuple[Any, ...]]:
+    """The row, time, entity, event, Stock and message for each event that the mask `chosen` marks."""
     columns = stock.row, stock.time, stock.entity, stock.event, stock.stock, stock.amount, stock.level
     for row, time, entity, event, index, amount, level in zip(
         *(each[chosen].tolist() for each in columns), strict=True
     ):
-        here = history.blueprint.stocks[index].name
+        here = blueprint.stocks[index].name
         who = "" if entity < 0 else f" {'to' if event == StockEvent.GET else 'from'} entity {entity}"
         words = _STOCK_WORDS[event].format(here=here, amount=amount, level=level, who=who)
         yield row, time, entity, StockEvent(event).name.lower(), here, words
 
 
-def _trip_events(history: History, trips: TripLog, chosen: np.ndarray) -> Iterator[tuple[Any, ...]]:
+def trip_events(blueprint: Blueprint, trips: TripLog, chosen: np.ndarray) -> Iterator[tuple[Any, ...]]:
+    """The row, time, entity, event, Resource and message for each trip that `chosen` marks and that goes anywhere."""
     chosen = chosen & (trips.origin != trips.destination)
     columns = trips.row, trips.start, trips.entity, trips.resource, trips.unit, trips.origin, trips.destination
     rows = zip(*(each[chosen].tolist() for each in (*columns, trips.loaded)), strict=True)
     for row, time, entity, resource, unit, origin, destination, loaded in rows:
-        here = history.blueprint.resources[resource]
+        here = blueprint.resources[resource]
         why = "for a repair" if entity < 0 else f"{'with' if loaded else 'for'} entity {entity}"
         way = f"from {trips.locations[origin]} to {trips.locations[destination]}"
         yield row, time, entity, "trip", here, f"Unit {unit} of {here} sets off {way} {why}"
@@ -174,9 +179,9 @@ def _with_side_events(history: History, table: pd.DataFrame, rows: np.ndarray, e
     log = history.log
     events: list[tuple[Any, ...]] = []
     if log.stock is not None:
-        events += _stock_events(history, log.stock, (log.stock.entity == entity) | (entity is None))
+        events += stock_events(history.blueprint, log.stock, (log.stock.entity == entity) | (entity is None))
     if log.trips is not None:
-        events += _trip_events(history, log.trips, (log.trips.entity == entity) | (entity is None))
+        events += trip_events(history.blueprint, log.trips, (log.trips.entity == entity) | (entity is None))
     if not events:
         return table
     side = pd.DataFrame(events, columns=["row", "time", "entity", "event", "component", "message"])

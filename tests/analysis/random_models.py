@@ -8,7 +8,8 @@ import simkit as sk
 def random_model(seed):
     chance = random.Random(seed)
     staff = sk.Resource("Staff", capacity=chance.choice([2, sk.Schedule({0: 3, 9: 1, 17: 2})]))
-    gone = sk.Exit("Gone")
+    out = sk.Exit("Out")
+    gone = chance.choice([sk.Exit("Gone"), out])
 
     def time():
         return chance.choice([1, 0.5, sk.Exponential(mean=1.2), sk.Choice({0: 1, 1: 2, 3: 1})])
@@ -57,8 +58,9 @@ def random_model(seed):
     steps = [step for number in range(3) for step in chance.choice(stages)(f"S{number}")]
     gap = chance.choice([1, sk.Exponential(mean=1)])
     arrivals = sk.Arrivals("In", gap=gap, attributes={"kind": sk.Choice({"a": 1, "b": 2})})
-    model.connect(arrivals, *steps)
+    model.connect(*steps)
+    model.route(arrivals, chance.choice([steps[0], sk.FirstOpen(steps[0], gone)]))
     last = sk.Queue("Last", group=group())
     model.connect(steps[-1], last)
-    model.route(last, sk.Choice({sk.Exit("Out"): 5, sk.Exit("Scrap", lost=True): 1}))
+    model.route(last, sk.Choice({out: 5, sk.Exit("Scrap", lost=True): 1}))
     return model

@@ -80,3 +80,16 @@ def test_one_who_reneges_and_is_served_elsewhere_was_served():
     result = sk.run(model)
     assert result.stays("system", by="outcome")["outcome"].tolist() == ["served", "served"]
     assert result.summary(by="outcome").loc["Line", "left"].to_dict() == {"reneged": 1, "served": 1}
+
+
+def test_a_subclass_is_measured_as_what_it_is():
+    class Lot(sk.Bag):
+        pass
+
+    class Line(sk.Queue):
+        pass
+
+    steps = Lot("Lot", time=1, capacity=10, group="Site"), Line("Line"), sk.Process("Desk", time=5, group="Site")
+    table = run_line([0], *steps, duration=10).summary("group")
+    assert_row(table.loc["Site"], utilization=0.5)
+    assert_row(table.loc["Line"], reneged=0, share_delayed=0)
