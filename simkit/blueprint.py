@@ -46,7 +46,7 @@ class Part:
     impatient: bool = False
     """A Queue that entities may renege from."""
     resources: tuple[int, ...] = ()
-    """The resources that it needs, seizes or releases."""
+    """The resources that it needs, seizes or releases for every entity, each once for every unit."""
     spaces: tuple[tuple[float, float], ...] = ()
     """A Bag's drawing positions, if the modeller gave any."""
     position: tuple[float, float] | None = None
@@ -64,6 +64,8 @@ class Part:
     """A Queue that a Process takes parts from."""
     belt: tuple[float, float, float, bool] | None = None
     """A Conveyor's length, speed and spacing, and whether it accumulates."""
+    also_uses: tuple[int, ...] = ()
+    """The resources that it needs only for some entities, or for a step, a changeover or a repair."""
 
 
 @dataclass(unsafe_hash=True)
