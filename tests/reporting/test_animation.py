@@ -23,10 +23,17 @@ def stream(animation):
     ]
 
 
+def messages(animation):
+    rows = stream(animation)
+    return [
+        rows["phrases"][at].replace("\0", str(who)) for at, who in zip(rows["message"], rows["entity"], strict=True)
+    ]
+
+
 def test_a_short_run_is_shown_whole_and_saved(tmp_path):
     animation = sk.animate(result := desk())
     assert (animation.start, animation.end, animation.note) == (0, 100, "")
-    assert stream(animation)["message"] == list(result.trace().message)
+    assert messages(animation) == list(result.trace().message)
     assert animation.save(tmp_path / "new" / "desk.html").read_text(encoding="utf-8") == animation.html
     assert len(repr(animation)) < 200
 
@@ -48,7 +55,7 @@ def test_a_long_history_is_cut_short_with_no_false_message():
     a, b = sk.Process("A", time=1), sk.Process("B", time=1)
     model.connect(sk.Arrivals("In", times=[0]), a, b)
     model.route(b, sk.Schedule({0: a, 990: sk.Exit("Out")}))
-    told = stream(sk.animate(sk.run(model), start=500, end=510))["message"]
+    told = messages(sk.animate(sk.run(model), start=500, end=510))
     assert len(told) < 50
     assert set(told) == {"", "Entity 0 moves from A to B", "Entity 0 moves from B to A"}
 

@@ -14,7 +14,7 @@ from simkit.reporting.layout import Box, Layout, as_drawn, lay_out
 from simkit.reporting.layout.columns import columns
 from simkit.reporting.player.window import Window
 
-_NARROWER = (1060, 420)
+_NARROWER = (1060, 360)
 """Widths of the layouts for a notebook's column and for a phone."""
 _MOST_PARTS_TO_REFLOW = 200
 _TRAITS = ("name", "kind", "role", "timed", "door", "lost", "has_slots", "regroups", "consumed", "belt")

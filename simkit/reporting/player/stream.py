@@ -33,6 +33,12 @@ def event_stream(result: Result, window: Window) -> dict[str, Any]:
     words = messages(Result(result.blueprint, excerpt), np.arange(len(rows)))
     for position in [*np.searchsorted(rows, before.cut).tolist(), *range(0 if has_start else starting)]:
         words[position] = ""
+    # With the entity's number left out, a long run has no more different sentences than a short one.
+    phrases: dict[str, int] = {}
+    message = [
+        phrases.setdefault(text.replace(f"ntity {entity}", "ntity \0", 1), len(phrases))
+        for text, entity in zip(words, excerpt.entity.tolist(), strict=True)
+    ]
     return {
         "kinds": {kind.name: kind.value for kind in Kind},
         "first": len(before.rows),
@@ -42,7 +48,8 @@ def event_stream(result: Result, window: Window) -> dict[str, Any]:
         "index": excerpt.index.tolist(),
         "copy": None if copy is None else copy.tolist(),
         "riding": None if riding is None else riding.astype(int).tolist(),
-        "message": words,
+        "message": message,
+        "phrases": list(phrases),
         "opening": {
             "entered": before.entered,
             "broken": before.broken,

@@ -14,8 +14,8 @@ from simkit.limits import limits
 from simkit.log import Kind, Log
 from simkit.reporting.player.opening import Opening, opening, starting_rows
 
-DEFAULT_ROWS = 80_000
-"""Of the log, in a window that simkit chooses: a page of under 1 MB."""
+DEFAULT_ROWS = 60_000
+"""Of the log, in a window that simkit chooses: a page of up to about 1 MB."""
 _SEARCHED = 10
 """How many such windows into a run the search for a busy one goes."""
 _ROUND_SECONDS = (86_400, 3600, 900, 60, 1)

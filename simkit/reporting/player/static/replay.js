@@ -186,7 +186,8 @@ class Reader {
     ];
     const stay = this.current.get(copy ? `${entity}/${copy}` : entity) ?? null;
     const riding = Boolean(stream.riding?.[row]);
-    const event = { kind, row, time, entity, message: stream.message[row], riding, stay, target: null };
+    const message = stream.phrases[stream.message[row]].replace("\0", entity);
+    const event = { kind, row, time, entity, message, riding, stay, target: null };
     this.events.push(event);
     if (MOVES.includes(kind)) this.readMove(event, index, copy);
     else if (kind === "TAKE" || kind === "GIVE") event.target = replay.resources[index];
