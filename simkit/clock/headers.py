@@ -51,7 +51,9 @@ def unit_of_lengths(name: str, beside: Iterable[str] = (), *, must_say_time: boo
         return None
     unit, before = words[position], words[position - 1] if position else ""
     said = [word for word in words[:position] if word not in ("(", "in")]
-    if must_say_time and (said[-1:] not in (["time"], ["duration"]) or said[-2:-1] in (["part"], ["full"])):
+    # "Service hours" and "part time hours" are amounts of staff.
+    says = {"time", "duration"} if unit == "hours" else _TIME_WORDS
+    if must_say_time and (says.isdisjoint(said[-1:]) or said[-2:-1] in (["part"], ["full"])):
         return None
     if unit == "min" and [*words[:-1], "max"] in map(words_in, beside):
         return None

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from simkit.clock.headers import unit_of_lengths
 from simkit.errors import InputError
-from simkit.inputs.cells import MISSING
-from simkit.inputs.numbers import looks_like_lengths, looks_numeric, read_lengths, read_numbers
-from simkit.inputs.table import Source, Table, open_table
-from simkit.inputs.time_columns import choose_time
+from simkit.inputs.cells import words
+from simkit.inputs.numbers import as_lengths, is_missing, looks_like_lengths, looks_numeric, read_lengths, read_numbers
+from simkit.inputs.table import Options, Source, Table, open_table
 from simkit.inputs.times import read_times
-from simkit.inputs.units import as_lengths, unit_of_lengths
+from simkit.log import RESERVED_NAMES
 
 
 def read_arrivals(
@@ -23,7 +23,9 @@ def read_arrivals(
     *,
     unit: str | None = None,
     lengths: str | Sequence[str] = (),
+    ignore: str | Sequence[str] = (),
     dayfirst: bool | None = None,
+    yearfirst: bool | None = None,
     timezone: str | None = None,
     decimal: str | None = None,
     skip_rows: Iterable[Any] = (),
@@ -32,43 +34,42 @@ def read_arrivals(
 ) -> pd.DataFrame:
     """A DataFrame for `Arrivals(times=)`: a `time` column in order, ties as they were listed, then the attributes.
 
-    `source` is a CSV, TSV or xlsx path, or a DataFrame. A file's headers become lower-case attribute names. Times
-    that are plain numbers are in the model's unit, unless `unit` gives theirs.
-
-    `lengths` names columns of numbers to make lengths of time, in the unit of their header, such as `service (sec)`.
-    Others with such a header stay numbers, which a model in another unit refuses as times.
+    `source` is a CSV, TSV or xlsx path, or a DataFrame. A file's headers become lower-case attribute names. `lengths`
+    names columns of numbers to make lengths of time, in the unit of their header, such as `service (sec)`.
 
     A table with two readings raises InputError, which names the argument that settles it.
     """
-    table = open_table(source, sheet=sheet, encoding=encoding, decimal=decimal, skip_rows=skip_rows)
-    when = choose_time(table, time, log=True)
-    times = read_times(table, when, dayfirst=dayfirst, unit=unit, timezone=timezone)
+    options = Options(unit, decimal, skip_rows, sheet, encoding, time, ignore, dayfirst, yearfirst, timezone)
+    table, from_file = open_table(source, options), not isinstance(source, pd.DataFrame | pd.Series)
+    to_convert = table.find_all(lengths, "lengths")
+    times, used = read_times(table, [], log=True)
+    in_order = not (np.diff(times.starts) < 0).any()
     mend = "Read counts by period with sk.read_schedule, or name one column of moments with time=."
-    table.refuse(~np.isnan(times.ends), when[-1], "makes a period, not a moment", mend)
+    table.refuse(~np.isnan(times.ends), used[-1], "makes a period, not a moment", mend)
+    if not in_order and {"interarrival", "inter", "iat", "gap", "headway", "between"} & set(words(used[-1])):
+        mend = "Give them to Arrivals as gap=sk.Cycle(...), or rename the column if they are the moments."
+        raise InputError(f"{table.name}: the column {used[-1]!r} seems to hold the gaps between arrivals. {mend}")
 
-    order = times.starts
-    columns = {"time": times.moments(order)}
-    from_file = not isinstance(source, pd.DataFrame | pd.Series)
-    to_convert = {table.find(name, "lengths") for name in ([lengths] if isinstance(lengths, str) else lengths)}
-    for name in table.names:
-        if name not in when:
-            attribute = name.lower() if from_file else name
-            attribute = "time_attribute" if attribute == "time" else attribute
-            cells = _attribute(table, name) if from_file else table.frame[name].array
-            own_unit = unit_of_lengths(table, name) if cells.dtype.kind in "iuf" else None
-            if own_unit and name in to_convert:
-                cells = as_lengths(table, name, pd.Series(cells).to_numpy(dtype=float, na_value=np.nan), own_unit)
-                to_convert.remove(name)
-            columns[attribute] = cells
-    if to_convert:
-        raise InputError(
-            f"{table.name}: lengths= takes columns of numbers whose header names a unit, as service_s does, and "
-            f"{min(to_convert)!r} is not one. Put the unit in its header. For the times themselves, give unit=."
-        )
+    table.options = table.options._replace(unit=None)  # which is that of the times alone
+    columns = {"time": times.moments(times.starts)}
+    for name in [name for name in table.names if name not in used or name in to_convert]:
+        cells = _attribute(table, name) if from_file else table.frame[name].array
+        is_plain = cells.dtype.kind in "iuf" and name not in used
+        own_unit = unit_of_lengths(table.header(name), table.names) if is_plain else None
+        if name in to_convert and not own_unit:
+            raise InputError(
+                f"{table.name}: lengths= takes columns of numbers whose header names a unit, as service_s does, and "
+                f"{name!r} is not one. Put the unit in its header. For the times themselves, give unit=."
+            )
+        # A unit in the row below the header is no part of the name, and would be lost.
+        if own_unit and (name in to_convert or not unit_of_lengths(name)):
+            cells = as_lengths(table, name, pd.Series(cells).to_numpy(dtype=float, na_value=np.nan), own_unit)
+        attribute = name.lower() if from_file else name
+        while attribute in RESERVED_NAMES or attribute in columns:
+            attribute += "_attribute"
+        columns[attribute] = cells
     log = pd.DataFrame(columns, copy=not from_file)
-    if (np.diff(order) < 0).any():
-        log = log.take(np.argsort(order, kind="stable")).reset_index(drop=True)
-    return log
+    return log if in_order else log.take(np.argsort(times.starts, kind="stable")).reset_index(drop=True)
 
 
 def _attribute(table: Table, name: str) -> Any:
@@ -79,30 +80,21 @@ def _attribute(table: Table, name: str) -> Any:
     sample = {text.casefold() for text in table.sample(name)}
     if looks_numeric(table, name) or not sample:
         numbers = read_numbers(table, name)
-        if not _are_codes(cells, numbers) and _all_read(table, name, numbers):
+        # A number would lose the leading zero of 007, or the last digits of a long serial number.
+        padded = cells[(numbers >= 1) & cells.str.startswith("0").to_numpy()]
+        is_code = (np.abs(numbers) >= 2**53).any() or padded.str.fullmatch(r"\d+").any()
+        if not is_code and _all_read(table, name, numbers):
             return numbers
-    elif looks_like_lengths(table, name):
-        seconds = read_lengths(table, name)
-        if _all_read(table, name, seconds):
-            return pd.to_timedelta(seconds, unit="s")
-    elif sample <= {"true", "false"} and (lower := cells.str.lower()).isin(["true", "false"]).all():
-        return (lower == "true").array
+    elif looks_like_lengths(table, name) and _all_read(table, name, seconds := read_lengths(table, name)):
+        return as_lengths(table, name, seconds, "s")
+    elif sample <= {"true", "false"} and (lower := cells.str.lower()).isin(["true", "false", ""]).all():
+        return (lower == "true").where(lower != "", None).infer_objects().array
     return cells.where(cells != "").array
 
 
-def _are_codes(cells: pd.Series, numbers: np.ndarray) -> bool:
-    """Whether numbers would lose a leading zero, as in 007, or the last digits of a long serial number."""
-    if (np.abs(numbers) >= 2**53).any():
-        return True
-    suspects = (numbers >= 1) & cells.str.startswith("0").to_numpy()
-    return bool(suspects.any() and cells[suspects].str.fullmatch(r"\d+").any())
-
-
 def _all_read(table: Table, name: str, numbers: np.ndarray) -> bool:
-    unread = np.isnan(numbers)
-    if unread.any():
-        unread[unread] = ~table[name][unread].str.lower().isin(MISSING).to_numpy()
-    # Labels such as 1, 2 and 2B are text. A word among measurements is a slip.
-    if unread.any() and (numbers % 1 > 0).any():
-        table.refuse(unread, name, "is not a number, unlike the rest of its column")
+    if (unread := np.isnan(numbers)).any():
+        unread &= ~is_missing(table, name)
+        # Labels such as 1, 2 and 2B are text. A word among measurements is a slip.
+        table.refuse(unread & (numbers % 1 > 0).any(), name, "is not a number, unlike the rest of its column")
     return not unread.any()

@@ -3,68 +3,53 @@
 from __future__ import annotations
 
 import datetime as dt
-import math
 import re
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from simkit.clock.notation import DAY
-from simkit.inputs.cells import MONTHS, cast
-from simkit.inputs.labels import read_label
+from simkit.inputs.cells import MONTHS, cast, texts
+from simkit.inputs.labels import extract, read_labels
 from simkit.inputs.table import Table
 
-MICRO = 1e6
 _MONTH = "(?:" + "|".join(name[:3] for name in MONTHS.split()) + r")[a-z]*\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
+COMPACT = r"(?:19|20)\d\d[01]\d[0-3]\d|\d{6}|[0-3]\d[0-3]\d(?:19|20)\d\d"
 _DATE = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)"
-    rf"|{_DAY}[- ]{_MONTH}[-, ]+(?:\d{{4}}|\d\d)|{_MONTH} {_DAY},? \d{{4}}"
+    rf"|{_DAY}[- ]?{_MONTH}[-, ]*(?:\d{{4}}|\d\d)|{_MONTH} {_DAY},? \d{{4}}|\d{{4}}[- ]{_MONTH}[- ]\d\d?|{COMPACT}"
 )
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]* )?"
-_STAMP = rf"(?i)^{_WEEKDAY}(?P<date>{_DATE})(?:(?:t|,?\s+)(?P<time>.*))?$"
-_ONE_STAMP = re.compile(_STAMP)
-_OFFSET = r"(?i)^(?P<time>.*:\d\d(?:[.,]\d+)?(?:\s?[ap]m)?)\s?(?P<offset>z|utc|gmt|[-+]\d\d(?::?\d\d)?)$"
-_FRACTION = r"^(?P<time>\d\d?:\d\d:\d\d)[.,](?P<fraction>\d+)(?P<rest>\D*)$"
+STAMP = rf"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]* )?(?P<date>{_DATE})(?:(?:t|,? +)(?P<time>.*))?$"
+_OFFSET = r"(?i)^(?P<time>.*:\d\d(?:[.,]\d+)?(?: ?[ap]m)?) ?(?P<offset>z|utc|gmt|[-+]\d\d(?::?\d\d)?)$"
+_CERTAIN = ("%Y %m %d", "%d %b %Y", "%d %b %y", "%b %d %Y", "%Y %b %d", "%Y%m%d")
+_ORDERS = {
+    "day": ("%d %m %Y", "%d %m %y", "%d%m%y", "%d%m%Y"),
+    "month": ("%m %d %Y", "%m %d %y", "%m%d%y", "%m%d%Y"),
+    "year": ("%y %m %d", "%y%m%d"),
+}
 
 
-class Stamps(NamedTuple):
-    """With a `zone`, the times are counted in UTC. `ends` is NaN where a row gives none."""
-
-    starts: np.ndarray
-    ends: np.ndarray
-    zone: dt.tzinfo | None = None
-
-
-def split_stamp(text: str) -> tuple[str, str] | None:
-    """The date and the time in one cell, if it starts with a date."""
-    match = _ONE_STAMP.match(text)
-    return (match["date"], match["time"] or "") if match else None
-
-
-def read_stamps(table: Table, name: str, dayfirst: bool | None) -> Stamps:
-    """Raises InputError for a cell that is no date, and where the days could be months."""
-    cells = table[name]
+def read_stamps(table: Table, name: str) -> tuple[np.ndarray, np.ndarray, dt.tzinfo | None]:
+    """Each row's start and end (NaN if it gives none), and any zone, with which the times are counted in UTC."""
+    cells, none = table[name], np.full(len(table.frame), np.nan)
     if cells.dtype.kind == "M":
         table.refuse(cells.isna(), name, "is not a date")
-        return from_index(pd.DatetimeIndex(cells))
+        return from_index(pd.DatetimeIndex(cells)), none, cells.dt.tz
     try:
-        return Stamps(cast(cells, pa.timestamp("us")).view(np.int64).astype(float), np.full(len(cells), np.nan))
+        return cast(texts(cells), pa.timestamp("us")).view(np.int64).astype(float), none, None
     except pa.ArrowInvalid:
         pass  # they are not all plain ISO timestamps
-    dates, times = _extract(cells, _STAMP)
-    days = _read_dates(table, name, dates, dayfirst)
+    dates, times = extract(texts(cells).str.replace("[\t\u00a0\u2009\u202f]", " ", regex=True), STAMP)
+    days = _read_dates(table, name, dates)
     times, offsets, zone = _split_offsets(table, name, times)
     starts, ends, weekly = read_labels(times.where(times != "", "00:00"))
     table.refuse(np.isnan(starts) | weekly, name, "has no time of day after its date")
-    return Stamps(days + starts - offsets, days + ends - offsets, zone)
+    return days + starts - offsets, days + ends - offsets, zone
 
 
-def from_index(stamps: pd.DatetimeIndex) -> Stamps:
-    return Stamps(stamps.as_unit("us").asi8.astype(float), np.full(len(stamps), np.nan), stamps.tz)
+def from_index(stamps: pd.DatetimeIndex) -> np.ndarray:
+    return np.where(stamps.isna(), np.nan, stamps.as_unit("us").asi8)
 
 
 def to_index(times: np.ndarray, zone: dt.tzinfo | None) -> pd.DatetimeIndex:
@@ -72,75 +57,53 @@ def to_index(times: np.ndarray, zone: dt.tzinfo | None) -> pd.DatetimeIndex:
     return stamps if zone is None else stamps.tz_localize("UTC").tz_convert(zone)
 
 
-def read_labels(cells: pd.Series, *, bare_hours: bool = False) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each cell's start and end, NaN where it has none, and whether it names a weekday."""
-    # Without their fractions of a second, even a million times are few enough to read one by one.
-    fractions: np.ndarray | float = 0.0
-    if cells.str.contains(r":\d\d[.,]\d").any():
-        whole, digits, rest = _extract(cells, _FRACTION)
-        cells = cells.where((whole == "").to_numpy(), (whole + rest).array)
-        fractions = np.rint(cast("0." + digits, pa.float64()) * MICRO)
-    codes, texts = pd.factorize(cells)
-    starts, ends, weekly = np.array([read_label(text, bare_hours=bare_hours) for text in texts.tolist()]).T
-    return np.rint(starts * MICRO)[codes] + fractions, np.rint(ends * MICRO)[codes], weekly.astype(bool)[codes]
-
-
-def _extract(cells: pd.Series, pattern: str) -> list[pd.Series]:
-    """Each named group, empty where a cell does not match."""
-    return [
-        pd.Series(group, dtype="str").fillna("") for group in pc.extract_regex(pa.array(cells.array), pattern).flatten()
-    ]
-
-
 def _split_offsets(table: Table, name: str, times: pd.Series) -> tuple[pd.Series, np.ndarray | float, dt.tzinfo | None]:
-    if not times.str.contains(r"[-+zZtT]").any():
-        return times, 0.0, None
-    bare, offsets = _extract(times, _OFFSET)
-    codes, texts = pd.factorize(offsets)
+    bare, offsets = extract(times, _OFFSET) if times.str.contains(r"[-+zZtT]").any() else (times, times[:0])
+    codes, distinct = pd.factorize(offsets)
     # One place has two offsets at most, so "07:00-08:00", "08:00-09:00", "09:00-10:00" are periods.
-    could_be_periods = times.str.fullmatch(r"\d\d?:\d\d ?-\d\d:\d\d").all() and len(texts) > min(2, len(times) - 1)
-    if could_be_periods or (offsets == "").all():
+    if not any(distinct) or (
+        len(distinct) > min(2, len(times) - 1) and times.str.fullmatch(r"\d\d?:\d\d ?-\d\d:\d\d").all()
+    ):
         return times, 0.0, None
     table.refuse(offsets == "", name, "has no UTC offset, where other rows have one")
-    minutes = np.array([_offset_minutes(text) for text in texts.tolist()])[codes]
-    table.refuse(np.abs(minutes) > 14 * 60, name, "has an offset that no time zone has")
-    return bare, minutes * 60 * MICRO, dt.timezone(dt.timedelta(minutes=int(minutes[0])))
+    noons = pd.to_datetime(
+        "1970-01-01 00:00" + distinct.str.replace("^[A-Za-z]+", "Z", regex=True),
+        format="ISO8601",
+        utc=True,
+        errors="coerce",
+    )
+    ahead = -from_index(noons)[codes]
+    table.refuse(~(np.abs(ahead) <= 14 * 3600e6), name, "has an offset that no time zone has")
+    return bare, ahead, dt.timezone(dt.timedelta(microseconds=ahead[0]))
 
 
-def _offset_minutes(text: str) -> int:
-    digits = re.sub(r"\D", "", text).ljust(4, "0")
-    return (int(digits[:2]) * 60 + int(digits[2:])) * (-1 if text.startswith("-") else 1)
+def _read_dates(table: Table, name: str, dates: pd.Series) -> np.ndarray:
+    """The one reading that the options leave and that fits every date. Raises InputError if there are none or two."""
+    codes, distinct = pd.factorize(dates)
+    parts = pd.Index([" ".join(re.findall(r"\d+|(?<![a-z])[a-z]{3}", text.lower())) for text in distinct])
+    dayfirst, yearfirst = table.options.dayfirst, table.options.yearfirst
+    if dayfirst is None and distinct.str.contains(".", regex=False).all():
+        dayfirst = True  # nobody puts the month first in a date with dots
+    if yearfirst is None and (dayfirst or not distinct.str.fullmatch(r"\d{6}").any()):
+        yearfirst = False
+    possible = {"day": dayfirst in (None, True), "month": not dayfirst} if not yearfirst else {}
+    orders = [order for order, may in (possible | {"year": yearfirst in (None, True)}).items() if may]
+    readings = {order: _by_formats(parts, (*_ORDERS[order], *_CERTAIN))[codes] for order in orders}
+    best, *others = sorted(readings, key=lambda order: np.isnan(readings[order]).sum())
+    table.refuse(np.isnan(list(readings.values())).all(axis=0) & bool(others), name, "is not a date")
+    table.refuse(np.isnan(readings[best]), name, f"is not a date with its {best} first")
+    for other in others:
+        if not np.isnan(readings[other]).any():
+            mend = "Say which with " + "yearfirst=True, " * ("year" in orders) + "dayfirst=True or dayfirst=False."
+            table.refuse(readings[best] != readings[other], name, f"could have its {best} or its {other} first", mend)
+    return readings[best]
 
 
-def _read_dates(table: Table, name: str, dates: pd.Series, dayfirst: bool | None) -> np.ndarray:
-    codes, index = pd.factorize(dates)
-    texts = index.tolist()
-    by_day, by_month = (np.array([_days_since_1970(text, first) for text in texts]) for first in (True, False))
-    if dayfirst is None:
-        table.refuse((np.isnan(by_day) & np.isnan(by_month))[codes], name, "is not a date")
-        missed_by_day, missed_by_month = np.isnan(by_day).sum(), np.isnan(by_month).sum()
-        # Nobody puts the month first in a date with dots.
-        dayfirst = bool(missed_by_day < missed_by_month) or all("." in text for text in texts)
-        if not dayfirst and not missed_by_day and not missed_by_month:
-            mend = "Say which with dayfirst=True or dayfirst=False."
-            table.refuse((by_day != by_month)[codes], name, "could have its day or its month first", mend)
-    days = (by_day if dayfirst else by_month)[codes]
-    table.refuse(np.isnan(days), name, f"is not a date with its {'day' if dayfirst else 'month'} first")
-    return days * DAY * MICRO
-
-
-def _days_since_1970(text: str, dayfirst: bool) -> float:
-    numbers = re.findall(r"\d+", text)
-    if not text:
-        return math.nan
-    if named := re.search(_MONTH, text.lower()):
-        (day, year), month = numbers, [name[:3] for name in MONTHS.split()].index(named[0][:3]) + 1
-    elif len(numbers[0]) == 4:
-        year, month, day = numbers
-    else:
-        day, month, year = numbers if dayfirst else (numbers[1], numbers[0], numbers[2])
-    century = 0 if len(year) == 4 else 2000 if int(year) < 69 else 1900
-    try:
-        return (dt.date(century + int(year), int(month), int(day)) - dt.date(1970, 1, 1)).days
-    except ValueError:
-        return math.nan
+def _by_formats(dates: pd.Index, formats: tuple[str, ...]) -> np.ndarray:
+    days = np.full(len(dates), np.nan)
+    for each in formats:
+        # Without separators, only the number of digits tells a long year from a short one.
+        left = np.isnan(days) & ((" " in each) | (dates.str.len() == len(each) + 2 * ("Y" in each)))
+        if left.any():
+            days[left] = from_index(pd.to_datetime(dates[left], format=each, errors="coerce"))
+    return np.where(np.abs(days) < 2**53, days, np.nan)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,27 +29,14 @@ def _uniform(x: np.ndarray) -> Estimate:
 
 
 def _triangular(x: np.ndarray) -> Estimate:
-    span, n = x[-1] - x[0], len(x)
-
-    def shape(margins: np.ndarray) -> tuple[float, float, float, float]:
-        low, high = max(x[0] - span * math.exp(margins[0]), 0.0), x[-1] + span * math.exp(margins[1])
-        # The likeliest mode is one of the points, so try them all at once.
-        rising, falling = np.log(x - low), np.log(high - x)
-        below = rising.cumsum() - np.arange(1, n + 1) * rising
-        above = falling[::-1].cumsum()[::-1] - np.arange(n, 0, -1) * falling
-        best = int((below + above).argmax())
-        return n * math.log(high - low) - below[best] - above[best], low, x[best], high
-
-    found = optimize.minimize(
-        lambda margins: shape(margins)[0],
-        [-4, -4],
-        method="Nelder-Mead",
-        bounds=[(-12, 1)] * 2,
-        options={"xatol": 0.01, "fatol": 0.01},
-    )
-    _, low, mode, high = shape(found.x)
-    curve = stats.triang((mode - low) / (high - low), low, high - low)
-    return Estimate(Triangular, {"low": low, "mode": mode, "high": high}, curve)
+    margin = (x[-1] - x[0]) / 20
+    low, width = max(x[0] - margin, 0.0), x[-1] - x[0] + 2 * margin
+    peak = np.clip(3 * (x.mean() - low) / width - 1, 0.02, 0.98)  # the search starts from the one with the same mean
+    peak, low, width = stats.triang.fit(x, peak, loc=low, scale=width)
+    if low < 0:
+        peak, low, width = stats.triang.fit(x, peak, floc=0, scale=width)
+    parameters = {"low": low, "mode": low + peak * width, "high": low + width}
+    return Estimate(Triangular, parameters, stats.triang(peak, low, width))
 
 
 def _normal(x: np.ndarray) -> Estimate:
@@ -69,7 +55,7 @@ def _normal(x: np.ndarray) -> Estimate:
 
 
 def _lognormal(x: np.ndarray) -> Estimate:
-    curve = stats.lognorm(np.log(x).std(), scale=math.exp(np.log(x).mean()))
+    curve = stats.lognorm(*stats.lognorm.fit(x, floc=0))
     return Estimate(Lognormal, {"mean": curve.mean(), "sd": curve.std()}, curve)
 
 
@@ -79,23 +65,17 @@ def _gamma(x: np.ndarray) -> Estimate:
 
 
 def _weibull(x: np.ndarray) -> Estimate:
-    logs = np.log(x / x[-1])
-
-    def slope(log_shape: float) -> float:
-        shape = math.exp(log_shape)
-        return np.average(logs, weights=np.exp(shape * logs)) - 1 / shape - logs.mean()
-
-    shape = math.exp(optimize.brentq(slope, -4, 30, xtol=1e-6))
-    scale = x[-1] * np.exp(shape * logs).mean() ** (1 / shape)
+    shape, _, scale = stats.weibull_min.fit(x, floc=0)
     return Estimate(Weibull, {"shape": shape, "scale": scale}, stats.weibull_min(shape, scale=scale))
 
 
-ESTIMATORS: tuple[Callable[[np.ndarray], Estimate], ...] = (
-    _exponential,
-    _uniform,
-    _triangular,
-    _normal,
-    _lognormal,
-    _gamma,
-    _weibull,
-)
+ESTIMATORS = {
+    _exponential: 1.08,
+    _uniform: 1.33,
+    _triangular: 1.1,
+    _normal: 0.89,
+    _lognormal: 0.89,
+    _gamma: 0.9,
+    _weibull: 0.87,
+}
+"""For each, the Kolmogorov-Smirnov distance times the root of n that about 5% of its own samples exceed once fitted."""

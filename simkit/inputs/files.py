@@ -2,155 +2,171 @@
 
 from __future__ import annotations
 
-import csv
 import datetime as dt
+import inspect
 import io
+import json
+import os
 import re
 import warnings
 from collections import Counter
-from itertools import islice, zip_longest
-from typing import Any
+from contextlib import suppress
+from itertools import zip_longest
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import ParseError
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
-from pyarrow import csv as arrow_csv
 
 from simkit.errors import InputError
 from simkit.inputs.cells import as_text, is_data
 
 HEAD = 40
 """The rows that are looked at to learn a file's layout."""
+_NO_SEPARATOR, _MOST_COLUMNS = "\x1f", 16_384
+_QUOTED = re.compile(r'"(?<![^,;\t|\n ]")(?:[^"]++|"")*+("|\Z)')  # a quote counts only at the start of a cell
 _DRIFT = dt.timedelta(milliseconds=3)
-ONE_COLUMN = "\x1f"
-"""The separator of a file that has none."""
 
 
-def read_text_grid(content: bytes, name: str, encoding: str | None) -> tuple[pd.DataFrame, str]:
+class DataFile(NamedTuple):
+    """A file as it was at one moment. `name` is its path as the user wrote it."""
+
+    name: str
+    content: bytes
+
+
+def load(source: Any) -> Any:
+    """A path's DataFile, and anything else as it is. It is looked for beside the caller, then in the working folder."""
+    if not isinstance(source, str | os.PathLike):
+        return source
+    frame = inspect.currentframe()
+    while frame and str(frame.f_globals.get("__name__")).startswith("simkit.inputs."):
+        frame = frame.f_back
+    caller = frame.f_code.co_filename if frame else ""  # a notebook's cells, and the prompt, have no file
+    folders = [os.path.dirname(caller), ""] if os.path.isfile(caller) else [""]
+    paths = dict.fromkeys(os.path.abspath(os.path.join(folder, os.path.expanduser(source))) for folder in folders)
+    if (path := next(filter(os.path.isfile, paths), None)) is None:
+        raise InputError(f"{source}: there is no such file. Looked for {' and '.join(paths)}.")
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return DataFile(os.fspath(source), file.read())
+    except OSError as error:
+        raise InputError(f"{source} cannot be read: {error}. Close it in other programs, or save it again.") from None
+
+
+def read_text(file: DataFile, encoding: str | None) -> tuple[pd.DataFrame, str]:
     """The cells as stripped text, and the separator between them."""
     try:
-        text = io.TextIOWrapper(io.BytesIO(content), encoding or "utf-8").read().removeprefix("\ufeff")
+        text = io.TextIOWrapper(io.BytesIO(file.content), encoding or json.detect_encoding(file.content)).read()
     except UnicodeError:
         text = "\0"
     except LookupError:
-        raise InputError(f'{name}: encoding={encoding!r} is not known. Try "cp1252" or "utf-16".') from None
+        raise InputError(f'{file.name}: encoding={encoding!r} is not known. Try "cp1252" or "utf-16".') from None
     if "\0" in text:
-        raise InputError(
-            f"{name} is not {encoding or 'UTF-8'} text. Save it as CSV UTF-8, or name its encoding, "
-            'such as encoding="cp1252" or encoding="utf-16".'
-        )
-    lines = list(islice(filter(str.strip, (line[0] for line in re.finditer(".+", text))), HEAD))
-    if not lines:
-        raise InputError(f"{name} is empty. It needs a header and a row of data.")
+        mend = 'Save it as CSV UTF-8, or name its encoding, such as encoding="cp1252".'
+        raise InputError(f"{file.name} is not {encoding or 'UTF-8'} text. {mend}")
+    if not (head := _lines(text[:30_000].removeprefix("\ufeff"))[:HEAD]):
+        raise InputError(f"{file.name} is empty. It needs a header and a row of data.")
+    separator = _separator(head)
     try:
-        separator, width = _shape(lines)
-        grid = _parse(text, separator, width)
-    except (pa.ArrowInvalid, csv.Error):
-        raise InputError(f"{name} has a cell too long to be data. Look for a quote that is never closed.") from None
-    if '"' in text:
-        _refuse_swallowed_rows(grid, name, separator, width)
+        grid = _parse(text, separator, head)
+    except pd.errors.ParserError:  # a later row is longer than the first ones, or a quote is open
+        _refuse_open_quotes(text, file.name)
+        try:
+            grid = _parse(text, separator, _lines(text))
+        except pd.errors.ParserError as error:
+            raise InputError(f"{file.name} is not a table ({str(error).strip()}). Save it again as CSV.") from None
+    if '"' in text and len(grid) <= text.count("\n", 0, -1):
+        _refuse_open_quotes(text, file.name)
     return grid, separator
 
 
-def _parse(text: str, separator: str, width: int) -> pd.DataFrame:
-    """Arrow's reader, since pandas' own takes five times as long to give text. Rows of another width are set aside."""
-    odd: dict[int, str] = {}
-
-    def set_aside(row: Any) -> str:
-        odd[row.number] = row.text
-        return "skip"
-
-    quoted = '"' in text
-    if quoted and f"{separator} " in text:  # Arrow takes a quote after a space for text
-        text = re.sub(f'(?<=[{separator}]) +(?=")', "", text)
-    names = [str(column) for column in range(width)]
-    table = arrow_csv.read_csv(
-        pa.BufferReader(text.encode()),
-        arrow_csv.ReadOptions(column_names=names, use_threads=False),
-        arrow_csv.ParseOptions(
-            delimiter=separator, newlines_in_values=quoted, ignore_empty_lines=False, invalid_row_handler=set_aside
-        ),
-        arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
+def _parse(text: str, separator: str, lines: list[str]) -> pd.DataFrame:
+    columns = range(min(max(line.count(separator) for line in lines) + 1, _MOST_COLUMNS))
+    options = {"header": None, "na_filter": False, "skip_blank_lines": False, "skipinitialspace": True}
+    grid = pd.read_csv(
+        io.BytesIO(text.encode()), sep=separator, names=columns, dtype=pd.ArrowDtype(pa.large_string()), **options
     )
-    rows = pd.RangeIndex(1, len(table) + len(odd) + 1)
-    cells = {column: pd.array(pc.utf8_trim_whitespace(each), dtype="str") for column, each in enumerate(table.columns)}
-    grid = pd.DataFrame(cells, index=rows.delete([number - 1 for number in odd]) if odd else rows, copy=False)
-    if not odd:
-        return grid
-    split = [[cell.strip() for cell in _split(row, separator)] for row in odd.values()]
-    padded = dict(enumerate(zip_longest(*split, fillvalue="")))
-    return pd.concat([grid, pd.DataFrame(padded, index=list(odd), dtype="str")]).fillna("").astype("str").sort_index()
+    return pd.DataFrame({at: cells.str.strip().astype("str") for at, cells in grid.items()}, copy=False).set_axis(
+        grid.index + 1
+    )
 
 
-def _refuse_swallowed_rows(grid: pd.DataFrame, name: str, separator: str, width: int) -> None:
-    for _, cells in grid.items():
-        if len(swallowed := cells[cells.str.contains("\n", regex=False)]):
-            for row, cell in swallowed.items():
-                lines = [_split(line, separator) for line in cell.split("\n")[1:HEAD]]
-                if any(len(line) >= width and any(is_data(each.strip()) for each in line) for line in lines):
-                    raise InputError(
-                        f"{name}, row {row}: a quote is not closed, and takes in the rows below. Close it."
-                    )
+def _lines(text: str) -> list[str]:
+    """The rows that are not empty, with a stand-in for what is in quotes."""
+    return list(filter(str.strip, _QUOTED.sub("0", text).split("\n")))
 
 
-def _split(line: str, separator: str) -> list[str]:
-    return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+def _refuse_open_quotes(text: str, name: str) -> None:
+    """A cell may span lines. But if no separator follows its closing quote, that one was meant to open another."""
+    for cell in _QUOTED.finditer(text):
+        if not cell[1] or ("\n" in cell[0] and text[cell.end() : cell.end() + 1] not in ",;\t|\n "):
+            row = text.count("\n", 0, cell.start()) + 1
+            raise InputError(f"{name}, row {row}: a quote is not closed, and takes in the rows below. Close it.")
 
 
-def _shape(lines: list[str]) -> tuple[str, int]:
-    """The separator, and how many cells most rows have. A comma comes last, since it may be a decimal mark."""
+def _separator(lines: list[str]) -> str:
+    """The one that most rows have, judged by those furthest from any title. A comma may be a decimal mark."""
     for separator in "\t;|,":
-        if separator in "".join(lines):
-            widths = [len(_split(line, separator)) for line in lines]
-            # Titles come first, so the later rows decide.
-            width = Counter(sorted(widths[len(lines) // 3 :], reverse=True)).most_common(1)[0][0]
-            if width > 1 and not (separator == "," and _is_one_column(lines, widths)):
-                return separator, width
-    return ONE_COLUMN, 1
+        counts = [line.count(separator) for line in lines]
+        if Counter(sorted(counts[len(lines) // 3 :], reverse=True)).most_common(1)[0][0]:
+            numbers = [bool(re.fullmatch(r"\s*[-+]?\d[\d.\s]*(,\d+)*(\.\d+)?\s*", line)) for line in lines]
+            first = numbers.index(True) if any(numbers) else 0
+            # One name over rows such as 1,5 says that the commas belong to the numbers.
+            if not (separator == "," and first and not counts[first - 1] and 2 * sum(numbers) > len(lines) - first):
+                return separator
+    return _NO_SEPARATOR
 
 
-def _is_one_column(lines: list[str], widths: list[int]) -> bool:
-    """Whether one name stands over rows such as 1,5, so that the commas belong to the numbers."""
-    numbers = [bool(re.fullmatch(r'\s*"?[-+]?\d[\d.\s]*(,\d+)*(\.\d+)?"?\s*', line)) for line in lines]
-    first = numbers.index(True) if any(numbers) else 0
-    return first > 0 and widths[first - 1] == 1 and 2 * sum(numbers) > len(lines) - first
-
-
-def read_workbook_grid(content: bytes, name: str, sheet: str | None) -> pd.DataFrame:
-    """The cells of the named sheet, or of the only one that holds data."""
+def read_workbook(file: DataFile, sheet: str | None, skipped: tuple[Any, ...]) -> pd.DataFrame:
+    """The cells of the named sheet, or of the only visible one that holds data."""
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions, which hold no data
-            grids = pd.read_excel(
-                io.BytesIO(content), sheet_name=None, header=None, dtype=object, na_filter=False, engine="openpyxl"
-            )
-    except (BadZipFile, KeyError, ValueError, ParseError, OSError) as error:
-        raise InputError(f"{name} is not a readable xlsx workbook ({error}). Save it again as xlsx or CSV.") from None
-    if sheet is not None:
-        chosen = [title for title in grids if title.strip().casefold() == str(sheet).strip().casefold()]
+            rows, epoch, title = _rows(file, sheet, data_only=True)
+            written = (cell for row in _rows(file, title, data_only=False)[0] for cell in row)
+            formulas = [rows[cell.row - 1][cell.column - 1] for cell in written if cell.data_type == "f"]
+    except (BadZipFile, KeyError, ValueError, TypeError, ParseError, OSError) as error:
+        raise InputError(f"{file.name} is not a readable xlsx workbook ({error}). Save it again as xlsx.") from None
+    # A program that does not work formulas out stores nothing for them, or 0 and a request to do so on opening.
+    unknown = [cell for cell in formulas if cell.value is None and cell.data_type == "n"]
+    with suppress(KeyError), ZipFile(io.BytesIO(file.content)) as archive:
+        if b"fullCalcOnLoad" in archive.read("xl/workbook.xml") and not any(cell.value for cell in formulas):
+            unknown = formulas
+    if cell := next((cell for cell in unknown if cell.row not in skipped), None):
+        mend = "Open the workbook in a spreadsheet program, and save it."
+        raise InputError(f"{file.name}, cell {cell.coordinate}: its formulas have no stored results. {mend}")
+    columns = zip_longest(*([_stored(cell.value, epoch) for cell in row] for row in rows))
+    return pd.DataFrame(dict(enumerate(columns)), index=range(1, len(rows) + 1), dtype=object).fillna("")
+
+
+def _rows(file: DataFile, sheet: str | None, *, data_only: bool) -> tuple[list[Any], dt.datetime, str]:
+    """A sheet's rows, the day from which its workbook counts, and its title."""
+    import openpyxl  # which is slow to import
+
+    book = openpyxl.load_workbook(io.BytesIO(file.content), read_only=True, data_only=data_only)
+    # Counted from 1904, which has no false 29 February, a cell gives back its number of days whole.
+    epoch, book.epoch = book.epoch, dt.datetime(1904, 1, 1)
+    for each in book.worksheets:
+        each.reset_dimensions()  # which some programs write wrongly
+    if sheet is None:
+        heads = {each: each.iter_rows(max_row=HEAD, values_only=True) for each in book if each.sheet_state == "visible"}
+        filled = {each: sum(any(map(is_data, map(as_text, row))) for row in head) for each, head in heads.items()}
+        chosen = [each for each in filled if filled[each] > 1] or [each for each in filled if filled[each]]
     else:
-        chosen = [title for title, grid in grids.items() if _rows_of_data(grid) > 1] or [
-            title for title, grid in grids.items() if _rows_of_data(grid)
-        ]
+        chosen = [each for each in book if each.title.strip().casefold() == str(sheet).strip().casefold()]
     if len(chosen) != 1:
         problem = "has several sheets of data" if chosen else "has no data" if sheet is None else f"has no {sheet!r}"
-        raise InputError(f"{name} {problem}. Its sheets are {list(grids)}. Name one with sheet=.")
-    grid = grids[chosen[0]].fillna("#N/A")  # only error cells are missing; empty ones are ""
-    return grid.set_axis(grid.index + 1).map(_tidy)
+        raise InputError(f"{file.name} {problem}. Its sheets are {book.sheetnames}. Name one with sheet=.")
+    return list(chosen[0].rows), epoch, chosen[0].title
 
 
-def _tidy(cell: Any) -> Any:
+def _stored(value: Any, epoch: dt.datetime) -> Any:
+    if not isinstance(value, dt.datetime):
+        return value.strip() if isinstance(value, str) else value
+    days = value - dt.datetime(1904, 1, 1)
     # Times filled down a sheet are sums of floats, and drift a millisecond or two off the minute.
-    if (
-        isinstance(cell, dt.datetime)
-        and (later := cell + _DRIFT).second == 0
-        and later.microsecond <= 2 * _DRIFT.microseconds
-    ):
-        return later.replace(microsecond=0)
-    return cell.strip() if isinstance(cell, str) else cell
-
-
-def _rows_of_data(grid: pd.DataFrame) -> int:
-    return sum(any(is_data(as_text(cell)) for cell in row) for row in grid.head(HEAD).to_numpy())
+    if (past := (days + _DRIFT) % dt.timedelta(minutes=1)) <= 2 * _DRIFT:
+        days += _DRIFT - past
+    return days if 0 <= days.days < 1000 else epoch + days  # 24:00 and 36:30 are stored as the calendar's first days

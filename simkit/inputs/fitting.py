@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from simkit.inputs.samples import read_sample
+from simkit.inputs.table import Options
 from simkit.values import Empirical
 
 if TYPE_CHECKING:
@@ -30,18 +31,18 @@ class Fit:
     note: str
     """Why `best` was chosen."""
 
-    def __init__(self, sample: np.ndarray, unit: str | None, candidates: list[Candidate]) -> None:
+    def __init__(self, sample: np.ndarray, unit: str | None, candidates: list[Candidate], remark: str) -> None:
         self._sample, self._unit, self._candidates = sample, unit, candidates
         self._doubt = _doubt(sample, candidates)
         if self._doubt:
             written = [np.format_float_positional(each, trim="-") + unit for each in sample * 1.0] if unit else sample
             self.best = Empirical(written)
-            self.note = f"{self._doubt}, so the best is Empirical, which draws from the sample itself."
+            self.note = f"{self._doubt}, so the best is Empirical, which draws from the sample itself.{remark}"
         else:
             winner = candidates[0]
             self.best = winner.value
             zeros = f", apart from the {winner.zeros:.1%} that are 0" if winner.zeros else ""
-            self.note = f"{winner.name} fits the {len(sample):,} samples best{zeros}."
+            self.note = f"{winner.name} fits the {len(sample):,} samples best{zeros}.{remark}"
         self.table = pd.DataFrame(
             [(each.fits and not self._doubt, each.distance, each.bic, each.value) for each in candidates],
             index=pd.Index([each.name for each in candidates], name="distribution"),
@@ -65,7 +66,7 @@ class Fit:
 
 def fit(
     samples: Any,
-    column: str | None = None,
+    column: str | list[str] | None = None,
     *,
     unit: str | None = None,
     decimal: str | None = None,
@@ -75,15 +76,17 @@ def fit(
 ) -> Fit:
     """Rank the built-in distributions on `samples`: numbers or lengths of time, or a `column` of a file or DataFrame.
 
-    With `unit`, or a file whose header names one, the result's parameters are lengths such as "90s", which suit a
-    model in any unit. Rows that are missing, negative or not numbers raise InputError, which names them. Warns when it
-    falls back on Empirical.
+    With `unit`, or a table whose header names one, the result's parameters are lengths such as "90s", which suit a
+    model in any unit. Empty cells are left out, and the note says how many. Cells that are negative or not numbers
+    raise InputError, which names them. Warns when it falls back on Empirical.
     """
     from simkit.inputs.ranking import rank  # it needs SciPy, which is slow to import
 
-    options = {"decimal": decimal, "skip_rows": skip_rows, "sheet": sheet, "encoding": encoding}
-    sample, unit = read_sample(samples, column, unit, **options)
-    result = Fit(sample, unit, rank(sample, unit))
+    sample, unit, remark = read_sample(samples, column, Options(unit, decimal, skip_rows, sheet, encoding))
+    result = Fit(sample.to_numpy(), unit, rank(sample.to_numpy(), unit), remark)
+    if unit is None:  # a Series keeps its name when it is divided by 60, so `check()` will ask rather than convert
+        for value in (result.best, *result.table["value"]):
+            value._set(column=sample.name)
     if isinstance(result.best, Empirical):
         warnings.warn(result.note, stacklevel=2)
     return result

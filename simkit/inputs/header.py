@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from simkit.clock.notation import SECONDS_IN
-from simkit.inputs.cells import MISSING, is_data
+from simkit.inputs.cells import MISSING, is_data, is_day
 
 Row = Sequence[str]
 _NAME_WORDS = re.compile(
@@ -21,6 +22,18 @@ def find_header(rows: Sequence[Row], numbers: Sequence[int]) -> tuple[int | None
 
     The rows are not empty, and `numbers` are their places in the file.
     """
+    # A grid has days across the top, or else down the side under a row of times. Its corner may be empty.
+    for row, (cells, below) in enumerate(pairwise(rows)):
+        side = next(column for column, cell in enumerate(below) if cell)
+        top = [cell for cell in cells[side + 1 :] if is_data(cell)]
+        if (
+            not is_data(cells[side])
+            and (all(map(is_day, top)) != is_day(below[side]))
+            and len(set(top)) == len(top) > 2
+        ):
+            return row, row + 1
+        if is_data(cells[side]):
+            break
     data = [[is_data(cell) for cell in row] for row in rows]
     lower = range(len(rows) // 2, len(rows))
     # The columns of numbers and times, judged by the rows furthest from any title.

@@ -1,4 +1,4 @@
-"""Reading one label of a period or a time within a day or week: "7 am", "6AM-7AM", "2300 - 0000", "Mon 08:00"."""
+"""Reading labels of periods or times within a day or week: "7 am", "6AM-7AM", "2300 - 0000", "Mon 08:00"."""
 
 from __future__ import annotations
 
@@ -6,9 +6,13 @@ import math
 import re
 from typing import NamedTuple
 
-from simkit.clock.notation import DAY, WEEK, clock_time, weekday_number
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-DASH = r"\s*(?:[-\u2010-\u2015\u2212]|\bto\b)\s*"
+from simkit.clock.notation import DASH, DAY, WEEK, clock_time, weekday_number
+from simkit.inputs.cells import MICRO, cast
 
 
 class Label(NamedTuple):
@@ -20,6 +24,25 @@ class Label(NamedTuple):
 
 
 NO_LABEL = Label(math.nan, math.nan, False)
+
+
+def extract(cells: pd.Series, pattern: str) -> list[pd.Series]:
+    """Each named group, empty where a cell does not match."""
+    groups = pc.extract_regex(pa.array(cells.array), pattern).flatten()
+    return [pd.Series(group, dtype="str").fillna("") for group in groups]
+
+
+def read_labels(cells: pd.Series, *, bare_hours: bool = False) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each cell's start and end in microseconds, NaN where it has none, and whether it names a weekday."""
+    # Without their fractions of a second, even a million times are few enough to read one by one.
+    fractions: np.ndarray | float = 0.0
+    if cells.str.contains(r":\d\d[.,]\d").any():
+        whole, digits, rest = extract(cells, r"^(?P<time>\d\d?:\d\d:\d\d)[.,](?P<fraction>\d+)(?P<rest>\D*)$")
+        cells = cells.where((whole == "").to_numpy(), (whole + rest).array)
+        fractions = np.rint(cast("0." + digits, pa.float64()) * MICRO)
+    codes, texts = pd.factorize(cells)
+    starts, ends, weekly = np.array([read_label(text, bare_hours=bare_hours) for text in texts.tolist()]).T
+    return np.rint(starts * MICRO)[codes] + fractions, np.rint(ends * MICRO)[codes], weekly.astype(bool)[codes]
 
 
 def read_label(text: str, *, bare_hours: bool = False) -> Label:

@@ -1,14 +1,15 @@
-"""From the rows' times to periods that do not overlap. Every hole and repeat has to be accounted for."""
+"""From the rows' times to periods. Every hole, repeat and overlap has to be accounted for."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from simkit.errors import InputError
-from simkit.inputs.dates import MICRO
+from simkit.inputs.cells import MICRO
 from simkit.inputs.table import Table
 from simkit.inputs.times import CYCLES, DAILY, DATED, NUMBERS, Times
 
@@ -30,7 +31,10 @@ class Periods:
     def between(self, i: int, problem: str) -> InputError:
         """An error about the row at `i` and the next in time."""
         pair = [i, (i + 1) % len(self.starts)]
-        (first, second), (a, b) = map(self.table.row, self.positions[pair]), self.times.moments(self.starts[pair])
+        (first, second), (a, b) = (
+            self.table.frame.index[self.positions[pair]].tolist(),
+            self.times.moments(self.starts[pair]),
+        )
         return InputError(
             f"{self.table.name}, rows {first!r} ({a}) and {second!r} ({b}), column {self.column!r}: {problem}"
         )
@@ -40,10 +44,9 @@ class Periods:
         self.ends = None if self.ends is None else self.ends[order]
 
 
-def settle(
-    table: Table, column: str, times: Times, values: np.ndarray, gaps: str | None, repeats: str | None
-) -> Periods:
-    """The periods that the rows stand for. Raises InputError where they have two readings."""
+def settle(table: Table, column: str, times: Times, values: np.ndarray) -> list[tuple[Any, Any, np.ndarray]]:
+    """The starts, ends and values that the rows stand for, in layers that add up. Those of one do not overlap."""
+    gaps, repeats = table.options.gaps, table.options.repeats
     has_end, cycle = ~np.isnan(times.ends), CYCLES.get(times.form)
     if has_end.any():
         table.refuse(~has_end, column, "has no end, where other rows have one")
@@ -56,15 +59,24 @@ def settle(
     turned = times.starts // cycle * cycle if cycle else 0
     ends = times.ends - turned if has_end.any() else None
     periods = Periods(table, column, times, np.arange(len(values)), times.starts - turned, ends, values)
-    periods.take(np.argsort(periods.starts, kind="stable"))
+    periods.take(np.lexsort((times.ends - turned, periods.starts)))
     _merge_repeats(periods, repeats)
     if cycle:
         _start_after_closing(periods, cycle, gaps)
     if periods.ends is None:
         _end_start_times(periods, gaps)
-    else:
-        _check_ranges(periods, periods.ends, gaps)
-    return periods
+        return [(periods.starts, periods.ends, periods.values)]
+    starts, ends = periods.starts, _with_last_minutes(periods, periods.ends)
+    holes = np.append(starts[1:], starts[0] + cycle if cycle else np.inf) - ends
+    if (holes >= 0).all():
+        _refuse_lost_rows(periods, ends - starts, holes[:-1], gaps)
+        return [(starts, np.append(starts[1:], ends[-1]) if gaps == "hold" else ends, periods.values)]
+    if repeats != "sum":
+        mend = 'Give repeats="sum" to add up their values, or value=1 to count the rows.'
+        raise periods.between(int((holes < 0).argmax()), f"the periods overlap. {mend}")
+    # Every so many periods are clear of each other, where so many is the most that start during any one.
+    depth = len(starts) if cycle else int((starts.searchsorted(ends) - np.arange(len(starts))).max())
+    return [(starts[i::depth], ends[i::depth], periods.values[i::depth]) for i in range(depth)]
 
 
 def _merge_repeats(periods: Periods, repeats: str | None) -> None:
@@ -118,7 +130,14 @@ def _end_start_times(periods: Periods, gaps: str | None) -> None:
         if periods.times.form not in CYCLES and 0.9 <= single.mean() < 1:
             periods.ends = np.append(starts[1:], starts[-1] + step)
         return
-    if gaps is None and not single.all():
+    # The same hours on every day leave the nights out on purpose.
+    days = np.diff(np.flatnonzero(np.r_[True, ~single, True]))
+    nightly = (
+        periods.times.form != NUMBERS
+        and (days == days[0]).all()
+        and (steps[~single] + (days[0] - 1) * step == 24 * HOUR).all()
+    )
+    if gaps is None and not single.all() and not nightly:
         usual = np.sort(steps)[(len(steps) - 1) // 2]
         odd = int(np.isclose(steps, usual, rtol=1e-6, atol=0).argmin())
         skipped = periods.times.form == DATED and periods.times.zone is None and steps[odd] - usual == HOUR
@@ -139,26 +158,22 @@ def _end_start_times(periods: Periods, gaps: str | None) -> None:
     periods.ends = np.minimum(ends, starts[0] + cycle) if cycle else ends
 
 
-def _check_ranges(periods: Periods, ends: np.ndarray, gaps: str | None) -> None:
-    starts, cycle = periods.starts, CYCLES.get(periods.times.form)
-    if periods.times.form != NUMBERS:
-        # "07:00-07:59" includes its last minute.
-        for last in (MINUTE, MICRO):
-            ends = ends + last * ((ends + last) % (5 * MINUTE) == 0) * ~np.isin(ends, starts) * (
-                starts % (5 * MINUTE) == 0
-            )
-    holes = np.append(starts[1:], starts[0] + cycle if cycle else np.inf) - ends
-    if (holes < 0).any():
-        raise periods.between(int(holes.argmin()), "the periods overlap. Split them, so that each time has one value.")
-    lengths, holes = ends - starts, holes[:-1]
-    if gaps is None and len(starts) > 2 and holes.any() and np.allclose(lengths, lengths[0]):
+def _with_last_minutes(periods: Periods, ends: np.ndarray) -> np.ndarray:
+    """The ends, where a period such as 07:00-07:59 includes its last minute or second."""
+    for last in (MINUTE, MICRO) if periods.times.form != NUMBERS else ():
+        round_figures = ((ends + last) % (5 * MINUTE) == 0) & (periods.starts % (5 * MINUTE) == 0)
+        ends = ends + last * (round_figures & ~np.isin(ends, periods.starts))
+    return ends
+
+
+def _refuse_lost_rows(periods: Periods, lengths: np.ndarray, holes: np.ndarray, gaps: str | None) -> None:
+    if gaps is None and len(lengths) > 2 and holes.any() and np.allclose(lengths, lengths[0]):
         missing = holes / lengths[0]
         # A few holes the size of a period may be lost rows. "0-29", "30-59" may include their ends.
-        lost = np.allclose(missing, np.rint(missing)) and missing.sum() < len(starts)
+        lost = np.allclose(missing, np.rint(missing)) and missing.sum() < len(lengths)
         if lost or (periods.times.form == NUMBERS and (holes == 1).all()):
             mend = 'Give gaps="zero" if it is 0, or gaps="hold" if each value lasts until the next row.'
             raise periods.between(int((holes > 0).argmax()), f"a period is missing between them. {mend}")
-    periods.ends = np.append(starts[1:], ends[-1]) if gaps == "hold" else ends
 
 
 def _length(periods: Periods, length: float) -> str:

@@ -13,7 +13,7 @@ from simkit.inputs.families import ESTIMATORS, Estimate
 from simkit.values import Choice
 
 # A candidate fits if its Kolmogorov-Smirnov distance passes that test at 5%, or is too small to matter...
-KS_AT_5_PERCENT, NEGLIGIBLE_DISTANCE = 1.36, 0.03
+NEGLIGIBLE_DISTANCE = 0.03
 # ... and if its mean, which sets a station's load, is within so many standard errors or this share of the sample's.
 STANDARD_ERRORS, NEGLIGIBLE_SHARE = 3, 0.02
 
@@ -57,10 +57,10 @@ def resolution(sample: np.ndarray) -> float:
 
 def _rank(sample: np.ndarray, unit: str | None) -> list[Candidate]:
     x, candidates = _unrounded(sample), []
-    for estimator in ESTIMATORS:
+    for estimator, critical in ESTIMATORS.items():
         try:
             with np.errstate(all="ignore"):
-                candidates.append(_judge(estimator(x), x, unit))
+                candidates.append(_judge(estimator(x), critical, x, unit))
         except (ValueError, ArithmeticError, RuntimeError, ModelError):
             continue  # the family has no member anywhere near this sample
     return sorted(candidates, key=lambda each: (not each.fits, each.bic))
@@ -77,16 +77,14 @@ def _unrounded(sample: np.ndarray) -> np.ndarray:
     return np.repeat(lows, counts) + places * np.repeat(widths, counts)
 
 
-def _judge(estimate: Estimate, x: np.ndarray, unit: str | None) -> Candidate:
+def _judge(estimate: Estimate, critical: float, x: np.ndarray, unit: str | None) -> Candidate:
     family, parameters, curve = estimate
     n, shares = len(x), curve.cdf(x)
     distance = float(np.abs(shares - (np.arange(n) + 0.5) / n).max() + 0.5 / n)
     estimated = len(parameters) - (family.__name__ == "Normal" and "low" in parameters)
     bic = float(estimated * math.log(n) - 2 * curve.logpdf(x).sum())
     leeway = max(STANDARD_ERRORS * x.std() / math.sqrt(n), NEGLIGIBLE_SHARE * x.mean())
-    fits = (
-        distance <= max(KS_AT_5_PERCENT / math.sqrt(n), NEGLIGIBLE_DISTANCE) and abs(curve.mean() - x.mean()) <= leeway
-    )
+    fits = distance <= max(critical / math.sqrt(n), NEGLIGIBLE_DISTANCE) and abs(curve.mean() - x.mean()) <= leeway
     written = {
         name: _tidy(number, math.inf, None) if name == "shape" else _tidy(number, x.std(), unit)
         for name, number in parameters.items()

@@ -2,36 +2,42 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from pandas.api.types import is_hashable
+import pandas as pd
 
+from simkit.clock.headers import unit_of_lengths
+from simkit.clock.notation import on_each_day
 from simkit.errors import InputError
-from simkit.inputs.numbers import looks_numeric, read_numbers, whole_if_so
-from simkit.inputs.paths import DataFile
+from simkit.inputs.cells import TOTAL, is_data, is_day, words
+from simkit.inputs.files import DataFile, load
+from simkit.inputs.numbers import as_lengths, is_missing, looks_numeric, read_numbers, whole_if_so
 from simkit.inputs.periods import settle
-from simkit.inputs.table import Source, loaded, open_table
-from simkit.inputs.time_columns import choose_time
-from simkit.inputs.times import NUMBERS, read_times
-from simkit.inputs.units import as_lengths, unit_of_lengths
+from simkit.inputs.table import Options, Source, Table, open_table
+from simkit.inputs.times import CYCLES, read_times
 from simkit.values import Schedule
 
 _LARGEST_REMEMBERED = 1_000_000  # bytes
+_NOT_STAFF = {"id", "code", "badge", "phone", "hours", "hrs", "length", "break", "wage", "pay"}
 
 
 def read_schedule(
     source: Source,
     time: str | Sequence[str] | None = None,
-    value: str | None = None,
+    value: str | int | None = None,
     repeat: Any = None,
     gaps: str | None = None,
     *,
     repeats: str | None = None,
     unit: str | None = None,
+    ignore: str | Sequence[str] = (),
     dayfirst: bool | None = None,
+    yearfirst: bool | None = None,
     timezone: str | None = None,
     decimal: str | None = None,
     skip_rows: Iterable[Any] = (),
@@ -41,60 +47,48 @@ def read_schedule(
     """A Schedule from a table of periods and values, 0 outside them.
 
     `source` is a CSV, TSV or xlsx path, or a DataFrame. `time` and `value` name columns, and may be left out where
-    only one reading is possible. Evenly spaced start times give equal periods; uneven ones need `gaps="zero"`
-    (periods are missing) or `"hold"` (each value lasts until the next row). `repeat` is as for a Schedule.
+    only one reading is possible. `value=1` counts the rows. Evenly spaced start times give equal periods; uneven ones
+    need `gaps="zero"` (periods are missing) or `"hold"` (each lasts until the next row). `repeat` is as for a Schedule.
 
     A table with two readings raises InputError, which names the argument that settles it.
     """
-    for name, given, allowed in (("gaps", gaps, ("zero", "hold")), ("repeats", repeats, ("sum", "mean"))):
-        if given is not None and given not in allowed:
-            raise InputError(f'{name}={given!r} must be "{allowed[0]}" or "{allowed[1]}".')
-    data = loaded(source)
-    time = tuple(time) if isinstance(time, list) else time
-    skip_rows = tuple(skip_rows) if isinstance(skip_rows, Iterable) and not isinstance(skip_rows, str) else skip_rows
-    options = time, value, repeat, gaps, repeats, unit, dayfirst, timezone, decimal, skip_rows, sheet, encoding
+    time, ignore, skip_rows = (tuple(each) if isinstance(each, list) else each for each in (time, ignore, skip_rows))  # type: ignore[assignment]
+    options = Options(
+        unit, decimal, skip_rows, sheet, encoding, time, ignore, dayfirst, yearfirst, timezone, gaps, repeats
+    )
+    data = load(source)
     small = isinstance(data, DataFile) and len(data.content) <= _LARGEST_REMEMBERED
-    return (_remembered if small and is_hashable(options) else _read)(data, *options)
+    return (_remembered if small and pd.api.types.is_hashable((options, value, repeat)) else _read)(
+        data, options, value, repeat
+    )
 
 
-def _read(
-    source: Source | DataFile,
-    time: str | Sequence[str] | None,
-    value: str | None,
-    repeat: Any,
-    gaps: str | None,
-    repeats: str | None,
-    unit: str | None,
-    dayfirst: bool | None,
-    timezone: str | None,
-    decimal: str | None,
-    skip_rows: Iterable[Any],
-    sheet: str | None,
-    encoding: str | None,
-) -> Schedule:
-    table = open_table(source, sheet=sheet, encoding=encoding, decimal=decimal, skip_rows=skip_rows)
-    value = None if value is None else table.find(value, "value")
-    when = choose_time(table, time, taken=value, log=False)
-    if value is None:
-        others = [name for name in table.names if name not in when]
-        numeric = [name for name in others if looks_numeric(table, name)]
-        value = table.only(others if len(others) == 1 else numeric, "the values", "value")
+def _read(source: Source | DataFile, options: Options, value: Any, repeat: Any) -> Schedule:
+    table = open_table(source, options)
+    counts_rows = value == 1 and "1" not in table.names
+    name = None if value is None or counts_rows else table.find(value, "value")
+    if value is None and (grid := _unstacked(table)):
+        table, name = grid, "value"
+    table = _a_row_for_each_day(table)
+    times, used = read_times(table, [name] if name else [], log=False)
+    if name is None and not counts_rows:
+        name = _value_column(table, used + table.find_all(options.ignore, "ignore"), not np.isnan(times.ends).all())
+    if name is None:
+        table.options = table.options._replace(repeats=options.repeats or "sum", gaps=options.gaps or "zero")
+    values = _read_values(table, name) if name else np.ones(len(table.frame))
+    layers = settle(table, used[-1], times, values)
+    if len(layers) > 1 and repeat is True and times.form not in CYCLES:
+        raise InputError(f'{table.name}: for periods that overlap, say how often they repeat, as in repeat="7d".')
 
-    times = read_times(table, when, dayfirst=dayfirst, unit=unit, timezone=timezone)
-    written = times.starts if times.form == NUMBERS else times.as_written[0] if times.as_written else None
-    if written is not None and _may_be_clock_times(written):
-        mend = "Write clock times as 07:00, or give unit= if these count from the model's start."
-        table.refuse(times.starts == times.starts.min(), when[-1], "may be a clock time without its colon", mend)
-    values = read_numbers(table, value)
-    table.refuse(~np.isfinite(values), value, "is not a number")
-    table.refuse(values < 0, value, "is negative")
-    periods = settle(table, when[-1], times, values, gaps, repeats)
-
-    ends = None if periods.ends is None else times.moments(periods.ends)
-    values = whole_if_so(periods.values)
-    if value_unit := unit_of_lengths(table, value, must_say_time=True):  # "staff hours" are an amount
-        values = as_lengths(table, value, values, value_unit).to_pytimedelta()
-    return Schedule.periods(times.moments(periods.starts), ends, values, repeat)  # type: ignore[arg-type]
+    schedules, header = [], name and table.header(name)
+    for starts, ends, values in layers:
+        column = pd.Series(whole_if_so(values), name=header)  # `check()` holds the name against the use
+        if name and header and (unit := unit_of_lengths(header, table.names, must_say_time=True)):
+            column = as_lengths(table, name, values, unit).to_pytimedelta()
+        cycle = CYCLES.get(times.form, np.inf)
+        ends = None if ends is None else times.moments(np.fmod(ends, cycle))
+        schedules.append(Schedule.periods(times.moments(np.fmod(starts, cycle)), ends, column, repeat))
+    return sum(schedules[1:], schedules[0])
 
 
 # An experiment builds its model again and again. The key holds the file's bytes, so an edited file is read anew, and
@@ -102,7 +96,65 @@ def _read(
 _remembered = lru_cache(maxsize=64, typed=True)(_read)
 
 
-def _may_be_clock_times(starts: np.ndarray) -> bool:
-    """Whether numbers look like 0700, 0730 and 0800 after a spreadsheet has dropped their zeros."""
-    on_the_quarter = np.isin(starts % 100, (0, 15, 30, 45)).all()
-    return bool(400 <= starts.min() <= starts.max() <= 2400 and on_the_quarter and (starts % 15).any())
+def _value_column(table: Table, used: list[str], has_ends: bool) -> str | None:
+    """The column of values. None for a roster that has a row for each person, and so no such column."""
+    others = [name for name in table.names if name not in used]
+    numeric = [name for name in others if looks_numeric(table, name)]
+    if has_ends and not any(re.match(r"[-+.]?\d", text) for name in others for text in table.sample(name)):
+        return None
+    if (has_ends and len(numeric) == 1 and not _NOT_STAFF.isdisjoint(words(numeric[0])[-1:])) or (
+        has_ends and not numeric and len(others) > 1
+    ):
+        mend = f"Give value=1 if each row is one person, or name the column, as in value={(numeric or others)[0]!r}."
+        raise InputError(f"{table.name}: it is not clear which of {others} holds the values, if any does. {mend}")
+    return table.only(others if len(others) == 1 else numeric, "the values", "value")
+
+
+def _read_values(table: Table, name: str) -> np.ndarray:
+    values = read_numbers(table, name)
+    if np.isnan(values).any():
+        missing = is_missing(table, name)
+        mend = 'Fill it in, or give gaps="zero" if it is 0.'
+        table.refuse(missing & (table.options.gaps != "zero"), name, "is not a number", mend)
+        values = np.where(missing, 0, values)
+    table.refuse(~np.isfinite(values), name, "is not a number")
+    table.refuse(values < 0, name, "is negative")
+    return values
+
+
+def _unstacked(table: Table) -> Table | None:
+    """A grid of days by times, whichever run across the top, as a table with a row for each cell."""
+    across = [name for name in table.names if is_data(name)]
+    down = [name for name in table.names if name not in across and not TOTAL.match(name)]
+    if len(across) < 2 or not down:
+        return None
+    days_across = all(map(is_day, across))
+    if not days_across and not all(map(is_day, table.sample(down[0]))):
+        return None
+    if odd := [
+        name
+        for name in down[1:]
+        if looks_numeric(table, name) and name not in table.find_all(table.options.ignore, "ignore")
+    ]:
+        mend = f"Name it as the others are named, or give ignore={odd}."
+        raise InputError(f"{table.name}: the column {odd[0]!r} has no place in a grid of days by times. {mend}")
+    top, rows = "day (top row)" if days_across else "hour (top row)", np.tile(np.arange(len(table.frame)), len(across))
+    values = np.concatenate([_read_values(table, name) for name in across])
+    frame = table.frame[down].iloc[rows].assign(**{top: np.repeat(across, len(table.frame)), "value": values})
+    time = (top, *_times_down(table, down)) if days_across else (down[0], top)
+    return Table(table.name, frame, table.options._replace(time=time, ignore=down))
+
+
+def _times_down(table: Table, down: list[str]) -> list[str]:
+    return table.find_all(table.options.time, "time") or [
+        name for name in down if any(map(is_data, table.sample(name)))
+    ]
+
+
+def _a_row_for_each_day(table: Table) -> Table:
+    """The table with a row for each day of one such as "Mon-Fri"."""
+    for name in table.names:
+        if any(len(on_each_day(text)) > 1 for text in table.sample(name) if text[0].isalpha()):
+            frame = table.frame.assign(**{name: table[name].map(on_each_day)}).explode(name)
+            return replace(table, frame=frame.astype({name: "str"}))
+    return table

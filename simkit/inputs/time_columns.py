@@ -4,125 +4,161 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
 from math import isnan
 
-from simkit.clock.notation import SECONDS_IN, weekday_number
-from simkit.errors import InputError
+import pandas as pd
+
+from simkit.clock.notation import DASH, SECONDS_IN, weekdays_in
+from simkit.inputs import dates
 from simkit.inputs.cells import words
-from simkit.inputs.dates import split_stamp
-from simkit.inputs.labels import DASH, read_label
-from simkit.inputs.numbers import looks_like_lengths, looks_numeric
+from simkit.inputs.labels import read_label
+from simkit.inputs.numbers import clock_format, looks_like_lengths, looks_numeric, read_numbers
 from simkit.inputs.table import Table
 
-STAMP, DATE, WEEKDAY, CLOCK, RANGE, LENGTH, NUMBER, OTHER = (
-    "stamp",
-    "date",
-    "weekday",
-    "clock",
-    "range",
-    "length",
-    "number",
-    "other",
-)
-NUMBER_RANGE = rf"(\d+(?:\.\d+)?){DASH}(\d+(?:\.\d+)?)"
-_STARTS, _ENDS = {"start", "from", "begin"}, {"end", "to", "until", "finish"}
-_TIME_WORDS = {
-    "time",
-    "t",
-    "timestamp",
-    "datetime",
-    "date",
-    "period",
-    "at",
-    "of",
-    "in",
-    "elapsed",
-    *_STARTS,
-    *SECONDS_IN,
-}
+# What a column holds.
+STAMP, DATE, WEEKDAY, DAY_NUMBER = "stamp", "date", "weekday", "day number"
+CLOCK, RANGE, LENGTH, NUMBER, OTHER = "clock", "range", "length", "number", "other"
+DAYS = (DATE, WEEKDAY, DAY_NUMBER)
+NUMBER_RANGE = rf"([0-9]+(?:\.[0-9]+)?){DASH}([0-9]+(?:\.[0-9]+)?)"
+_STARTS, _ENDS = {"start", "from", "begin", "in", "on"}, {"end", "to", "until", "finish", "out", "off"}
+_TIME_WORDS = {"time", "t", "timestamp", "datetime", "date", "period", "at", "of", "elapsed", "mm", "ss", "hhmm"}
+_TIME_WORDS |= _STARTS | set(SECONDS_IN)
+_FILLERS = {"of", "the", "no", "nr", "number", "sim", "run", "study", "call", "visit", *_STARTS}
+_PARTS = {part: part for part in ("year", "month", "week", "day", "hour", "minute", "second")}
+_PARTS |= {"yr": "year", "day month": "day", "day week": "week", "weekday": "week", "dow": "week"}
+_PARTS |= dict.fromkeys(["hr", "hour day", "hr day", "arrival hour day"], "hour") | {"arrival day": "day"}
 
 
-def kind_of(table: Table, name: str) -> str:
+def part_named(name: str) -> str | None:
+    """The part of a date or time that a header such as `Year`, `day no.` or `hour of day` names."""
+    return _PARTS.get(" ".join(word for word in words(name) if word not in _FILLERS))
+
+
+def content_of(table: Table, name: str) -> str:
     """What most of a column's first cells are."""
-    sample = table.sample(name)
-    if table[name].dtype.kind == "m":
-        return LENGTH
+    sample, cells = table.sample(name), table[name]
+    if cells.dtype.kind in "Mm":
+        return LENGTH if cells.dtype.kind == "m" else DATE if (cells == cells.dt.normalize()).all() else STAMP
     if looks_numeric(table, name):
-        return CLOCK if _is_padded_clock(table, name, sample) else NUMBER
-    kinds = Counter(map(_kind_of_cell, sample))
-    if kinds[STAMP]:
-        kinds[STAMP] += kinds.pop(DATE, 0)
-    elif kinds[DATE] and table[name].dtype.kind == "M" and (table[name] != table[name].dt.normalize()).any():
-        return STAMP
-    if kinds[CLOCK]:
-        kinds[CLOCK] += kinds.pop(RANGE, 0)
-    kind = max(kinds, key=lambda each: (kinds[each], each != OTHER), default=OTHER) if sample else OTHER
-    return LENGTH if kind == OTHER and looks_like_lengths(table, name) else kind
+        if {"date", "day"} & set(words(name)) and all(re.fullmatch(dates.COMPACT, text) for text in sample):
+            return DATE
+        return CLOCK if _is_padded_clock(cells, sample) else NUMBER
+    found = Counter(map(_content_of_cell, sample))
+    if found[STAMP] or (found[DATE] and cells.str.contains(r":0*[1-9]|[1-9]0?:").any()):
+        found[STAMP] += found.pop(DATE, 0)
+    if found[CLOCK]:
+        found[CLOCK] += found.pop(RANGE, 0)
+    content = max(found, key=lambda each: (found[each], each != OTHER)) if sample else OTHER
+    counts_on = clock_format(table, name) == "mm:ss" or "elapsed" in words(name) or "since start" in name.lower()
+    if (content == OTHER or counts_on) and looks_like_lengths(table, name):
+        return LENGTH if counts_on or ":" not in sample[0] else CLOCK
+    return content
 
 
-def _kind_of_cell(text: str) -> str:
-    if stamp := split_stamp(text):
-        return STAMP if stamp[1].strip("0:") else DATE
-    if weekday_number(text) is not None:
-        return WEEKDAY
+def _content_of_cell(text: str) -> str:
+    if stamp := re.match(dates.STAMP, " ".join(text.split())):
+        return STAMP if (stamp["time"] or "").strip("0:") else DATE
+    if weekdays_in(text) or re.fullmatch(r"(?i)day\s*\d+", text):
+        return WEEKDAY if weekdays_in(text) else DAY_NUMBER
     if re.fullmatch(NUMBER_RANGE, text) and not re.fullmatch(rf"\d\d\.?\d\d{DASH}\d\d\.?\d\d|0\d.*", text):
         return RANGE
-    if isnan(read_label(text).start):
-        return RANGE if re.fullmatch(NUMBER_RANGE, text) else OTHER
-    return CLOCK
+    return CLOCK if not isnan(read_label(text).start) else RANGE if re.fullmatch(NUMBER_RANGE, text) else OTHER
 
 
-def _is_padded_clock(table: Table, name: str, sample: list[str]) -> bool:
+def _is_padded_clock(cells: pd.Series, sample: list[str]) -> bool:
     """Whether the numbers are times such as 0730 or 7.30."""
     padded = any(re.fullmatch(r"0\d\.?\d\d", text) for text in sample)
     halves = {".00", ".30"} <= {text[-3:] for text in sample if text[0] != "0"} <= {".00", ".15", ".30", ".45"}
-    if table[name].dtype.kind in "iuf" or not (padded or halves):
-        return False
-    return bool(table[name].str.fullmatch(r"(([01]\d|2[0-4])\.?|\d\.)[0-5]\d").mean() > 0.9)
+    return (
+        cells.dtype == "str"
+        and (padded or halves)
+        and cells.str.fullmatch(r"(([01]\d|2[0-4])\.?|\d\.)[0-5]\d").mean() > 0.9
+    )
 
 
-def names_hours(name: str) -> bool:
-    """Whether a header says that its numbers are hours of the day."""
-    return bool({"hour", "hr"} & set(words(name))) and set(words(name)) <= {"hour", "hr", "of", "the", "day", *_STARTS}
+def choose_time(table: Table, found: dict[str, str], *, log: bool) -> tuple[list[str], list[str]]:
+    """The columns of the day, if any, and those of the start and any end. In a `log` a row is a moment.
+
+    `found` has the content of each column that may say when. A day may be in three columns, and a start in several.
+    """
+    named = table.find_all(table.options.time, "time")
+    days = _day_columns({name: found[name] for name in named or found})
+    if named and days and len(days) in (1, 3) and len(named) > 1:
+        return days, [name for name in named if name not in days]
+    days, numbers = _day_columns(found), [name for name in found if found[name] == NUMBER]
+    parts = {part_named(name): name for name in numbers}
+    hours = [parts[part] for part in ("hour", "minute", "second") if part in parts and "hour" in parts]
+    if hours and not (read_numbers(table, hours[0]) <= 24).mean() > 0.5:
+        hours = []  # they count on from the start
+    if not named:
+        return _infer(table, found, days, hours if log or len(numbers) > len(hours) + len(days[1:]) else [], log)
+    # A time of day that was named alone still falls on its day.
+    if table.options.repeats is None and (found[named[0]] == CLOCK or named[0] in hours) and _are_the_day(days):
+        return days if any(varies(table, name) for name in days) else [], named
+    return [], named
 
 
-def choose_time(table: Table, time: str | Sequence[str] | None, *, taken: str | None = None, log: bool) -> list[str]:
-    """The columns that say when: those named, or else the only reading. In a `log` a row is a moment, not a period."""
-    if time is not None:
-        wanted = list(time) if isinstance(time, list | tuple) else [time]
-        if not 1 <= len(wanted) <= 3:
-            raise InputError(f'time={time!r} must name a column, or a date and an hour, as in time=["date", "hour"].')
-        return [table.find(name, "time") for name in wanted]
-    kinds = {name: kind_of(table, name) for name in table.names if name != taken}
+def varies(table: Table, name: str) -> bool:
+    return table[name][table[name] != ""].nunique() > 1
 
-    def of(*wanted: str) -> list[str]:
-        return [name for name, kind in kinds.items() if kind in wanted]
 
-    days = of(DATE) or of(WEEKDAY)
-    time_words = _TIME_WORDS | ({"arrival", "arrived", "arrivals"} if log else set())
-    named = [name for name in of(NUMBER, LENGTH, RANGE) if words(name) and set(words(name)) <= time_words]
-    times = of(STAMP, CLOCK) or of(RANGE)
-    if log and not days:
-        times = list(dict.fromkeys(times + named))
-    if not times and days and (log or taken or len(of(NUMBER)) > 1):
-        times = [name for name in named if names_hours(name)]
-    if not times and days:
-        rivals = [name for name in named if log or "time" in words(name)]
-        return [table.only(days + rivals, "the times", "time")]
-    if log and days and not of(STAMP) and not re.search("dat|day|^column", days[0].lower()):
-        table.only(times + days, "the times", "time")  # a date of birth, say, is not the day of the arrival
-    times = times or named or of(NUMBER, LENGTH)
-    if not log and (
-        span := _start_and_end([name for name in kinds if kinds[name] == kinds[times[0]]] if times else [])
-    ):
-        chosen = span
-    else:
-        plain = [name for name in times if words(name) in (["time"], ["timestamp"])]
-        chosen = [table.only(plain if len(plain) == 1 else times, "the times", "time")]
-    return [table.only(days, "the days", "time"), *chosen] if days and kinds[chosen[0]] != STAMP else chosen
+def _day_columns(found: dict[str, str]) -> list[str]:
+    """The columns of dates; or else the year, month and day; or else the numbers of the days, or the weekdays."""
+    parts = {part_named(name): name for name in found if found[name] in (NUMBER, OTHER)}
+    if "day" in parts and found[parts["day"]] == NUMBER:
+        wanted = ("year", "month", "day") if {"year", "month"} <= set(parts) else ("day",)
+        return _holding(found, DATE) or [parts[part] for part in wanted]
+    return _holding(found, DATE) or _holding(found, DAY_NUMBER) or _holding(found, WEEKDAY)
+
+
+def _holding(found: dict[str, str], *contents: str) -> list[str]:
+    return [name for name in found if found[name] in contents]
+
+
+def _are_the_day(days: list[str]) -> bool:
+    """Whether these columns are one day, and by their name the row's own. A date of birth, say, is not."""
+    if len(days) != 1:
+        return list(map(part_named, days)) == ["year", "month", "day"]
+    return bool(re.search("dat|day|^column", name := days[0].lower())) and not re.search(
+        "birth|due|book|upd|exp|ref", name
+    )
+
+
+def _infer(
+    table: Table, found: dict[str, str], days: list[str], hours: list[str], log: bool
+) -> tuple[list[str], list[str]]:
+    """The only reading. Raises InputError where there are two."""
+    allowed = _TIME_WORDS | ({"arrival", "arrived", "arrivals"} if log else set())
+    named = [name for name in _holding(found, NUMBER, LENGTH, RANGE) if set() < set(words(name)) <= allowed]
+    times = _holding(found, STAMP, CLOCK) or _holding(found, RANGE)
+    if len(days) > 1 and not _are_the_day(days) and not _holding(found, STAMP):
+        table.only(days, "the days", "time")
+    if hours and not times:
+        return days, hours
+    if days and not times and (len(days) > 1 or found[days[0]] != NUMBER):
+        rivals = [name for name in named if name not in days and (log or "time" in words(name))]
+        if not (len(rivals) == 1 and found[days[0]] == DATE and _are_the_day(days)):
+            table.only(days[:1] + rivals, "the times", "time")
+        return days, rivals
+    times = list(dict.fromkeys(times + named)) if log and not days else times or named
+    times = times or _unnamed(table, _holding(found, NUMBER, LENGTH), log)
+    chosen = [] if log or not times else _start_and_end(_holding(found, found[times[0]]))
+    plain = [name for name in times if words(name) in (["time"], ["timestamp"])]
+    chosen = chosen or [table.only(plain if len(plain) == 1 else times, "the times", "time")]
+    return days if found[chosen[0]] in (CLOCK, RANGE) and (not log or _are_the_day(days)) else [], chosen
+
+
+def _unnamed(table: Table, numeric: list[str], log: bool) -> list[str]:
+    """The columns of numbers, if any of them could be times though its name does not say so: they would be in order."""
+    for name in numeric:
+        numbers = pd.Series(read_numbers(table, name)).dropna()
+        in_order = (numbers.is_monotonic_increasing or numbers.is_monotonic_decreasing) and (log or numbers.is_unique)
+        if name.startswith("column ") or (in_order and "id" not in words(name)):
+            return sorted(numeric, key=lambda each: each != name)
+    return []
 
 
 def _start_and_end(names: list[str]) -> list[str]:
     starts, ends = ([name for name in names if marks & set(words(name))] for marks in (_STARTS, _ENDS))
-    return starts + ends if len(starts) == len(ends) == 1 and starts != ends else []
+    starts = [name for name in starts if name not in ends]
+    return starts + ends if len(starts) == len(ends) == 1 else []

@@ -15,6 +15,8 @@ Kind = Literal["time", "patience", "number", "count", "any"]
 
 
 def _time(value: Any, clock: Clock) -> float:
+    if value is None:
+        raise ModelError("None is not a length of time. If it is an empty cell, fill that in, or leave out its row.")
     return clock.length(plain(value))
 
 

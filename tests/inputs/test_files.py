@@ -77,12 +77,17 @@ def test_a_table_in_random_ordinary_forms_reads_back(write, workbook, blocks, se
     assert blocks(sk.read_schedule(path), "2024-03-18", 1440, "min") == expected
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("encoding", ["cp1252", "mac-roman"])
 def test_other_encodings_must_be_named(write, encoding):
     path = write(CLEAN.replace("rate", "Stra\u00dfe"), encoding=encoding)
     with pytest.raises(sk.InputError, match=r"not UTF-8.*encoding="):
         sk.read_schedule(path)
     assert sk.read_schedule(path, value="stra\u00dfe", encoding=encoding) == sk.read_schedule(write(CLEAN, "clean.csv"))
+
+
+def test_unicode_text_needs_no_option(write):
+    path = write(CLEAN.replace(",", "\t"), "table.txt", "utf-16")
+    assert sk.read_schedule(path) == sk.read_schedule(write(CLEAN))
 
 
 def test_workbooks(write, workbook, blocks):

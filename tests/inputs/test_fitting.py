@@ -32,6 +32,15 @@ def test_each_family_is_recovered_from_its_own_draws(value, decimals):
     assert eval(str(fit).splitlines()[2]) == fit.best
 
 
+@pytest.mark.filterwarnings("ignore:No built-in")
+def test_about_one_true_sample_in_twenty_fails_the_test():
+    generator, failures = np.random.default_rng(1), 0
+    for value in FAMILIES[:4] + FAMILIES[5:]:
+        for _ in range(15):
+            failures += not sk.fit(value.sampler(Clock())(generator, 40)).table.loc[type(value).__name__, "fits"]
+    assert 2 <= failures <= 10  # of 105, which a test at 5% gives 95 times in 100
+
+
 def test_zeros_from_rounding_leave_the_family_alone():
     sample = draws(sk.Exponential(mean=5)).round()
     assert (sample == 0).mean() > 0.08
@@ -71,10 +80,10 @@ def test_lengths_give_a_value_for_any_unit(write):
 
 
 def test_rows_of_no_use_are_named(write):
-    with pytest.raises(sk.InputError, match=r"row 1,.*rows 3, 4, 5.*skip_rows=\[1, 3, 4, 5\]"):
+    with pytest.raises(sk.InputError, match=r"row 1,.*rows 4, 5.*skip_rows=\[1, 4, 5\]"):
         sk.fit([1, -2, 3, None, "slow", np.inf, 4, 5, 6])
     with pytest.raises(sk.InputError, match="row 3, column 'took'"):
-        sk.fit(write("n,took\n1,5\n2,\n3,4\n"), "took")
+        sk.fit(write("n,took\n1,5\n2,slow\n3,4\n"), "took")
     with pytest.raises(sk.InputError, match=r"row 8.*total"):
         sk.fit(write("took\n1\n2\n3\n4\n5\n6\n21\n"))
     with pytest.raises(sk.InputError, match="no rows"):

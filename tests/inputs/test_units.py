@@ -189,6 +189,11 @@ def test_a_fit_has_the_unit_of_its_header(write):
     assert sk.fit(path).best.expected(Clock("min")) == pytest.approx(sum(seconds) / 20 / 60, rel=0.02)
     in_minutes = pd.read_csv(path)["service_s"] / 60
     assert sk.fit(in_minutes).best.expected(Clock("min")) == pytest.approx(sum(seconds) / 20 / 60, rel=0.02)
+    assert sk.fit(pd.read_csv(path), "service_s").best == sk.fit(path).best
+    model = sk.Model("Desk", duration=60)
+    model.connect(sk.Arrivals("In", times=[0]), sk.Process("Desk", time=sk.fit(in_minutes).best), sk.Exit("Out"))
+    with pytest.raises(sk.ModelError, match="'service_s' is in s by its name"):
+        model.check()
     assert sk.fit(path, unit="min").best.expected(Clock("min")) == pytest.approx(sum(seconds) / 20, rel=0.02)
 
 
