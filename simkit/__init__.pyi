@@ -24,7 +24,10 @@ from .errors import InputError as InputError
 from .errors import ModelError as ModelError
 from .errors import RunError as RunError
 from .errors import SimkitError as SimkitError
+from .experiments import Cost as Cost
 from .experiments import Experiment as Experiment
+from .experiments import Goal as Goal
+from .experiments import Measure as Measure
 from .experiments import Sizing as Sizing
 from .experiments import Warmup as Warmup
 from .experiments import experiment as experiment

@@ -112,6 +112,8 @@ class Blueprint:
     stocks: tuple[StockPart, ...] = ()
     homes: tuple[str | int | None, ...] = ()
     """For each resource, the location at which its units start; None for one that does not travel."""
+    breaks: tuple[tuple[str, str, float, float, float], ...] = ()
+    """The paid breaks of Shifts, each name's in order: "component" or "resource", name, start, end, places resting."""
 
     @property
     def outside(self) -> int:

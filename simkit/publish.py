@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import dataclasses
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from simkit.analysis import Result
 from simkit.errors import ModelError, RunError
-from simkit.experiments import Experiment, experiment
-from simkit.experiments.running import locate
+from simkit.experiments import Experiment, Goal, experiment
+from simkit.experiments.runner import locate
+from simkit.experiments.running import Measures
 from simkit.model import Model
 from simkit.reporting import defaults
 from simkit.reporting.report.folder import replacing
@@ -33,6 +34,8 @@ def report(
     every: Any = None,
     by: Any = None,
     within: Any = None,
+    measures: Measures | None = None,
+    goals: Goal | Sequence[Goal] | None = None,
     jobs: int | None = None,
     client: Any = None,
     parameters: Mapping[Any, Mapping[str, Any]] | None = None,
@@ -43,11 +46,13 @@ def report(
 
     A Model, or {label: Model} whose first is the base, is run `replications` times (30) from `seed` (0).
     `every` is by default a round interval, and `by` the attributes that have few values; `by=[]` splits nothing.
-    `within` is a target wait. `parameters`, as {label: {name: value}}, and `description` are shown on the page.
+    `within` is a target wait. `measures` and `goals` are as for `sk.experiment`.
+    `parameters`, as {label: {name: value}}, and `description` are shown on the page.
     """
     from simkit.reporting.report import page
 
     running: dict[str, Any] = {"replications": replications, "seed": seed, "jobs": jobs, "client": client}
+    running |= {"measures": measures, "goals": goals}
     _check(source, running, parameters)
     by = None if by is None else split_names(by)
     directory = Path(directory).expanduser()
@@ -61,7 +66,7 @@ def report(
             every = defaults.interval(sample.blueprint, sample.end) if every is None else every
             by = _in_every_model(defaults.split(sample), source) if by is None else by
         measured: Any = source
-        if isinstance(source, Model) and replications == 1:
+        if isinstance(source, Model) and replications == 1 and not (measures or goals):
             measured = sample
         elif isinstance(source, Model | Mapping):
             running |= {"replications": REPLICATIONS if replications is None else replications, "seed": seed or 0}

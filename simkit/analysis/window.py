@@ -48,7 +48,9 @@ class Window:
         start = min(warmup, end)
         if every is None:
             return cls(np.array([start, end], dtype=float), history, end >= warmup)
-        if isinstance(every, str) and every == "month":
+        if isinstance(every, np.ndarray):  # the rising edges themselves
+            inner = every
+        elif isinstance(every, str) and every == "month":
             inner = clock.month_starts(end)
             refuse_if_too_many(len(inner) * names, f"every={every!r}", "Use a longer interval")
         else:

@@ -14,6 +14,8 @@ from typing import Any
 
 from simkit.cli.settings import typed
 from simkit.errors import InputError, ModelError
+from simkit.experiments.goal import Goal, as_goals, targets_of
+from simkit.experiments.measure import Measure, as_measures
 from simkit.experiments.payload import own_modules
 from simkit.limits import limits
 from simkit.model import Model
@@ -40,6 +42,8 @@ class ModelFile:
         self.scenarios: dict[str, Scenario] = {}
         """Checked models by label. The first is the base."""
         self.options: dict[str, Any] = {}
+        self.measures: dict[str, Measure] = {}
+        self.goals: list[Goal] = []
         self.description = ""
         self.building: str | None = None
         """The scenario that is being built, unless that is the base."""
@@ -83,6 +87,8 @@ class ModelFile:
             raise ModelError(f"{self.path} has no function build. Add `def build():`, which returns the sk.Model.")
         self.description = inspect.cleandoc(module.__doc__ or build.__doc__ or "")
         self.options = self._checked_options(getattr(module, "REPORT", {}))
+        self.measures = as_measures(getattr(module, "MEASURES", None), "MEASURES")
+        self.goals = as_goals(getattr(module, "GOALS", None), "GOALS")
         signature = inspect.signature(build)
         self._require_parameters(signature, settings, "--set")
         given = {name: typed(name, text, signature.parameters.get(name)) for name, text in settings.items()}
@@ -93,6 +99,8 @@ class ModelFile:
             arguments = changes[label] | given if label == base else given | changes[label]
             self.scenarios[label] = self._built(build, signature, arguments)
         self.building = None
+        if len(self.scenarios) == len(changes):  # a name may be in one of the others alone
+            targets_of(self.goals, self.measures, [each.model.blueprint for each in self.scenarios.values()])
 
     def _run_source(self) -> ModuleType:
         if self.path.is_dir():

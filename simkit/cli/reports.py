@@ -58,6 +58,8 @@ def write_report(file: ModelFile, out: Path, **options: Any) -> Path:
         out / file.path.stem,
         parameters={label: each.parameters for label, each in file.scenarios.items()},
         description=file.description,
+        measures=file.measures,
+        goals=file.goals,
         **options,
     )
     with suppress(ValueError, OSError):  # on Windows there is no way from one drive to another

@@ -1,5 +1,8 @@
 """Many replications of one or more models: confidence intervals, comparisons and sizing."""
 
+from simkit.experiments.cost import Cost as Cost
+from simkit.experiments.goal import Goal as Goal
+from simkit.experiments.measure import Measure as Measure
 from simkit.experiments.outcome import Experiment as Experiment
 from simkit.experiments.outcome import load as load
 from simkit.experiments.pools import connect as connect

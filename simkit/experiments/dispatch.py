@@ -8,6 +8,7 @@ import time
 import warnings
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -18,37 +19,37 @@ from simkit.experiments.pools import ClusterPool, LocalPool, Workers
 
 TASK_SECONDS = 0.25
 """Long enough to hide the cost of sending a task, and short enough that an interruption loses little."""
-START_SECONDS, WARM_START_SECONDS = 1.2, 0.2
+START_SECONDS, WARM_START_SECONDS = 1.2, 0.1
 """What it costs to start local workers, and to give a job to those that are still there."""
 
 
 class Dispatcher:
-    """Runs the replications of one job, and hands each batch to `receive`, which raises to stop the work."""
+    """Runs the replications of one job after another, on workers that stay from each to the next."""
 
-    def __init__(self, job: Job, receive: Callable[[Batch], None], jobs: int | None, client: Any) -> None:
-        self._job = job
-        self._receive = receive
+    def __init__(self, jobs: int | None, client: Any) -> None:
         self._jobs = jobs
         self._client = client
         self._seconds = 0.0
         self._finished = 0
+        self._packed: Payload | None = None
 
-    def run(self, units: list[Unit]) -> None:
-        """Return when all are done. Whatever is raised, no task is left running on this machine."""
+    def run(self, job: Job, units: list[Unit], receive: Callable[[Batch], None]) -> None:
+        """Hand each batch to `receive`, which raises to stop the work. Whatever is raised, no local task runs on."""
+        self._job, self._receive, self._packed = job, receive, None
         waiting = deque(units)
-        if self._client is not None:
+        if waiting and self._client is not None:
             self._share_out(waiting, ClusterPool(self._payload, self._client))
-            return
         while waiting and (size := self._workers_for(len(waiting))) == 1:
-            self._take(self._job.run([waiting.popleft() for _ in range(self._task_size(len(waiting), 1))]))
+            self._take(job.run([waiting.popleft() for _ in range(self._task_size(len(waiting), 1))]))
         if waiting:
             pool = LocalPool(self._payload, size)
             self._share_out(waiting, pool)
             pool.release()
 
-    @cached_property
+    @property
     def _payload(self) -> Payload:
-        return pack(self._job)
+        self._packed = self._packed or pack(self._job)
+        return self._packed
 
     @cached_property
     def _cores(self) -> int:
@@ -56,22 +57,24 @@ class Dispatcher:
 
         return 1 if multiprocessing.current_process().daemon else cpu_count()
 
-    @cached_property
     def _can_travel(self) -> bool:
-        try:
-            return not self._payload.has_generators
-        except ModelError:
-            return False
+        with suppress(ModelError):
+            if not self._payload.has_generators:
+                return True
+        self._jobs = 1
+        return False
 
     def _workers_for(self, remaining: int) -> int:
         """As many as were asked for; by default 1, until the pace so far shows that more would save time."""
         if self._jobs is not None:
             return self._cores if self._jobs == -1 else self._jobs
-        if self._seconds < WARM_START_SECONDS or (ahead := self._pace * remaining) < START_SECONDS:
+        if self._seconds < 2 * WARM_START_SECONDS or not self._finished:  # the first replications are slow
             return 1
         size = min(self._cores, remaining)
-        cost = WARM_START_SECONDS if LocalPool.is_warm(size) else START_SECONDS
-        return size if ahead - ahead / size > cost and self._can_travel else 1
+        saved = self._pace * (remaining - remaining / size)
+        # Work that has gone on for long, as a search does, is likely to go on for longer than this job.
+        starts = not LocalPool.is_warm(size) and self._seconds < 3 * START_SECONDS
+        return size if saved > (START_SECONDS if starts else WARM_START_SECONDS) and self._can_travel() else 1
 
     @property
     def _pace(self) -> float:

@@ -25,7 +25,11 @@ def describe(experiment: Experiment) -> str:
     text = ("" if min(counts) == max(counts) else f"{min(counts):,} to ") + counted(max(counts), "replication")
     text += f" of {experiment.scenarios[0]}" if len(counts) == 1 else f" of each of {len(counts)} scenarios"
     text += f", seed {experiment.seed}. Times are in {experiment.blueprint.clock.unit}. "
-    text += "Means ± half their 95% confidence interval." if max(counts) > 1 else "One replication gives no interval."
+    text += (
+        "After ± is the reach of the 95% confidence interval."
+        if max(counts) > 1
+        else "One replication gives no interval."
+    )
     if not experiment.complete:
         text += " The experiment was cut short."
     if experiment.precision_met is False:
@@ -43,7 +47,7 @@ def headlines(experiment: Experiment) -> pd.DataFrame:
             # The user's own measures are about the whole run.
             key, column = ((of, row.name), row.measure) if of != "custom" else (("system", "System"), f"{row.name} ")
             fewer = f" (n={row.n})" if row.n < len(experiment.samples[row.scenario].replications) else ""
-            text = plus_minus(row.mean, row.high - row.mean) + fewer
+            text = plus_minus(row.mean, max(row.high - row.mean, row.mean - row.low)) + fewer
             cells.setdefault(key, {}).setdefault(row.scenario, {})[column] = text
     index = [(name, scenario) for (_, name), each in cells.items() for scenario in each]
     rows = [row for each in cells.values() for row in each.values()]

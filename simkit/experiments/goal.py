@@ -1,183 +1,151 @@
-"""A service goal, and whether one scenario meets it without being flattered."""
+"""Goals: a bound on a Measure, and what each replication must tell for it to be judged without flattery."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+import dataclasses
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from simkit.analysis import Result
-from simkit.analysis.table import TIMES
+from simkit.analysis import Result, Table
+from simkit.analysis.measures import OF_STAYS, TIMES
+from simkit.blueprint import Blueprint
+from simkit.clock.notation import is_number
 from simkit.errors import ModelError
-from simkit.experiments.confidence import estimate
-from simkit.experiments.sample import OVERALL, Sample, View
-
-Overdue = dict[tuple[tuple[Any, ...], int], float]
-"""By class and interval, the measure once those who are still waiting, and are already late, count too.
-
-For `share_within`, what to multiply it by instead.
-"""
-
-TOO_CLOSE = "too close to call: more replications may settle it"
-
-_PERCENTILES = {"min_time": 0, "p50_time": 50, "p90_time": 90, "p95_time": 95, "max_time": 100}
-_UNSERVED_ALLOWED = {"p90_time": 0.10, "p95_time": 0.05}
-"""Past this share who give up or are turned away, a percentile says nothing of service. Other times allow half."""
+from simkit.experiments.judging import LATE, UNSERVED, Target
+from simkit.experiments.measure import LENGTHS, Measure
+from simkit.experiments.reading import Reading, refuse_measurements
+from simkit.experiments.sample import View, is_share
+from simkit.experiments.sketch import Bins
+from simkit.values.base import brief
 
 
-class Verdict(NamedTuple):
-    """The estimate that is furthest from the goal, and why the goal is not met, if it is not."""
-
-    mean: float
-    low: float
-    high: float
-    n: int
-    met: bool
-    reason: str
-
-
-@dataclass(frozen=True)
 class Goal:
-    """A bound on one measure of one row. The rest is as for the experiment."""
+    """A bound on a Measure. `measure.at_least(...)` and `measure.at_most(...)` make one."""
 
-    of: str
-    name: str
-    measure: str
-    bound: float
-    at_most: bool
-    level: float
-    every: float | None
-    by: tuple[str, ...]
-    within: float | None
-    when: str
-    unit: str
+    def __init__(
+        self, measure: Measure, bound: Any, *, at_most: bool, every: Any = None, by: Any = None, start: Any = None
+    ) -> None:
+        self.measure, self.bound, self.at_most, self.every, self.start = measure, bound, at_most, every, start
+        self.by = tuple(by) if isinstance(by, list | tuple) else () if by is None else (by,)
+        if not measure.in_tables and (every is not None or self.by or start is not None):
+            raise ModelError(
+                f"{measure.label} has one value for the whole run, so its goal takes no every=, by= or start=."
+            )
+        if measure.measure in LENGTHS and not is_number(bound):
+            return
+        if not (is_number(bound) and math.isfinite(bound)):
+            raise ModelError(f"The goal for {measure.label} must be a number, not {brief(bound)}.")
+        if is_share(measure.measure) and not 0 <= bound <= 1:
+            raise ModelError(
+                f"{measure.measure} is a share, from 0 to 1, so a goal of {bound!r} means nothing: 80% is 0.8."
+            )
 
-    def __str__(self) -> str:
-        subject = self.measure if self.of == "custom" else f"{self.measure} of {self.name}"
-        scope = (" in every interval" if self.every else "") + (" for every class" if self._by_class else "")
-        unit = f" {self.unit}" if self.of != "custom" and self.measure in (*TIMES, "oldest") else ""
-        return f"{subject} at {'most' if self.at_most else 'least'} {self.bound:g}{unit}{scope}"
-
-    @property
-    def _late_after(self) -> float | None:
-        """The length past which a stay counts against the goal. None for a goal that is not about being quick."""
-        if self.of != "custom" and self.measure in TIMES and self.at_most:
-            return self.bound
-        return self.within if self.of != "custom" and self.measure == "share_within" and not self.at_most else None
+    def __repr__(self) -> str:
+        return f"<Goal: {self.measure.label} at {'most' if self.at_most else 'least'} {self.bound}>"
 
     @property
-    def _by_class(self) -> bool:
-        return bool(self.by) and self._late_after is not None
+    def is_about_speed(self) -> bool:
+        """Whether those who are still waiting, or who gave up, would make it look better met than it is."""
+        return self.measure.measure in TIMES if self.at_most else self.measure.measure == "share_within"
 
-    def overdue(self, result: Result) -> Overdue:
-        """Times cover finished stays alone, so a queue that hardly moves would look quick. This sets that right."""
-        if self._late_after is None:
-            return {}
-        whole = result.measure(self.of, self.every, None, self.within, self.when)
-        if not whole["oldest"][whole.keys.index((self.name,)), -1] > self._late_after:
-            return {}
-        stays = result.stays(self.of, list(self.by) or None)
-        stays = stays[stays["name"] == self.name]
-        found = self._with_the_late(stays, (), whole.edges, result.end)
-        if self.by:
-            for labels, own in stays.groupby(list(stays.columns[-len(self.by) :]), dropna=False, sort=False):
-                labels = tuple(None if pd.isna(label) is True else label for label in labels)
-                found |= self._with_the_late(own, labels, whole.edges, result.end)
-        return found
+    def target(self, blueprint: Blueprint, label: str | None = None) -> Target:
+        """The goal as plain data, in the units of a model. `label` is the user's name for its Measure."""
+        clock = blueprint.clock
+        bound = clock.length(self.bound) if self.measure.measure in LENGTHS else float(self.bound)
+        every = self.every if self.every in (None, "month") else clock.length(self.every)
+        start = None if self.start is None else clock.moment(self.start)
+        if start is not None and start >= blueprint.duration:
+            raise ModelError(f"The goal's start={self.start!r} is not before the end of the run. Give an earlier one.")
+        described = self.measure.describe(blueprint, label)
+        written = f"{100 * bound:g}%" if described.unit == "%" else f"{bound:,.10g} {described.unit}".strip()
+        text = f"{described.label} at {'most' if self.at_most else 'least'} {written}"
+        text += "" if every is None else f" in every {self.every}" + f" {clock.unit}" * is_number(self.every)
+        text += f" for each {' and '.join(self.by)}" if self.by else ""
+        text += "" if start is None else f" from {clock.describe(start)}"
+        return Target(text, described, bound, self.at_most, every, self.by, start)
 
-    def _with_the_late(self, stays: pd.DataFrame, labels: tuple[Any, ...], edges: np.ndarray, end: float) -> Overdue:
-        entered, left, counted = (stays[column].to_numpy() for column in ("entered", "left", "counted"))
-        finished = ~np.isnan(left)
-        left = np.where(finished, left, end)
-        times = left - entered
-        late = ~finished & (times > self._late_after)
-        interval = edges[:-1].searchsorted(left if self.when == "left" else entered, side="right") - 1
-        interval[late] = interval[late].clip(min=0)
-        found = {}
-        for at in np.unique(interval[late]).tolist():
-            if self.measure == "share_within":
-                value = finished[(interval == at) & (finished | late)].mean()
+    def read(self, result: Result, target: Target, subject: str) -> dict[View, Reading]:
+        """What one replication has to say of the goal: for everyone together, and by class if the goal is."""
+        if not self.measure.in_tables:
+            return {View(False, False, subject): self.measure.read(result, label=target.measure.label)}
+        if target.start is not None and target.start > result.blueprint.warmup:
+            result = Result(dataclasses.replace(result.blueprint, warmup=target.start), result.log)
+        name, readings = self.measure.measure, {}
+        whole = name in TIMES or name in OF_STAYS
+        for by in dict.fromkeys(((), self.by)):
+            table = self.measure.table(result, target.every, by, "entered", whole=whole, stays=whole)
+            refuse_measurements(by, (key[1:] for key in table.keys))
+            if self.is_about_speed:
+                reading = self._with_the_late(table, target.bound + result.blueprint.clock.resolution(result.end))
             else:
-                known = times[(interval == at) & (counted | late)]
-                value = (
-                    known.mean() if self.measure == "mean_time" else np.percentile(known, _PERCENTILES[self.measure])
-                )
-            found[labels, at] = float(value)
-        return found
+                reading = Reading.of_tables({"custom": table}, (name, "mean_time") if name in TIMES else (name,))
+                if name == "oldest":  # nobody is inside, which is as good as can be
+                    np.nan_to_num(reading.values, copy=False)
+            readings[View(target.every is not None, bool(by), subject)] = reading
+        return readings
 
-    def judge(self, sample: Sample, overdue: list[Overdue]) -> Verdict:
-        """Whether the whole confidence interval meets the goal, in every interval and class."""
-        classes, values = self._series(sample, self.measure)
-        figures = estimate(values, self.level)
-        if not figures.n.any():
-            return Verdict(np.nan, np.nan, np.nan, 0, False, f"{self.measure} has no value in any replication")
-        shortfall = self._shortfall(values)
-        worst = np.unravel_index(np.nanargmax(shortfall), shortfall.shape)
-        mean, low, high, n = (each[worst].item() for each in figures)
-        if shortfall[worst] > 0:
-            missed = mean > self.bound if self.at_most else mean < self.bound
-            reason = "misses the goal" if missed else TOO_CLOSE
-            reason += self._where(sample, classes, worst)
+    def _with_the_late(self, table: Table, bound: float) -> Reading:
+        """A time or a service level in which those who are still waiting, and are already late, count too."""
+        stays, name, shape = table.stays, self.measure.measure, table.values.shape[:2]
+        assert stays is not None
+
+        def total(chosen: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+            return np.bincount(stays.cell[chosen], None if weights is None else weights[chosen], math.prod(shape))
+
+        late = ~stays.finished & (stays.time > bound if name in TIMES else stays.judged)
+        figures, times = {name: np.full(math.prod(shape), np.nan)}, None
+        if name in TIMES:
+            known = stays.counted | late
+            fractions = {
+                "mean_time": (total(known, stays.time), total(known)),
+                UNSERVED: (total(stays.finished & stays.missed), total(stays.finished)),
+            }
+            if name in ("min_time", "max_time"):
+                (np.fmin if name == "min_time" else np.fmax).at(figures[name], stays.cell[known], stays.time[known])
+            elif name != "mean_time":
+                times = Bins.of(stays.cell[known], stays.time[known])
         else:
-            reason = self._flattery(sample, classes, values, overdue)
-        return Verdict(mean, low, high, n, not reason, reason)
+            fractions = {name: (total(stays.hit), total(stays.judged))}
+        figures |= {each: part / np.where(whole > 0, whole, np.nan) for each, (part, whole) in fractions.items()}
+        figures[LATE] = total(late)
+        values = np.stack(list(figures.values()), axis=1).reshape(*shape, len(figures))
+        weights = np.stack([whole for _, whole in fractions.values()], axis=1).reshape(*shape, len(fractions))
+        rows = tuple(("custom", *key) for key in table.keys)
+        return Reading(rows, table.edges, tuple(figures), values, tuple(fractions), weights, times)
 
-    def unserved(self, sample: Sample) -> float:
-        """The share of those who left that gave up or were turned away, where the goal's measure hides them."""
-        if self._late_after is None or self.measure == "share_within":
-            return 0.0
-        left, reneged, lost = (np.nansum(self._series(sample, each)[1][:, 0]) for each in ("left", "reneged", "lost"))
-        return float(max(reneged, lost) / left) if left else 0.0
 
-    def _flattery(self, sample: Sample, classes: list[Any], values: np.ndarray, overdue: list[Overdue]) -> str:
-        """Why a measure that seems to meet the goal cannot be trusted, if it cannot."""
-        if self._late_after is None:
-            missing = int(np.isnan(values[:, 0]).all(axis=1).sum())
-            return f"{self.measure} has no value in {missing} of {len(values)} replications" if missing else ""
-        honest = values.copy()
-        for own, found in zip(honest, overdue, strict=True):
-            for (labels, interval), value in found.items():
-                if labels in classes:
-                    cell = classes.index(labels), interval
-                    own[cell] = np.fmax(own[cell], value) if self.at_most else np.nan_to_num(own[cell]) * value
-        if self.when == "left":
-            # Nobody left in the interval, though somebody had waited too long.
-            oldest = self._series(sample, "oldest")[1]
-            stalled = np.isnan(honest) & (oldest > self._late_after)
-            honest[stalled] = oldest[stalled] if self.at_most else 0
-        shortfall = self._shortfall(honest)
-        worst = np.unravel_index(np.nanargmax(shortfall), shortfall.shape)
-        if shortfall[worst] > 0:
-            return "misses the goal once those still waiting are counted" + self._where(sample, classes, worst)
-        if (unserved := self.unserved(sample)) > _UNSERVED_ALLOWED.get(self.measure, 0.5):
-            return f"looks quick only because {unserved:.0%} give up or are turned away"
-        return ""
+@dataclasses.dataclass(frozen=True)
+class Aimed:
+    """The probe for a Goal."""
 
-    def _shortfall(self, values: np.ndarray) -> np.ndarray:
-        """By how much the worse end of each confidence interval misses. A lone value stands for itself."""
-        mean, low, high, _ = estimate(values, self.level)
-        return np.fmax(high, mean) - self.bound if self.at_most else self.bound - np.fmin(low, mean)
+    goal: Goal
+    label: str | None
+    subject: str
 
-    def _series(self, sample: Sample, measure: str) -> tuple[list[tuple[Any, ...]], np.ndarray]:
-        """The classes, () for all together first, and values by replication, class and interval."""
-        if self.of == "custom":
-            return [()], sample.custom[measure][:, None, None]
-        if (self.of, self.name) not in sample.panels[OVERALL].rows:
-            raise ModelError(f"The model {sample.blueprint.name!r} has no {self.of} called {self.name!r}.")
-        classes, values = [], []
-        for split in (False, True) if self._by_class else (False,):
-            panel = sample.panels[View(self.every is not None, split)]
-            for at, row in enumerate(panel.rows):
-                if row[:2] == (self.of, self.name):
-                    classes.append(row[2:])
-                    values.append(panel.values[:, at, :, panel.measures.index(measure)])
-        return classes, np.stack(values, axis=1)
+    def __call__(self, result: Result) -> dict[View, Reading]:
+        return self.goal.read(result, self.goal.target(result.blueprint, self.label), self.subject)
 
-    def _where(self, sample: Sample, classes: list[Any], cell: tuple[Any, ...]) -> str:
-        places = [f"{name}={label}" for name, label in zip(self.by, classes[cell[0]], strict=False)]
-        if self.every is not None and self.of != "custom":
-            start = sample.panels[View(timed=True, split=False)].edges[cell[1]]
-            places.append(f"from {sample.blueprint.clock.describe(start)}")
-        return f", {', '.join(places)}" if places else ""
+
+def label_of(goal: Goal, measures: Mapping[str, Measure]) -> str | None:
+    """The user's name for a goal's Measure, if it is among the `measures`."""
+    return next((name for name, each in measures.items() if each is goal.measure), None)
+
+
+def targets_of(goals: Sequence[Goal], measures: Mapping[str, Measure], blueprints: Sequence[Blueprint]) -> list[Target]:
+    """The goals as plain data. Refuses a goal or a measure that names what none of the models has."""
+    for measure in (*measures.values(), *(goal.measure for goal in goals)):
+        measure.check(blueprints)
+    return [goal.target(blueprints[0], label_of(goal, measures)) for goal in goals]
+
+
+def as_goals(given: Any, option: str = "goals") -> list[Goal]:
+    """The Goals of a `goals=` option, which may be one or a list."""
+    goals = [] if given is None else list(given) if isinstance(given, Sequence) else [given]
+    if not all(isinstance(each, Goal) for each in goals):
+        raise ModelError(
+            f'{option} is {brief(given)}. It must be a list of goals, such as [sk.Measure("Line").at_most("5min")].'
+        )
+    return goals

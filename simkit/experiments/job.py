@@ -1,19 +1,15 @@
-"""One replication, from the model to the small tables that are kept of it. This is all that a worker runs."""
+"""One replication, from the model to the readings that are kept of it. This is all that a worker runs."""
 
 from __future__ import annotations
 
-import math
 import time
 from collections import deque
-from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
-from numbers import Real
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-
-from simkit.analysis import Result, Table
-from simkit.errors import RunError
+from simkit.analysis import Result
+from simkit.errors import SimkitError
+from simkit.experiments.reading import Probe, Reading
 from simkit.experiments.sample import View
 from simkit.limits import limits
 from simkit.simulation import run
@@ -21,12 +17,11 @@ from simkit.simulation import run
 if TYPE_CHECKING:
     from simkit.model import Model
 
-OF = ("component", "group", "resource", "system")
 _ROWS_AT_ONCE = 15_000
 
 
 class Unit(NamedTuple):
-    """One replication of the scenario at this position."""
+    """One replication of the scenario with this number."""
 
     replication: int
     scenario: int
@@ -37,18 +32,16 @@ class Record(NamedTuple):
 
     unit: Unit
     end: float
-    tables: dict[View, dict[str, Table]]
-    """For each `of`."""
-    custom: list[float]
-    extra: Any
+    readings: dict[View, Reading]
+    problem: str = ""
+    """In a lenient job, why the run could not go on. There are then no readings."""
 
 
 class Failure(NamedTuple):
-    """What stopped a replication. Pickling drops an error's cause, so a worker sends that beside it."""
+    """What stopped a replication."""
 
     unit: Unit
     error: BaseException
-    cause: BaseException | None = None
 
 
 class Batch(NamedTuple):
@@ -61,17 +54,15 @@ class Batch(NamedTuple):
 
 @dataclass(frozen=True)
 class Job:
-    """The models, and what to measure in each replication."""
+    """Some models by their numbers, and what to measure in each replication."""
 
-    models: list[Model]
+    models: dict[int, Model]
     seed: int
-    every: float | None = None
-    by: tuple[str, ...] = ()
-    within: float | None = None
-    when: str = "left"
-    measures: dict[str, Callable[[Result], Any]] = field(default_factory=dict)
-    extra: Callable[[Result], Any] | None = None
-    """Anything more that simkit itself needs from each result."""
+    probes: list[Probe]
+    lenient: bool = False
+    """Whether a run that cannot go on, such as one that deadlocks, is noted in its Record and stops no others."""
+    in_turn: bool = False
+    """Whether each run is measured before the next begins, as the user's functions may read what it left behind."""
     limits: dict[str, int] = field(default_factory=lambda: asdict(limits))
 
     def run(self, units: list[Unit]) -> Batch:
@@ -88,44 +79,24 @@ class Job:
             results = result = None  # type: ignore[assignment]  # or a long log would live through the next run
         return Batch(finished, time.perf_counter() - began, failure)
 
-    def _run_some(self, waiting: deque[Unit]) -> tuple[list[tuple[Unit, Result]], Failure | None]:
-        """One long replication, or a few short ones: taking turns with measuring would keep the caches cold.
-
-        The user's own measures may read what their run left behind, so each follows its run directly.
-        """
-        results: list[tuple[Unit, Result]] = []
+    def _run_some(self, waiting: deque[Unit]) -> tuple[list[tuple[Unit, Result | str]], Failure | None]:
+        """One long replication, or a few short ones: taking turns with measuring would keep the caches cold."""
+        results: list[tuple[Unit, Result | str]] = []
         rows = 0
-        while waiting and rows < _ROWS_AT_ONCE and not (results and self.measures):
+        while waiting and rows < _ROWS_AT_ONCE and not (results and self.in_turn):
             unit = waiting.popleft()
             try:
                 result = run(self.models[unit.scenario], seed=self.seed, replication=unit.replication, progress=False)
             except BaseException as error:
-                return results, Failure(unit, error)
-            results.append((unit, result))
-            rows += len(result.log.time)
+                if not (self.lenient and isinstance(error, SimkitError)):
+                    return results, Failure(unit, error)
+                results.append((unit, str(error)))
+            else:
+                results.append((unit, result))
+                rows += len(result.log.time)
         return results, None
 
-    def _measure(self, unit: Unit, result: Result) -> Record:
-        scopes = [of for of in OF if of != "resource" or result.blueprint.resources]
-        tables = {
-            View(timed=every is not None, split=by is not None): result.measure_each(
-                scopes, every, by, self.within, self.when
-            )
-            for every in dict.fromkeys((None, self.every))
-            for by in ([None, list(self.by)] if self.by else [None])
-        }
-        custom = [_custom(name, function, result) for name, function in self.measures.items()]
-        return Record(unit, result.end, tables, custom, self.extra(result) if self.extra else None)
-
-
-def _custom(name: str, function: Callable[[Result], Any], result: Result) -> float:
-    try:
-        value = function(result)
-    except Exception as error:
-        raise RunError(f"Your measure {name!r} raised {type(error).__name__}: {error}") from error
-    if value is None:
-        return math.nan
-    if not isinstance(value, Real | np.bool_) or math.isinf(value):
-        shown = repr(value) if np.isscalar(value) else f"a {type(value).__name__}"
-        raise RunError(f"Your measure {name!r} gave {shown}. It must give one finite number, or None if it has none.")
-    return float(value)
+    def _measure(self, unit: Unit, result: Result | str) -> Record:
+        if isinstance(result, str):
+            return Record(unit, 0.0, {}, problem=result)
+        return Record(unit, result.end, {view: each for probe in self.probes for view, each in probe(result).items()})

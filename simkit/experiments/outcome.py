@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import dataclass, field
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -12,9 +13,11 @@ from simkit.analysis import Result, storage
 from simkit.blueprint import Blueprint
 from simkit.errors import ModelError
 from simkit.experiments import display, frames, saving
+from simkit.experiments.comparing import UNFINISHED
 from simkit.experiments.confidence import LEVEL
-from simkit.experiments.sample import Sample, View
-from simkit.experiments.stacking import subtract
+from simkit.experiments.judging import Target, Verdict, judge
+from simkit.experiments.measure import Description
+from simkit.experiments.sample import Sample, View, measure_view
 from simkit.simulation import run
 from simkit.version import __version__
 
@@ -32,12 +35,16 @@ class Experiment:
 
     samples: dict[Any, Sample]
     seed: int
-    every: float | None = None
-    """The length of an interval, in the models' time unit."""
+    every: float | str | None = None
+    """The length of an interval, in the models' time unit, or "month"."""
     by: tuple[str, ...] = ()
-    within: float | None = None
+    within: float | tuple[float, ...] | None = None
     """In the models' time unit."""
     when: str = "left"
+    measures: dict[str, Description] = field(default_factory=dict)
+    """The label, unit and direction of each of the user's own measures."""
+    targets: list[Target] = field(default_factory=list)
+    """The goals, as plain data."""
     precision: float | None = None
     precision_met: bool | None = None
     """None where no precision was asked for."""
@@ -76,17 +83,34 @@ class Experiment:
 
     def values(self, *, split: bool = True) -> pd.DataFrame:
         """`runs`, which `split=False` gives without the split."""
-        return frames.long_table(self.samples, self._view(split), self.by)
+        return frames.long_table(self, self._view(split))
 
     def summary(self, level: float = LEVEL, *, split: bool = True) -> pd.DataFrame:
         """Index `scenario`, `of`, `name`, those of `by`, `measure`; columns `mean`, `low`, `high`, `n`.
 
-        `n` counts the replications in which the measure has a value. With fewer than 2 there is no interval.
+        Means, percentiles and shares of stays are over the stays of all replications. Any other figure is the mean of
+        the replications' own. `n` counts those in which the measure has a value. Fewer than 2 give no interval.
         """
-        return frames.estimates(self.samples, self._view(split), self.by, level)
+        return frames.estimates(self, self._view(split), level)
 
     def differences(self, baseline: Any, level: float = LEVEL, *, split: bool = True) -> pd.DataFrame:
-        """Each other scenario minus `baseline`, replication by replication, in the shape of `summary`."""
+        """Each other scenario minus `baseline`, paired by replication, in the shape of `summary`.
+
+        Warns where unfinished stays leave the difference in the time in the system without meaning.
+        """
+        table = self.verdicts(baseline, level, split=split)
+        whole = self.verdicts(baseline, level, split=False) if split and self.by else table
+        time = whole.xs(("system", "mean_time"), level=("of", "measure"))
+        if len(doubtful := time[(time["verdict"] == UNFINISHED) & (time["low"] * time["high"] > 0)]):
+            warnings.warn(
+                f"The times of {doubtful.index[0][0]!r} and {baseline!r} leave out too many unfinished stays to be "
+                "compared. Compare mean_count, or run with drain=True. verdicts() marks each such difference.",
+                stacklevel=2,
+            )
+        return table.drop(columns="verdict")
+
+    def verdicts(self, baseline: Any, level: float = LEVEL, *, split: bool = True) -> pd.DataFrame:
+        """`differences` with a column `verdict`, such as "Clearly lower" or "Too many unfinished to tell"."""
         if baseline not in self.scenarios:
             raise ModelError(f"No scenario is called {baseline!r}. Choose one of {self.scenarios}.")
         if len(self.samples) == 1:
@@ -94,9 +118,29 @@ class Experiment:
                 f"{baseline!r} is the only scenario, so there is nothing to compare it with. Give sk.experiment "
                 'several: {"Now": build(), "Four booths": build(booths=4)}.'
             )
-        view, base = self._view(split), self.samples[baseline]
-        others = {label: subtract(each, base, view) for label, each in self.samples.items() if label != baseline}
-        return frames.estimates(others, view, self.by, level)
+        return frames.differences(self, self._view(split), baseline, level)
+
+    @property
+    def goals(self) -> pd.DataFrame:
+        """Index `scenario`, `goal`; `mean`, `low`, `high` and `n` where it does worst, `where`, `verdict`, `reason`."""
+        found = {
+            (label, target.text): judge(target, sample, at)
+            for label, sample in self.samples.items()
+            for at, target in enumerate(self.targets)
+        }
+        index = pd.MultiIndex.from_tuples(list(found), names=["scenario", "goal"])
+        return pd.DataFrame(list(found.values()), index=index, columns=Verdict._fields)
+
+    def breakdown(self, name: str, level: float = LEVEL) -> pd.DataFrame:
+        """The parts of a Cost among the `measures`. Index `scenario`, `part`; columns `mean`, `low`, `high`, `n`."""
+        if name not in (costs := [each for each, about in self.measures.items() if about.kind == "cost"]):
+            raise ModelError(f"The experiment has no Cost called {name!r} among its measures. It has: {costs}.")
+        parts = {}
+        for label, sample in self.samples.items():
+            panel = sample.panels[measure_view(name)]
+            columns = {column: each[1:, 0] for column, each in panel.estimate("value", level)._asdict().items()}
+            parts[label] = pd.DataFrame(columns, index=[row[1] for row in panel.rows[1:]])
+        return pd.concat(parts, names=["scenario", "part"])
 
     def intervals(self, level: float = LEVEL, *, split: bool = True) -> pd.DataFrame:
         """The index of `summary`, then `start`; columns `end`, `clock` (with a start), `mean`, `low`, `high`, `n`.
@@ -106,7 +150,7 @@ class Experiment:
         """
         if self.every is None:
             raise ModelError('This experiment kept no intervals. Run it with their length, such as every="30min".')
-        return frames.estimates(self.samples, self._view(split, timed=True), self.by, level)
+        return frames.estimates(self, self._view(split, timed=True), level)
 
     def first_run(self, scenario: Any = None, *, progress: bool | None = None) -> Result:
         """Repeat the first replication of `scenario`, or of the first one, and give its Result with the whole log."""
@@ -143,5 +187,5 @@ def load(path: str | PathLike[str]) -> Result | Experiment:
     saved = storage.read(path)
     with storage.reading(path):
         if saved.kind == "experiment":
-            return Experiment(**saving.rebuild(saved.about, saved.columns))
+            return Experiment(**saving.rebuild(saved))
         return Result.from_saved(saved)

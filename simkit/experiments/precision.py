@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simkit.experiments.confidence import estimate
 from simkit.experiments.sample import OVERALL, Sample
 
 SMALL = 0.05
@@ -18,7 +17,7 @@ FEWEST = 10
 """With fewer replications, an interval is too often tight by luck."""
 
 
-class Spread(NamedTuple):
+class Width(NamedTuple):
     """Half the confidence interval of a headline time, over its mean. Infinite where it has no interval."""
 
     share: float
@@ -26,7 +25,7 @@ class Spread(NamedTuple):
     name: str
 
 
-def widest(samples: dict[Any, Sample]) -> Spread:
+def widest(samples: dict[Any, Sample]) -> Width:
     """The least precise `mean_time` of the system, a group or a waiting place, in any scenario."""
     return max(_spreads(samples), key=lambda spread: spread.share)
 
@@ -36,13 +35,13 @@ def needed(count: int, share: float, precision: float) -> int:
     return max(count + 5, math.ceil(count * min(4, 1.05 * (share / precision) ** 2)))
 
 
-def _spreads(samples: dict[Any, Sample]) -> Iterator[Spread]:
+def _spreads(samples: dict[Any, Sample]) -> Iterator[Width]:
     for label, sample in samples.items():
         panel = sample.panels[OVERALL]
-        mean, _, high, n = estimate(panel.values[:, :, 0, panel.measures.index("mean_time")])
+        mean, _, high, n = (each[:, 0] for each in panel.estimate("mean_time"))
         floor = SMALL * np.nan_to_num(mean[panel.rows.index(("system", "System"))])
         waits = {("component", part.name) for part in sample.blueprint.parts if part.role == "wait"}
         for at, (of, name) in enumerate(panel.rows):
             if of == "system" or (n[at] and (of == "group" or (of, name) in waits)):
                 half = high[at] - mean[at] if n[at] > 1 else math.inf
-                yield Spread(float(half / max(mean[at], floor)) if 0 < half < math.inf else half, label, name)
+                yield Width(float(half / max(mean[at], floor)) if 0 < half < math.inf else half, label, name)

@@ -11,15 +11,21 @@ import pandas as pd
 
 from simkit.analysis import Result
 from simkit.errors import ModelError
-from simkit.experiments.running import Runner
+from simkit.experiments.reading import Reading
+from simkit.experiments.runner import Runner
+from simkit.experiments.running import check_size
+from simkit.experiments.sample import OVERALL, View
 from simkit.model import Model
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-OBSERVATIONS, BATCH = 1000, 5
+_BATCHES = 200
+"""MSER-5 takes its observations five at a time, and these are of a thousand."""
 _LATE = 0.45
 """The rule looks in the first half of the run. A best cut this near the half shows that it wanted to go on."""
+_MOST_DRIFT = 0.5
+"""A queue that wanders off, as one near a load of 1 does, has a drift of about 0.75. One that has settled is near 0."""
 
 
 class Warmup(float):
@@ -28,7 +34,7 @@ class Warmup(float):
     table: pd.DataFrame
     """By the `start` of each batch: its `end`, the `mean_count` in the system, and `mser` for a cut at its start."""
     settled: bool
-    """False where the count was still drifting halfway through the run, so that no warm-up is long enough."""
+    """False where the count was still drifting halfway through the run, or the run is too short to show otherwise."""
     unit: str
     replications: int
 
@@ -69,9 +75,12 @@ def suggest_warmup(
     """
     if not isinstance(model, Model):
         raise ModelError(f"sk.suggest_warmup needs one Model, as build() returns, not a {type(model).__name__}.")
-    runner = Runner(model, seed, jobs=jobs, client=client, extra=_counts)
-    blueprint = runner.run(replications, progress=progress).blueprint
-    batches = np.mean(runner.extras, axis=0).reshape(-1, BATCH).mean(axis=1)
+    check_size(replications)
+    with Runner(seed, tables=False, probes=[_counts], jobs=jobs, client=client, progress=progress) as runner:
+        runner.add(model)
+        runner.extend({model.name: replications})
+    blueprint, runs = model.blueprint, runner.sample(model.name).panels[OVERALL].runs([0])[:, 0]
+    batches = runs.mean(axis=0)
     edges = blueprint.duration * np.arange(len(batches) + 1) / len(batches)
     scores = mser(batches)
     cut = int(np.nanargmin(scores))
@@ -79,7 +88,9 @@ def suggest_warmup(
     warmup = Warmup(edges[cut])
     columns = {"end": edges[1:], "mean_count": batches, "mser": scores}
     warmup.table = pd.DataFrame(columns, index=pd.Index(edges[:-1], name="start"))
-    warmup.settled, warmup.unit, warmup.replications = cut < _LATE * len(batches), blueprint.clock.unit, replications
+    most_drift = _MOST_DRIFT * (1 - 0.5 / replications)  # a few runs may look steady by luck
+    warmup.settled = bool(cut < _LATE * len(batches) and _drift(runs[:, cut:]) < most_drift)
+    warmup.unit, warmup.replications = blueprint.clock.unit, replications
     if not warmup.settled:
         warnings.warn(
             f"{model.name} has not settled by half of its duration, so {warmup:g} {warmup.unit} may be far too short. "
@@ -98,8 +109,16 @@ def mser(batches: np.ndarray) -> np.ndarray:
     return scores
 
 
-def _counts(result: Result) -> np.ndarray:
-    """The mean number in the system in equal parts of the duration, from time 0."""
+def _drift(runs: np.ndarray) -> float:
+    """The share of the variation within the replications that lies between their quarters."""
+    offsets = np.round(runs - runs.mean(axis=1, keepdims=True), 9)
+    between = sum(each.shape[1] * np.square(each.mean(axis=1)).sum() for each in np.array_split(offsets, 4, axis=1))
+    return float(between / (np.square(offsets).sum() or 1))
+
+
+def _counts(result: Result) -> dict[View, Reading]:
+    """The mean number in the system in each batch: an equal part of the duration, from time 0."""
     whole = Result(replace(result.blueprint, warmup=0), result.log)
-    counts = whole.measure("system", result.blueprint.duration / OBSERVATIONS)["mean_count"][0, :OBSERVATIONS]
-    return np.pad(counts, (0, OBSERVATIONS - len(counts)))
+    counts = whole.measure("system", result.blueprint.duration / _BATCHES)["mean_count"][0, :_BATCHES]
+    counts = np.pad(counts, (0, _BATCHES - len(counts)))
+    return {OVERALL: Reading.of_numbers([("system", "System")], counts, tuple(map(str, range(_BATCHES))))}

@@ -37,6 +37,7 @@ class Plan:
             parts=tuple(_parts(network, losses, positions)),
             links=tuple(_links(network, losses)),
             resources=tuple([each.name for each in network.resources]),
+            breaks=tuple(_breaks(network, settings)),
             capacities=tuple([_range_of(places, settings["clock"]) for places in network.places.values()]),
             homes=(None,) * len(network.resources),
         )
@@ -117,6 +118,20 @@ def _labels(rule: Any) -> dict[Any, str]:
         else:
             unsure += ends(case)
     return labels | dict.fromkeys(unsure, "")
+
+
+def _breaks(network: Network, settings: dict[str, Any]) -> Iterator[tuple[str, str, float, float, float]]:
+    clock = settings["clock"]
+    # A drain has no set end. One that outlasts the run itself, and a week more, is no study of costs.
+    end = 2 * settings["duration"] + clock.length("7d") if settings["drain"] else settings["duration"]
+    capacities = [("component", each.name, places) for each, places in network.places.items()]
+    for of, name, capacity in capacities + [("resource", each.name, each.capacity) for each in network.resources]:
+        if isinstance(capacity, Schedule) and None not in capacity.parts() and capacity.paid() != capacity:
+            for start, stop, resting in (capacity.paid() + -1 * capacity).timetable(clock).blocks():
+                if start >= end:
+                    break
+                if resting:
+                    yield of, name, start, stop, resting
 
 
 def _range_of(capacity: Any, clock: Clock) -> tuple[int, int] | None:

@@ -1,4 +1,4 @@
-"""One view of a result and of an experiment alike: scenarios, each with its tables in every replication."""
+"""One view of a result and of an experiment alike: scenarios, each with its tables pooled over the replications."""
 
 from __future__ import annotations
 
@@ -11,24 +11,26 @@ from typing import Any
 import numpy as np
 
 from simkit.analysis import Result
+from simkit.analysis.measures import base_measure
 from simkit.blueprint import Blueprint
 from simkit.clock import Clock
 from simkit.errors import ModelError
 from simkit.experiments import Experiment
-from simkit.experiments.confidence import Estimate, estimate
-from simkit.experiments.sample import Sample, View
+from simkit.experiments.comparing import Figure, figures
+from simkit.experiments.confidence import Estimate, Spread
+from simkit.experiments.measure import Description
+from simkit.experiments.reading import Reading, service_reading
+from simkit.experiments.sample import GAVE_UP, SERVICE, Panel, Sample, View, measure_view
 from simkit.reporting import defaults, wording
 
 KINDS = ("component", "group", "resource", "system")
 SYSTEM = "System"
 
 
-def mean_of(values: np.ndarray) -> Estimate:
-    """The mean over replications, which are the first axis, with its confidence interval if there are several."""
-    if len(values) > 1:
-        return estimate(values)
-    unknown = np.full(values.shape[1:], np.nan)
-    return Estimate(values[0], unknown, unknown, (~np.isnan(values[0])).astype(int))
+def nothing(*shape: int) -> Estimate:
+    """An array of estimates that have no value."""
+    unknown = np.full(shape, np.nan)
+    return Estimate(unknown, unknown, unknown, np.zeros(shape, dtype=int))
 
 
 def at(estimates: Estimate, *where: Any) -> Estimate:
@@ -38,27 +40,44 @@ def at(estimates: Estimate, *where: Any) -> Estimate:
 
 @dataclass(frozen=True)
 class Figures:
-    """One table in every replication."""
+    """The rows of one kind in a table."""
 
-    keys: Sequence[tuple[Any, ...]]
-    """(name, *labels)."""
-    edges: np.ndarray
-    measures: tuple[str, ...]
-    values: np.ndarray
-    """By replication, key, interval and measure."""
+    panel: Panel
+    of: str
     _estimates: dict[str, Estimate] = field(default_factory=dict, init=False, repr=False)
 
-    def each(self, measure: str) -> np.ndarray:
-        """One measure by replication, key and interval; all NaN if the table lacks it."""
-        if measure not in self.measures:
-            return np.full(self.values.shape[:3], np.nan)
-        return self.values[..., self.measures.index(measure)]
+    @cached_property
+    def _places(self) -> list[int]:
+        return [position for position, row in enumerate(self.panel.rows) if row[0] == self.of]
+
+    @cached_property
+    def keys(self) -> Sequence[tuple[Any, ...]]:
+        """(name, *labels)."""
+        return [self.panel.rows[position][1:] for position in self._places]
+
+    @property
+    def edges(self) -> np.ndarray:
+        return self.panel.edges
+
+    @property
+    def measures(self) -> tuple[str, ...]:
+        return self.panel.measures
+
+    def column(self, measure: str) -> str | None:
+        """The table's name for a measure, if it has it. Of several `share_within`s, that is the first."""
+        return next((each for each in self.measures if measure in (each, base_measure(each))), None)
 
     def __getitem__(self, measure: str) -> Estimate:
-        """One measure's mean over the replications, by key and interval."""
+        """One measure by key and interval; all NaN if the table lacks it."""
         if measure not in self._estimates:
-            self._estimates[measure] = mean_of(self.each(measure))
+            column, shape = self.column(measure), (len(self.keys), len(self.edges) - 1)
+            self._estimates[measure] = at(self.panel.estimate(column), self._places) if column else nothing(*shape)
         return self._estimates[measure]
+
+    def single_runs(self, measure: str) -> np.ndarray | None:
+        """The least and the most that single runs had, by key and interval, in an experiment's table by interval."""
+        single, column = self.panel.single, self.column(measure)
+        return None if single is None or not column else single[:, self._places, :, self.measures.index(column)]
 
     @cached_property
     def rows(self) -> dict[str, list[int]]:
@@ -88,10 +107,16 @@ class Scenario:
     """Of the replications."""
     ends: np.ndarray
     """When each one stopped."""
-    every: float | None
+    every: float | str | None
+    """A length of time, or "month"."""
     by: tuple[str, ...]
     within: float | None
-    custom: dict[str, np.ndarray]
+    custom: dict[str, Description]
+    """The user's own measures."""
+    gave_up: float
+    """How many entities gave up waiting at least once, in an average run. NaN where a saved file does not say."""
+    sample: Sample | None
+    """None for a result."""
     _table: Callable[[str, View], Figures]
 
     @property
@@ -112,18 +137,21 @@ class Scenario:
         """Only where `every` is set."""
         return self._table(of, View(timed=True, split=split and bool(self.by)))
 
-    def values(self, of: str, key: tuple[Any, ...], measure: str) -> np.ndarray:
-        """One figure of the summary, or one of the user's own, in each replication. NaN for a key that it lacks."""
-        if measure in self.custom:
-            return self.custom[measure]
-        table = self.summary(of, split=len(key) > 1)
-        found = [row for row in table.rows.get(key[0], ()) if table.keys[row] == key]
-        return table.each(measure)[:, found[0], 0] if found else np.full(self.replications, np.nan)
+    def service(self, of: str, *, timed: bool = False) -> Figures:
+        """Whole waits, from when an entity was first held up, filed where they began. Only where `within` is set."""
+        return self._table(of, View(timed, split=False, subject=SERVICE))
 
-    def minus(self, base: Scenario, figure: Callable[[Scenario], np.ndarray]) -> np.ndarray:
-        """A figure's difference from the base, in each replication that both finished."""
-        _, here, there = np.intersect1d(self.numbers, base.numbers, return_indices=True)
-        return figure(self)[here] - figure(base)[there] if len(here) else np.array([np.nan])
+    def figure(self, of: str, key: tuple[Any, ...], measure: str, *, service: bool = False) -> Figure:
+        """One figure of the summary or of `service`, or one of the user's own. It has no value for an unknown key."""
+        if self.sample is not None and measure in self.custom:
+            view = measure_view(measure)
+            return next(iter(figures(self.sample, view, self.sample.panels[view].rows[0]).values()))
+        table = self.service(of) if service else self.summary(of, split=len(key) > 1)
+        if self.sample is not None and (column := table.column(measure)):
+            view = next(view for view, panel in self.sample.panels.items() if panel is table.panel)
+            return figures(self.sample, view, (of, *key))[column]
+        own = table[measure].mean[table.keys.index(key), 0] if key in table.keys else np.nan
+        return Figure.of_values(self.numbers, np.full(self.replications, own))
 
     def waiting_places(self) -> list[str]:
         """The queues, and any other component without a time of its own in which entities were held up."""
@@ -148,14 +176,14 @@ def scenarios_of(
             "Pass what sk.run(model) or sk.experiment(model) returns."
         )
     clock = source.blueprint.clock
-    every, within = (None if each is None else clock.length(each) for each in (every, within))
+    every, within = (each if each in (None, "month") else clock.length(each) for each in (every, _first(within)))
     names = split_names(by)
     if isinstance(source, Result):
         if only is not None:
             raise ModelError("scenario= is for an experiment: a result has only one.")
         return [_of_result(source, every, names, within)]
-    for option, asked, kept in (("every", every, source.every), ("within", within, source.within)):
-        if asked is not None and (kept is None or not math.isclose(asked, kept)):
+    for option, asked, kept in (("every", every, source.every), ("within", within, _first(source.within))):
+        if asked is not None and asked != kept:
             raise _not_kept(option, asked, kept)
     if names and names != source.by:
         raise _not_kept("by", list(names), list(source.by) or None)
@@ -164,6 +192,10 @@ def scenarios_of(
         raise ModelError(f"The experiment has no scenario {only!r}. It has {labels}.")
     found = [_of_sample(source, label) for label in source.samples if only is None or label == only]
     return found if names else [scenario.unsplit() for scenario in found]
+
+
+def _first(within: Any) -> Any:
+    return within[0] if isinstance(within, list | tuple) else within
 
 
 def split_names(by: Any) -> tuple[str, ...]:
@@ -181,16 +213,22 @@ def _not_kept(option: str, asked: Any, kept: Any) -> ModelError:
     )
 
 
-def _of_result(result: Result, every: float | None, by: tuple[str, ...], within: float | None) -> Scenario:
+def _of_result(result: Result, every: Any, by: tuple[str, ...], within: float | None) -> Scenario:
     step = defaults.interval(result.blueprint, result.end) if every is None else every
 
     @cache
     def table(of: str, view: View) -> Figures:
-        found = result.measure(of, step if view.timed else None, list(by) if view.split else None, within)
-        return Figures(found.keys, found.edges, found.measures, found.values[np.newaxis])
+        length = step if view.timed else None
+        if view.subject == SERVICE:
+            found = service_reading(result, length, within)
+        else:
+            found = Reading.of_tables({of: result.measure(of, length, list(by) if view.split else None, within)})
+        unknown = np.full(found.values.shape, np.nan)
+        spread = Spread(found.values, unknown, unknown, (~np.isnan(found.values)).astype(int))
+        return Figures(Panel(list(found.rows), found.edges, found.measures, spread), of)
 
     runs = np.array([result.replication]), np.array([result.end])
-    return Scenario(result.blueprint.name, result.blueprint, *runs, step, by, within, {}, table)
+    return Scenario(result.blueprint.name, result.blueprint, *runs, step, by, within, {}, result.gave_up, None, table)
 
 
 def _of_sample(experiment: Experiment, label: Any) -> Scenario:
@@ -202,13 +240,14 @@ def _of_sample(experiment: Experiment, label: Any) -> Scenario:
         sample.ends,
         experiment.every,
         experiment.by,
-        experiment.within,
-        sample.custom,
+        _first(experiment.within),
+        experiment.measures,
+        sample.panels[GAVE_UP].spread.mean.item() if GAVE_UP in sample.panels else math.nan,
+        sample,
         cache(partial(_part, sample)),
     )
 
 
 def _part(sample: Sample, of: str, view: View) -> Figures:
-    panel = sample.panels[view]
-    rows = [position for position, row in enumerate(panel.rows) if row[0] == of]
-    return Figures([panel.rows[row][1:] for row in rows], panel.edges, panel.measures, panel.values[:, rows])
+    """An experiment of format 1 has no whole waits, and its service levels are those of the ordinary tables."""
+    return Figures(sample.panels.get(view) or sample.panels[view._replace(subject="")], of)

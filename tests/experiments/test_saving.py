@@ -13,7 +13,8 @@ def test_an_experiment_comes_back_whole(station, tmp_path):
         attributes = {"kind": sk.Choice({"a": 5, 2: 3, (1, "x"): 1})}
         return station(servers, arrivals={"rate": 0.1, "attributes": attributes}, drain=True, start="08:00")
 
-    options = {"every": "2h", "by": ["kind", "exit"], "within": 5, "measures": {"end": lambda result: result.end}}
+    options = {"every": "2h", "by": ["kind", "exit"], "within": 5, "goals": [sk.Measure("Line").at_most(9, every=60)]}
+    options["measures"] = {"end": lambda result: result.end, "cost": sk.Cost({"Tellers": 9, "Line": 1}, per=60)}
     saved = sk.experiment(sk.grid(build, servers=[1, 2]), 3, seed=4, **options)
     saved.save(tmp_path / "study.parquet")
     loaded = sk.load(tmp_path / "study.parquet")
@@ -21,10 +22,12 @@ def test_an_experiment_comes_back_whole(station, tmp_path):
         lambda each: each.runs,
         lambda each: each.summary(split=False),
         lambda each: each.intervals(),
-        lambda each: each.differences("servers=1"),
+        lambda each: each.goals,
+        lambda each: each.breakdown("cost"),
+        lambda each: each.verdicts("servers=1"),
     ):
         pd.testing.assert_frame_equal(table(loaded), table(saved), check_exact=True)
-    for member in ("blueprints", "parameters", "seed", "replications", "every", "by", "within", "when", "version"):
+    for member in ("blueprints", "parameters", "seed", "replications", "every", "by", "within", "when", "measures"):
         assert getattr(loaded, member) == getattr(saved, member)
 
 
@@ -64,3 +67,27 @@ def test_a_file_of_version_1_still_opens():
     assert experiment.differences("extra=0", split=False).loc["extra=1", "system", "System", "mean_time"].high == 1
     left = experiment.intervals(split=False).loc["extra=0", "system", "System", "left"]
     assert list(left["mean"]) == pytest.approx([1 / 3] * 3)
+
+
+@pytest.mark.parametrize("saved_again", [False, True])
+def test_a_file_of_version_1_keeps_the_figures_that_it_was_saved_with(tmp_path, saved_again):
+    # Never write these files again. Release 0.2.0 saved the one, and worked out the tables in the other.
+    experiment = sk.load(Path(__file__).with_name("random_v1.parquet"))
+    expected = pd.read_parquet(Path(__file__).with_name("random_v1_tables.parquet"))
+    if saved_again:
+        experiment.save(tmp_path / "again.parquet")
+        experiment = sk.load(tmp_path / "again.parquet")
+    tables = {
+        "summary": experiment.summary(),
+        "unsplit": experiment.summary(0.8, split=False),
+        "intervals": experiment.intervals(),
+        "differences": experiment.differences("tellers=2"),
+    }
+    for name, table in tables.items():
+        found = table[expected.columns].set_axis([" ".join(map(str, key)) for key in table.index])
+        pd.testing.assert_frame_equal(found, expected.loc[name], rtol=1e-12)
+
+
+def test_a_file_of_version_1_makes_a_report(tmp_path):
+    page = sk.report(sk.load(Path(__file__).with_name("random_v1.parquet")), tmp_path / "report")
+    assert "Service level" in page.read_text(encoding="utf-8")

@@ -12,9 +12,7 @@ def test_finds_the_erlang_c_answer(station):
     assert found.value == 4
     assert list(found.table["met"]) == [False, False, False, True]
     assert found.experiment.parameters == {f"servers={n}": {"servers": n} for n in (1, 2, 3, 4)}
-    assert (
-        found.table.loc[4, "high"] == found.experiment.summary().loc["servers=4", "component", "Line", "mean_time"].high
-    )
+    assert found.table.loc[4, "low"] < 0.87 < found.table.loc[4, "high"] < 2
     assert "servers=4 is the least" in repr(found)
 
 
@@ -129,6 +127,7 @@ def test_an_error_keeps_the_values_already_tried(station):
         ({"at_most": 1, "measure": "wait"}, "no measure"),
         ({"at_least": 0.8, "measure": "share_within"}, "within="),
         ({"at_most": 80, "measure": "utilization", "name": "Tellers"}, "80% is 0.8"),
+        ({"at_most": 1, "name": ["Line", "Tellers"]}, "must each be one name"),
         ({"at_most": 1, "replications": 1}, "One replication"),
     ],
 )

@@ -34,3 +34,9 @@ def test_a_queue_that_grows_for_ever_has_no_warm_up(station):
     with pytest.warns(UserWarning, match="has not settled"):
         warmup = sk.suggest_warmup(station(1, duration=2000))
     assert not warmup.settled
+
+
+@pytest.mark.filterwarnings("ignore:Bank has not settled")
+def test_a_queue_just_over_its_capacity_is_never_called_settled(station):
+    model = station(1, time=5.5, duration=480)
+    assert not any(sk.suggest_warmup(model, seed=seed, jobs=1).settled for seed in range(20))

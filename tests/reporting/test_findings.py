@@ -166,7 +166,7 @@ def against_base(models, replications):
 
 
 def test_a_scenario_is_compared_run_by_run():
-    models = {"Two": bank(2), "Four": bank(4)}
+    models = {"Two": bank(2, drain=True), "Four": bank(4, drain=True)}
     text, changes = against_base(models, 20)
     assert "falls by" in text and "a clear difference" in text
     expected = sk.experiment(models, 20, jobs=1).differences("Two").loc["Four", "system", "System", "mean_time"]
@@ -193,3 +193,14 @@ def test_a_scenario_that_is_quicker_by_losing_people_says_so():
     text, _ = against_base({"Patient": clinic(10), "Hasty": clinic(1)}, 3)
     assert "falls by 50%, from 8.00 min to 4.00 min" in text
     assert "counts only those who finish. Clearly worse: 2 fewer finish; 2 more are lost." in text
+
+
+def test_those_who_give_up_are_counted_once_each():
+    # The second caller rings off after 1, and tries again 1 later, until the first is done at 6.5.
+    model = sk.Model("Phones", duration=20)
+    again = sk.Path("Redial", time=1)
+    queue = sk.Queue("Line", patience=1, renege_to=again)
+    model.connect(sk.Arrivals("In", times=[0, 0]), queue, sk.Process("Agent", time=6.5), sk.Exit("Out"))
+    model.connect(again, queue)
+    for source in (model, sk.experiment(model, 2)):
+        assert said(source)["Lost"] == "Nobody leaves unserved, but 1 gives up waiting at Line, 3 times in all."

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,11 +11,12 @@ from simkit.analysis import Result
 from simkit.analysis.table import SHARES
 from simkit.errors import ModelError
 from simkit.experiments import Experiment
+from simkit.experiments.comparing import UNFINISHED
 from simkit.experiments.confidence import Estimate
 from simkit.reporting import style, wording
 from simkit.reporting.plot import frame
 from simkit.reporting.plot.choice import Names, Subject, check_measure, choose
-from simkit.reporting.scenario import Scenario, at, mean_of, scenarios_of
+from simkit.reporting.scenario import Scenario, at, scenarios_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -125,10 +125,15 @@ def draw_measure(
     rows = [row for row in subject.rows(scenarios) if base is None or row.scenario.label != base.label]
     known = []
     for row in rows:
-        figure = partial(Scenario.values, of=subject.of, key=row.key, measure=measure)
-        values = figure(row.scenario) if base is None else row.scenario.minus(base, figure)
-        if np.isfinite(values).any():
-            known.append((row.label, mean_of(values)))
+        figure = row.scenario.figure(subject.of, row.key, measure)
+        label, value = row.label, figure.estimate()
+        if base is not None:
+            before = base.figure(subject.of, row.key, measure)
+            value = figure.minus(before).estimate()
+            if figure.verdict(before) == UNFINISHED:
+                label += " (too many unfinished to tell)"
+        if np.isfinite(value.mean):
+            known.append((label, value))
     label = measure if measure in first.custom else wording.heading(measure, first.clock.unit)
     title = label if measure in first.custom else f"{wording.heading(measure)} in {subject.title}"
     if base is not None:

@@ -30,6 +30,8 @@ class Subject:
     of: str
     names: list[str]
     left_out: int = 0
+    service: bool = False
+    """Whether it is about whole waits, as service levels are."""
 
     @property
     def title(self) -> str:

@@ -14,7 +14,7 @@ from simkit.experiments.confidence import Estimate
 from simkit.reporting import style, wording
 from simkit.reporting.plot import bars, frame
 from simkit.reporting.plot.choice import Names, Row, Subject, check_measure, choose
-from simkit.reporting.scenario import Scenario, at, mean_of, scenarios_of
+from simkit.reporting.scenario import Scenario, at, nothing, scenarios_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -134,7 +134,7 @@ def draw_type_times(scenario: Scenario, subject: Subject, types: Sequence[tuple[
     """The mean time of each type, without the bands that would hide one another. `types` gives the colours."""
     rows = subject.rows([scenario])
     lines = [
-        Line(line.label, line.edges, mean_of(line.values.mean[np.newaxis]), types.index(row.key[1:]))
+        Line(line.label, line.edges, line.values._replace(high=line.values.high * np.nan), types.index(row.key[1:]))
         for row, line in zip(rows, _lines(rows, subject, "mean_time"), strict=True)
     ]
     return _draw(
@@ -169,13 +169,15 @@ def _subject(scenarios: Sequence[Scenario], name: Names, of: str | None) -> Subj
 def _lines(rows: Sequence[Row], subject: Subject, measure: str, label: str | None = None) -> list[Line]:
     lines = []
     for row in rows:
-        table = row.scenario.intervals(subject.of, split=True)
+        scenario = row.scenario
+        table = (
+            scenario.service(subject.of, timed=True) if subject.service else scenario.intervals(subject.of, split=True)
+        )
         position = next((each for each in table.rows.get(row.key[0], ()) if table.keys[each] == row.key), None)
-        nothing = mean_of(np.full((1, len(table.edges) - 1), np.nan))
-        values = nothing if position is None else at(table[measure], position)
+        values = nothing(len(table.edges) - 1) if position is None else at(table[measure], position)
         few = values.n < row.scenario.replications / 4
         if measure in wording.LENGTHS and position is not None and row.scenario.replications > 1:
-            left = table["left"].mean[position]
+            left = table["entered" if subject.service else "left"].mean[position]
             few |= left < left.mean() / 10
         # Late in the drain, a few stragglers in a few replications would set the scale for the whole run.
         few &= table.edges[:-1] >= row.scenario.blueprint.duration

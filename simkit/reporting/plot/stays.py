@@ -40,7 +40,7 @@ def histogram(
     if isinstance(source, Experiment):
         measure = measure or "mean_time"
         check_measure(first, measure)
-        samples = [(row.label, row.scenario.values(subject.of, row.key, measure)) for row in rows]
+        samples = [(row.label, row.scenario.figure(subject.of, row.key, measure).values) for row in rows]
         label = measure if measure in first.custom else wording.heading(measure, first.clock.unit)
         return _draw(ax, samples, bins, f"From run to run in {subject.title}", label, "Replications")
     if measure is not None:

@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simkit.experiments.confidence import estimate
+from simkit.experiments.comparing import MANY_UNFINISHED, Figure
+from simkit.experiments.confidence import t_value
 from simkit.reporting import wording
 from simkit.reporting.report import bottlenecks
 from simkit.reporting.report.growth import growing
 from simkit.reporting.scenario import SYSTEM, Scenario
 from simkit.reporting.wording import count, listing, percent
-
-MANY_UNFINISHED = 0.05
 
 _ENOUGH_RUNS = 5
 
@@ -38,10 +37,10 @@ def population(scenario: Scenario) -> float:
     return system.mean(SYSTEM, "initial") + system.mean(SYSTEM, "entered")
 
 
-def finished(scenario: Scenario) -> np.ndarray:
-    """How many left the system served, in each replication."""
-    system = scenario.summary("system")
-    return (system.each("left") - np.nan_to_num(system.each("lost")))[:, 0, 0]
+def finished(scenario: Scenario) -> Figure:
+    """How many left the system served."""
+    left, *others = (scenario.figure("system", (SYSTEM,), each).values for each in ("left", "lost", "used"))
+    return Figure.of_values(scenario.numbers, left - np.nansum(others, axis=0))
 
 
 def main_queue(scenario: Scenario) -> str | None:
@@ -53,7 +52,7 @@ def main_queue(scenario: Scenario) -> str | None:
 
 def service_levels(scenario: Scenario) -> dict[str, float]:
     """The share within the target at each queue, the lowest first."""
-    components = scenario.summary("component")
+    components = scenario.service("component")
     queues = [part.name for part in scenario.blueprint.parts if part.role == "wait"]
     shares = [(components.mean(name, "share_within", np.nan), name) for name in queues]
     return {name: share for share, name in sorted(each for each in shares if np.isfinite(each[0]))}
@@ -68,9 +67,10 @@ def overall(scenario: Scenario) -> Finding:
     mean, p90 = (system.mean(SYSTEM, measure, np.nan) for measure in ("mean_time", "p90_time"))
     if np.isnan(mean):
         return Finding("Overall", f"{text} and none finish.", True)
+    done = count(finished(scenario).values.mean())
     return Finding(
         "Overall",
-        f"{text} and {count(finished(scenario).mean())} finish. Those who finish take {wording.time(mean, clock)} "
+        f"{text} and {done} finish. Those who finish take {wording.time(mean, clock)} "
         f"on average, and 9 in 10 are through within {wording.time(p90, clock)}.",
     )
 
@@ -105,8 +105,8 @@ def worst_period(scenario: Scenario) -> Finding | None:
         return None
     table, components = scenario.intervals("component"), scenario.summary("component")
     places = scenario.waiting_places()
-    each_run = np.nansum(table.each("mean_count")[:, [table.rows[name][0] for name in places]], axis=1)
-    queued = each_run.mean(axis=0)
+    counts, rows = table["mean_count"], [table.rows[name][0] for name in places]
+    queued = np.nansum(counts.mean[rows], axis=0)
     losses = np.nan_to_num(scenario.intervals("system")["lost"].mean[0])
     if queued.any():
         worst, usual = int(np.argmax(queued.round(9))), sum(components.mean(name, "mean_count") for name in places)
@@ -115,8 +115,10 @@ def worst_period(scenario: Scenario) -> Finding | None:
             f"against {count(usual)} over the whole run."
         )
         # The worst of many periods is high by chance alone, so the test is stricter the more there are.
-        excess = estimate(each_run[:, worst] - each_run.mean(axis=1), 1 - 0.1 / len(queued))
-        if queued[worst] < 1.25 * usual or (excess.n >= _ENOUGH_RUNS and excess.low <= 0):
+        runs = scenario.replications
+        error = np.nansum((counts.high - counts.mean)[rows, worst]) / t_value(runs)
+        by_chance = runs >= _ENOUGH_RUNS and queued[worst] - usual <= error * t_value(runs, 1 - 0.1 / len(queued))
+        if queued[worst] < 1.25 * usual or by_chance:
             text = f"No period stands out clearly. {text}"
     elif losses.any():
         worst = int(np.argmax(losses))
@@ -133,7 +135,7 @@ def service(scenario: Scenario) -> Finding | None:
     shares = service_levels(scenario)
     ranked = list(shares)
     if not ranked:
-        share = scenario.summary("system").mean(SYSTEM, "share_within", np.nan)
+        share = scenario.service("system").mean(SYSTEM, "share_within", np.nan)
         return (
             Finding("Service level", f"{percent(share)} are through within {target}.") if np.isfinite(share) else None
         )
@@ -151,24 +153,29 @@ def lost(scenario: Scenario) -> Finding | None:
     parts = blueprint.parts
     total = scenario.summary("system").mean(SYSTEM, "lost")
     quits = _ranked(scenario, [part.name for part in parts if part.impatient], "reneged")
-    gave_up = sum(components.mean(name, "reneged") for name in quits)
-    give_up = f"{'gives' if gave_up == 1 else 'give'} up waiting at {_counted(scenario, quits, 'reneged')}"
+    times = sum(components.mean(name, "reneged") for name in quits)
+    gave_up = times if math.isnan(scenario.gave_up) else scenario.gave_up
+    give_up = f"{'gives' if gave_up == 1 else 'give'} up waiting at "
+    if math.isclose(gave_up, times):
+        give_up += _counted(scenario, quits, "reneged")
+    else:
+        give_up += f"{listing(quits, 3)}, {count(times)} times in all"
     if not total:
         if quits:
             return Finding("Lost", f"Nobody leaves unserved, but {count(gave_up)} {give_up}.")
-        possible = any(part.lost or part.impatient for part in parts)
+        possible = any(part.lost or part.partly_lost or part.impatient for part in parts)
         return Finding("Lost", "Nobody gives up or is turned away.") if possible else None
     share = f"{count(total)} ({percent(total / population(scenario), 1)})"
     leave = f"{'leaves' if total == 1 else 'leave'} unserved"
-    exits = _counted(scenario, _ranked(scenario, [part.name for part in parts if part.lost], "entered"), "entered")
-    quitters_are_lost = all(parts[link.target].lost for link in blueprint.links if link.kind == "renege")
+    exits = _counted(scenario, _ranked(scenario, [part.name for part in parts if part.role == "exit"], "lost"), "lost")
+    ways_out = [link for link in blueprint.links if link.kind == "renege" and parts[link.source].name in quits]
+    quitters_are_lost = all(parts[link.target].lost or link.lost for link in ways_out)
     if quitters_are_lost and math.isclose(gave_up, total):
-        text = f"{share} {give_up} and {leave}."
-    else:
-        text = f"{share} {leave}, by the exit {exits}."
-        if quits:
-            text += f" {'Of them' if quitters_are_lost else 'In all'}, {count(gave_up)} {give_up}."
-    return Finding("Lost", f"{text} The overall times leave them out.", True)
+        return Finding("Lost", f"{share} {give_up} and {leave}. The overall times leave them out.", True)
+    text = f"{share} {leave}, by the exit {exits}. The overall times leave them out."
+    if quits:
+        text += f" {'Of them' if quitters_are_lost else 'In all'}, {count(gave_up)} {give_up}."
+    return Finding("Lost", text, True)
 
 
 def unfinished(scenario: Scenario) -> Finding:

@@ -37,9 +37,11 @@ class _Block:
     """Which keys and intervals of the table its rows are."""
 
 
-def of_names(scenario: Scenario, of: str, names: Sequence[str], corner: str, columns: Columns) -> Grid | None:
+def of_names(
+    scenario: Scenario, of: str, names: Sequence[str], corner: str, columns: Columns, *, service: bool = False
+) -> Grid | None:
     """The whole run, with a row for each name."""
-    table = scenario.summary(of)
+    table = scenario.service(of) if service else scenario.summary(of)
     rows = [table.rows[name][0] for name in names]
     return _grid(scenario, corner, [_Block("", names, table, (rows, 0))], columns) if rows else None
 
@@ -53,9 +55,11 @@ def of_types(scenario: Scenario, of: str, name: str, columns: Columns) -> Grid:
     return _grid(scenario, ", ".join(scenario.by), blocks, columns)
 
 
-def of_intervals(scenario: Scenario, of: str, name: str, columns: Columns, *, split: bool = False) -> Grid | None:
+def of_intervals(
+    scenario: Scenario, of: str, name: str, columns: Columns, *, split: bool = False, service: bool = False
+) -> Grid | None:
     """A row for each interval; with `split`, under a subheading for each type."""
-    table = scenario.intervals(of, split=split)
+    table = scenario.service(of, timed=True) if service else scenario.intervals(of, split=split)
     labels = wording.periods(table.edges, scenario.blueprint)
     blocks = [
         _Block(wording.entity_type(table.keys[row][1:]), labels, table, (row, slice(None)))
@@ -69,13 +73,13 @@ def _grid(scenario: Scenario, corner: str, blocks: Sequence[_Block], columns: Co
     headings, written = [], []
     for measure, heading in columns.items():
         parts = [at(block.table[measure], *block.where) for block in blocks]
-        mean, high = np.concatenate([part.mean for part in parts]), np.concatenate([part.high for part in parts])
+        mean, low, high, _ = map(np.concatenate, zip(*parts, strict=True))
         if np.isnan(mean).all() or (measure in _UNLESS_ALL_ZERO and not np.nansum(mean)):
             continue
         if measure == "share_within" and scenario.within is not None:
             heading = f"Within {wording.length(scenario.within, scenario.clock)}"
         headings.append(wording.heading(measure, scenario.clock.unit, heading))
-        written.append(_cells(measure, mean, high - mean))
+        written.append(_cells(measure, mean, np.maximum(high - mean, mean - low)))
     rows = zip((label for block in blocks for label in block.labels), *written, strict=True)
     return Grid(corner, headings, [(block.title, [next(rows) for _ in block.labels]) for block in blocks])
 

@@ -9,17 +9,17 @@ from typing import Any
 
 import numpy as np
 
+from simkit.experiments.comparing import MANY_UNFINISHED, UNFINISHED, Figure
 from simkit.experiments.confidence import Estimate
 from simkit.reporting import wording
 from simkit.reporting.report import bottlenecks, findings
-from simkit.reporting.scenario import SYSTEM, Scenario, mean_of
+from simkit.reporting.scenario import SYSTEM, Scenario
 
 
 @dataclass(frozen=True)
 class Headline:
     label: str
-    figure: Callable[[Scenario], np.ndarray]
-    """Its value in each replication."""
+    figure: Callable[[Scenario], Figure]
     unit: str = ""
     """A unit of time, "%" for a share, "" for a count, or " " for a number of the user's own."""
     better: int = 0
@@ -28,7 +28,7 @@ class Headline:
     """How a sentence tells of a change in it, from `label`, `size`, `more`, `moves` and `span`."""
 
     def of(self, scenario: Scenario) -> Estimate:
-        return mean_of(self.figure(scenario))
+        return self.figure(scenario).estimate()
 
     def write(self, value: float, like: float | None = None) -> str:
         """A value with no unit but "%", as exact as `like` would be."""
@@ -52,23 +52,13 @@ class Change:
     before: float
     after: float
     difference: Estimate
+    verdict: str
+    """As in `Experiment.verdicts`."""
 
     @property
     def direction(self) -> int:
-        """1 or -1 where the whole interval of the difference lies on that side of zero, else 0."""
-        noise = 1e-9 * max(abs(self.before), abs(self.after))
-        return 1 if self.difference.low > noise else -1 if self.difference.high < -noise else 0
-
-    @property
-    def verdict(self) -> str:
-        mean, low, high, _ = self.difference
-        if np.isnan(mean):
-            return "Not comparable"
-        if np.isnan(low):
-            return "One run cannot tell"
-        if not self.direction:
-            return "No difference" if low == high == 0 else "Not clear"
-        return f"Clearly {'higher' if self.direction > 0 else 'lower'}"
+        """1 or -1 where the figure is clearly higher or lower, else 0."""
+        return {"Clearly higher": 1, "Clearly lower": -1}.get(self.verdict, 0)
 
     @property
     def tone(self) -> str:
@@ -101,8 +91,8 @@ def headlines(scenarios: Sequence[Scenario]) -> list[Headline]:
     """The same for every scenario, chosen by what matters in the first."""
     base, unit = scenarios[0], scenarios[0].clock.unit
 
-    def figure(measure: str, name: str = SYSTEM, of: str = "system") -> Callable[[Scenario], np.ndarray]:
-        return partial(Scenario.values, of=of, key=(name,), measure=measure)
+    def figure(measure: str, name: str = SYSTEM, of: str = "system") -> Callable[[Scenario], Figure]:
+        return partial(Scenario.figure, of=of, key=(name,), measure=measure, service=measure == "share_within")
 
     moves = "the {label} {moves} {span}"
     found = [
@@ -124,24 +114,29 @@ def headlines(scenarios: Sequence[Scenario]) -> list[Headline]:
         each.summary("system").mean(SYSTEM, "remaining") / (findings.population(each) or 1) for each in scenarios
     )
     if left_over:
-        better = -1 if left_over >= findings.MANY_UNFINISHED else 0  # a few are just the work in hand
+        better = -1 if left_over >= MANY_UNFINISHED else 0  # a few are just the work in hand
         found.append(
             Headline("Unfinished at the end", figure("remaining"), "", better, "{size} {more} are left unfinished")
         )
+    if any(each.verdict == UNFINISHED for other in scenarios[1:] for each in changes(other, base, found)):
+        found.append(Headline("Mean number in the system", figure("mean_count"), " ", -1, moves))
     if ranked := bottlenecks.loads(base):
         name = next((load for load in ranked if not load.held), ranked[0]).name
         of = "component" if name in base.summary("component").rows else "resource"
         found.append(Headline(f"Utilization of {name}", figure("utilization", name, of), "%"))
-    return found + [Headline(name, partial(_custom, name), " ") for name in base.custom]
+    return found + [
+        Headline(name, figure(name), each.unit if each.kind == "time" or each.unit == "%" else " ", each.better, moves)
+        for name, each in base.custom.items()
+    ]
 
 
 def changes(scenario: Scenario, base: Scenario, figures: Sequence[Headline]) -> list[Change]:
-    return [
-        Change(
-            each, float(each.of(base).mean), float(each.of(scenario).mean), mean_of(scenario.minus(base, each.figure))
-        )
-        for each in figures
-    ]
+    found = []
+    for each in figures:
+        before, after = each.figure(base), each.figure(scenario)
+        means = float(before.spread.mean), float(after.spread.mean)
+        found.append(Change(each, *means, after.minus(before).estimate(), str(after.verdict(before))))
+    return found
 
 
 def verdict(found: Sequence[Change]) -> str:
@@ -158,6 +153,8 @@ def verdict(found: Sequence[Change]) -> str:
         text = f"The mean time in the system {moves}{size} {span}: a {'small but ' * small}clear difference."
     else:
         text = {
+            UNFINISHED: "The times cannot be compared, since they leave out too many who are unfinished at the end."
+            + f" Among those who finish, the mean goes {span}." * bool(np.isfinite(time.before + time.after)),
             "Not comparable": "The mean time in the system cannot be compared.",
             "One run cannot tell": f"The mean time in the system goes {span}. One run cannot tell that from chance.",
             "No difference": f"The mean time in the system is the same, {write(time.before)}.",
@@ -167,6 +164,8 @@ def verdict(found: Sequence[Change]) -> str:
         text += " That may be no gain, since it counts only those who finish."
     # The other times mostly repeat the first, unless they go another way.
     news = [each for each in others if each.headline.unit != time.headline.unit or each.direction != time.direction]
+    if time.verdict == UNFINISHED:
+        news = [each for each in news if each.headline.unit != time.headline.unit]
     for tone, lead in (("good", "Clearly better"), ("bad", "Clearly worse")):
         if told := [each.told() for each in news if each.tone == tone]:
             text += f" {lead}: {'; '.join(told)}."
@@ -182,9 +181,5 @@ def settings(parameters: dict[str, Any], base: dict[str, Any]) -> str:
     )
 
 
-def _or_zero(figure: Callable[[Scenario], np.ndarray], scenario: Scenario) -> np.ndarray:
-    return np.nan_to_num(figure(scenario))
-
-
-def _custom(name: str, scenario: Scenario) -> np.ndarray:
-    return scenario.custom[name]
+def _or_zero(figure: Callable[[Scenario], Figure], scenario: Scenario) -> Figure:
+    return Figure.of_values(scenario.numbers, np.nan_to_num(figure(scenario).values))

@@ -83,15 +83,19 @@ def write(
 
 
 def _tile(figure: headline.Headline, scenario: Scenario) -> dict[str, str]:
-    mean, low, high, _ = map(float, figure.of(scenario))
+    mean, low, high, n = map(float, figure.of(scenario))
     if figure.unit != " ":
         low, high = max(low, 0), min(high, 1 if figure.unit == "%" else np.inf)
     interval = f"{figure.write(low, mean)} to {figure.write(high, mean)}" if low < high else "in every run"
+    interval *= bool(np.isfinite(high))
+    if n < scenario.replications and figure.figure(scenario).weights is None:
+        had = f"a value in {n:,.0f} of {scenario.replications:,} runs"
+        interval = f"{interval}; {had}" if low < high else had
     return {
         "label": figure.label,
         "value": figure.write(mean),
         "unit": figure.unit.strip("% ") if np.isfinite(mean) else "",
-        "interval": interval if np.isfinite(high) else "",
+        "interval": interval,
     }
 
 
@@ -134,7 +138,7 @@ def _facts(
     facts = [("Runs", _scope(scenarios)), ("Seed", seed), ("Time unit", base.clock.unit)]
     if base.every is not None:
         moment = "begins" if isinstance(source, Experiment) and source.when == "entered" else "ends"
-        length = wording.length(base.every, base.clock)
+        length = "A month" if isinstance(base.every, str) else wording.length(base.every, base.clock)
         facts.append(("Periods", f"{length} each. The time of a stay counts in the period in which it {moment}."))
     if base.by:
         facts.append(("Types are by", wording.listing(base.by, 12)))

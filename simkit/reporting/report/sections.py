@@ -133,17 +133,19 @@ def resources(scenario: Scenario, gallery: Gallery) -> Section | None:
 def service(scenario: Scenario, gallery: Gallery) -> Section | None:
     if scenario.within is None:
         return None
-    target, components = wording.length(scenario.within, scenario.clock), scenario.summary("component")
+    target, components = wording.length(scenario.within, scenario.clock), scenario.service("component")
     names = [part.name for part in scenario.blueprint.parts if part.role == "wait"]
     of, names, doing = ("component", names, "waited") if names else ("system", [SYSTEM], "took")
     section = Section(
-        "Service level", f"The share who {doing} no more than {target}. One who gave up or was lost is a miss."
+        "Service level",
+        f"The share who {doing} no more than {target}. One who gave up or was lost is a miss. "
+        "A wait counts from when it began, even outside a full queue, and in the period in which it began.",
     )
     columns = _SERVICE if of == "component" else {"entered": "", "lost": "", "mean_time": "", "share_within": ""}
-    section.tables = [("", grids.of_names(scenario, of, names, "Queue" * (of == "component"), columns))]
+    section.tables = [("", grids.of_names(scenario, of, names, "Queue" * (of == "component"), columns, service=True))]
     worst = sorted(names, key=lambda name: components.mean(name, "share_within"))[: defaults.MOST_TYPES]
     if scenario.every is not None:
-        whole, shown = [scenario.unsplit()], Subject(of, [name for name in names if name in worst])
+        whole, shown = [scenario.unsplit()], Subject(of, [name for name in names if name in worst], service=True)
         where = f" at {names[0]}" if len(names) == 1 and of == "component" else ""
         time = "wait" if of == "component" else "time"
         for name, measure, title, label in (
@@ -153,7 +155,7 @@ def service(scenario: Scenario, gallery: Gallery) -> Section | None:
             draw = partial(over_time.draw_measure, whole, shown, measure, title, label)
             section.charts.append(gallery.draw(name, draw))
         section.details = [
-            (f"{name} by period", grids.of_intervals(scenario, of, name, columns)) for name in shown.names
+            (f"{name} by period", grids.of_intervals(scenario, of, name, columns, service=True)) for name in shown.names
         ]
     return section
 

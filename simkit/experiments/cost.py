@@ -1,0 +1,111 @@
+"""`Cost`: what a run costs, as a Measure."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from simkit.analysis import Result, Table
+from simkit.blueprint import Blueprint
+from simkit.clock.notation import is_number
+from simkit.errors import ModelError, refuse
+from simkit.experiments.measure import Description, Measure, require_name, scope_of
+from simkit.experiments.reading import Reading
+from simkit.values.base import brief
+
+_SCOPES = ("component", "resource", "stock", "group", "system")
+
+
+class Cost(Measure):
+    """The cost of a run after its warm-up: `rates` for every `per` of time, and `each` for every entry.
+
+    A rate is for each place that a station or a Resource offers, for each entity in a Queue, a group or a station with
+    no limit, or for each unit in a Stock. Places beyond the schedule cost `overtime` times as much, and a Shift is paid
+    through its breaks. `each` is for every entry to a component, or every order of a Stock. An income is negative.
+    """
+
+    def __init__(
+        self,
+        rates: Mapping[str, float],
+        *,
+        per: Any,
+        each: Mapping[str, float] | None = None,
+        overtime: float = 1,
+        unit: str = "",
+    ) -> None:
+        self.rates, self.per, self.each, self.overtime = rates, per, {} if each is None else each, overtime
+        problems = [
+            f'{option} is {brief(given)}. It must give a number for each name, such as {{"Agents": 20}}.'
+            for option, given in (("rates", self.rates), ("each", self.each))
+            if not (isinstance(given, Mapping) and all(isinstance(k, str) and _is_amount(v) for k, v in given.items()))
+        ]
+        if not (_is_amount(overtime) and overtime >= 0):
+            problems.append(f"overtime={overtime!r} must be a number, 0 or more: 1.5 is time and a half.")
+        if not problems and not self.rates and not self.each:
+            problems.append("It has no rates and no each=, so it would always be 0.")
+        refuse("The Cost", problems)
+        super().__init__("cost", unit=unit, better="lower")
+        self.measure = "value"
+
+    @property
+    def in_tables(self) -> bool:
+        return False
+
+    def describe(self, blueprint: Blueprint, label: str | None = None) -> Description:
+        return super().describe(blueprint, label)._replace(kind="cost")
+
+    def check(self, blueprints: Sequence[Blueprint]) -> None:
+        if not blueprints[0].clock.length(self.per):
+            raise ModelError(f'The Cost has per={self.per!r}, which is no length at all. Give one such as "1h".')
+        for name in (*self.rates, *self.each):
+            require_name(name, _SCOPES, blueprints)
+
+    def read(self, result: Result, every: Any = None, when: str = "left", label: str | None = None) -> Reading:
+        """The total, then a row for each part. What this model lacks, as one scenario of several may, costs nothing."""
+        scopes = {name: scope_of(name, _SCOPES, result.blueprint) for name in (*self.rates, *self.each)}
+        tables = result.measure_each([of for of in _SCOPES if of in scopes.values()])
+        per, parts = result.blueprint.clock.length(self.per), {}
+        for name, rate in self.rates.items():
+            of = scopes[name]
+            usual, extra = _time_to_pay(result, tables[of], of, name) if of else (0.0, 0.0)
+            parts[name] = rate * usual / per
+            if self.overtime != 1:
+                parts[f"{name}, overtime"] = rate * self.overtime * extra / per
+            else:
+                parts[name] += rate * extra / per
+        for name, price in self.each.items():
+            of, counted = scopes[name], "orders" if scopes[name] == "stock" else "entered"
+            part = f"{name}, {'orders' if of == 'stock' else 'entries'}" if name in self.rates else name
+            parts[part] = price * _figure(tables[of], name, counted) if of else 0.0
+        return Reading.of_numbers([("custom", name) for name in ("", *parts)], [sum(parts.values()), *parts.values()])
+
+
+def _is_amount(value: Any) -> bool:
+    return is_number(value) and math.isfinite(value)
+
+
+def _figure(table: Table, name: str, measure: str) -> float:
+    return table[measure].item(table.keys.index((name,)), 0)
+
+
+def _time_to_pay(result: Result, table: Table, of: str, name: str) -> tuple[float, float]:
+    """The time of places, entities or units that is paid at the usual rate, and the overtime."""
+    length = table.edges[-1] - table.edges[0]
+    if not length:
+        return 0.0, 0.0
+    if of not in ("component", "resource") or math.isnan(overtime := _figure(table, name, "overtime")):
+        return _figure(table, name, "mean_count") * length, 0.0
+    breaks = [each[2:] for each in result.blueprint.breaks if each[:2] == (of, name)]
+    if not breaks:
+        return _figure(table, name, "capacity") * length, overtime
+    start, stop, places = np.array(breaks, dtype=float).T
+    pieces = result.measure(of, np.union1d(start, stop))
+    middles, own = (pieces.edges[:-1] + pieces.edges[1:]) / 2, pieces.keys.index((name,))
+    latest = start.searchsorted(middles) - 1
+    resting = np.where((latest >= 0) & (middles < stop[latest]), places[latest], 0) * np.diff(pieces.edges)
+    # Work that runs on into a paid break is not paid twice.
+    overtime = (pieces["overtime"][own] - resting).clip(0).sum()
+    return _figure(table, name, "capacity") * length + resting.sum(), overtime

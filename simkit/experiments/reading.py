@@ -1,0 +1,133 @@
+"""What a worker sends back of one replication: its tables, reduced to what can be pooled with others."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from simkit.analysis import SCOPES, Result, Table
+from simkit.analysis.measures import OF_STAYS, base_measure
+from simkit.errors import ModelError
+from simkit.experiments.sample import GAVE_UP, SERVICE, Row, View
+from simkit.experiments.sketch import Bins
+
+MOST_FRACTIONS = 100
+"""An attribute with more values than this that are not whole numbers is a measurement, and no class."""
+_OF_SERVICE = ("entered", "reneged", "lost", "mean_time", "p90_time", "share_within")
+
+
+class Reading(NamedTuple):
+    """One table of one replication."""
+
+    rows: tuple[Row, ...]
+    edges: np.ndarray
+    measures: tuple[str, ...]
+    values: np.ndarray
+    """By row, interval and measure."""
+    pooled: tuple[str, ...] = ()
+    """The measures that are means or shares of stays."""
+    weights: np.ndarray | None = None
+    """How many stays each of those is of, by row, interval and pooled measure."""
+    times: Bins | None = None
+    """The stays behind `mean_time` and the percentiles. A cell is a row times the number of intervals, plus one."""
+    unfinished: tuple[np.ndarray, np.ndarray] | None = None
+    """The cell of each stay that has not ended, and its time so far."""
+
+    @property
+    def size(self) -> int:
+        """About how many numbers it holds."""
+        return self.values.size + (0 if self.times is None else 4 * len(self.times.key))
+
+    @classmethod
+    def of_numbers(cls, rows: Iterable[Row], values: Any, measures: tuple[str, ...] = ("value",)) -> Reading:
+        """Figures for the whole run."""
+        return cls(tuple(rows), np.zeros(2), measures, np.array(values, dtype=float).reshape(-1, 1, len(measures)))
+
+    @classmethod
+    def of_tables(
+        cls, tables: Mapping[str, Table], wanted: Iterable[str] | None = None, *, unfinished: bool = False
+    ) -> Reading:
+        """The tables of several scopes, one below the other, with all their measures or those `wanted`."""
+        tables = {of: table for of, table in tables.items() if table.keys} or dict(list(tables.items())[:1])
+        first = next(iter(tables.values()))
+        measures = tuple(dict.fromkeys(measure for table in tables.values() for measure in table.measures))
+        if wanted is not None:
+            measures = tuple(each for each in measures if each in wanted or base_measure(each) in wanted)
+        pooled = tuple(each for each in measures if base_measure(each) in OF_STAYS)
+        rows = tuple([(of, *key) for of, table in tables.items() for key in table.keys])
+        intervals = len(first.edges) - 1
+        values = np.full((len(rows), intervals, len(measures)), np.nan)
+        weights = np.zeros((len(rows), intervals, len(pooled)))
+        stays, top = [], 0
+        for table in tables.values():
+            own = slice(top, top + len(table.keys))
+            if table.measures == measures:
+                values[own] = table.values
+            else:
+                for measure in {*measures} & {*table.measures}:
+                    values[own, :, measures.index(measure)] = table[measure]
+            for at, measure in enumerate(pooled):
+                weights[own, :, at] = table.denominators.get(measure, 0)
+            if (each := table.stays) is not None:
+                stays.append(
+                    (np.add(each.cell, top * intervals, dtype=np.int64), each.time, each.counted, each.finished)
+                )
+            top = own.stop
+        reading = cls(rows, first.edges, measures, values, pooled, weights)
+        if not stays or "mean_time" not in measures:
+            return reading
+        cell, time, counted, finished = map(np.concatenate, zip(*stays, strict=True))
+        return reading._replace(
+            times=Bins.of(cell[counted], time[counted]),
+            unfinished=(cell[~finished], time[~finished]) if unfinished else None,
+        )
+
+
+Probe = Callable[[Result], dict[View, Reading]]
+"""Something that an experiment measures in each replication."""
+
+
+@dataclass(frozen=True)
+class Tables:
+    """The probe for the tables that every experiment has."""
+
+    every: Any
+    by: tuple[str, ...]
+    within: Any
+    when: str
+
+    def __call__(self, result: Result) -> dict[View, Reading]:
+        readings = {GAVE_UP: Reading.of_numbers([("system", "System")], result.gave_up)}
+        others = {"resource": result.blueprint.resources, "stock": result.blueprint.stocks, "step": result.log.steps}
+        scopes = [of for of in SCOPES if others.get(of, True)]
+        for every in dict.fromkeys((None, self.every)):
+            for by in dict.fromkeys((None, self.by or None)):
+                view = View(timed=every is not None, split=by is not None)
+                tables = result.measure_each(scopes, every, by, self.within, self.when, stays=True)
+                if view.split:
+                    refuse_measurements(self.by, (key[1:] for table in tables.values() for key in table.keys))
+                readings[view] = Reading.of_tables(tables, unfinished=not view.timed)
+            if self.within is not None:
+                readings[View(every is not None, False, SERVICE)] = service_reading(result, every, self.within)
+        return readings
+
+
+def service_reading(result: Result, every: Any, within: Any) -> Reading:
+    """The service level of each component and of the system: whole waits, in the period in which they began."""
+    tables = result.measure_each(("component", "system"), every, None, within, "entered", whole=True, stays=True)
+    return Reading.of_tables(tables, _OF_SERVICE)
+
+
+def refuse_measurements(by: tuple[str, ...], classes: Iterable[tuple[Any, ...]]) -> None:
+    """Refuse a split by an attribute that would have new values in every replication."""
+    for name, labels in zip(by, zip(*classes, strict=True), strict=False):
+        fractions = {label for label in labels if isinstance(label, float | np.floating) and not label.is_integer()}
+        if len(fractions) > MOST_FRACTIONS:
+            raise ModelError(
+                f"by={name!r} would make a class of nearly every entity: it has over {MOST_FRACTIONS} values such as "
+                f"{min(fractions):.6g}, and every replication adds more. Put the values into a few bands, in an "
+                "attribute of their own, and split by that."
+            )

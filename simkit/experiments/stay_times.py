@@ -1,0 +1,107 @@
+"""The percentiles of one table, over the stays of all replications."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from simkit.experiments.confidence import Spread, rounded
+from simkit.experiments.reading import Reading
+from simkit.experiments.sample import PERCENTILES, View
+from simkit.experiments.sketch import Bins, Sketch
+
+BATCHES = 30
+"""Replication r is in batch r modulo this. Percentiles of two scenarios are paired batch by batch."""
+_COLUMN_BITS = 23
+"""A sketch's cell is a row followed by so many bits, which hold an interval or a batch."""
+_FINE, _COARSE = 0, 5
+"""With a page for each bin, any time that recurs comes back exactly. Pages of 32 bins take far less memory."""
+
+
+class StayTimes:
+    """The sketches of one table."""
+
+    def __init__(self, view: View, has_unfinished: bool) -> None:
+        self._finished = Sketch(_COARSE if view.timed and not view.subject else _FINE)
+        self._batches = None if view.timed else Sketch(_COARSE)
+        self._all = Sketch(_COARSE) if has_unfinished else None
+        self._unfinished = np.zeros((2, 0))
+        """By row, how many stays had not ended, and the sum of their times so far."""
+
+    def add(self, readings: Sequence[tuple[int, np.ndarray, Reading]]) -> None:
+        """Each reading comes with its replication, and with the positions of its rows in the pooled table."""
+        pieces = []
+        for _, places, reading in readings:
+            assert reading.times is not None
+            row, interval = np.divmod(reading.times.cell, len(reading.edges) - 1)
+            pieces.append(reading.times.moved(places.take(row) << _COLUMN_BITS | interval))
+        bins = Bins(*map(np.concatenate, zip(*pieces, strict=True)))
+        replication = np.repeat([each[0] for each in readings], [len(piece.key) for piece in pieces])
+        self._finished.add(bins, replication)
+        if self._batches is not None:
+            self._batches.add(bins.moved(bins.cell | replication % BATCHES), replication)
+        if self._all is not None:
+            open_stays = [(places.take(each.unfinished[0]), each.unfinished[1]) for _, places, each in readings]  # type: ignore[index]
+            row, time = map(np.concatenate, zip(*open_stays, strict=True))
+            rows = max(self._unfinished.shape[1], row.max(initial=-1) + 1)
+            self._unfinished = _padded(self._unfinished, rows) + [np.bincount(row, w, rows) for w in (None, time)]
+            self._all.add(bins, replication)
+            self._all.add(more := Bins.of(row << _COLUMN_BITS, time), np.zeros(len(more.key)))
+
+    def finish(self, spread: Spread, measures: tuple[str, ...]) -> dict[str, Any]:
+        """Put the pooled percentiles into `spread`, and give the other fields of a Panel that stays decide."""
+        mean_time = spread.at(..., measures.index("mean_time"))
+        row, interval = mean_time.n.nonzero()
+        n = mean_time.n[row, interval]
+        with np.errstate(invalid="ignore", divide="ignore"):
+            # The long tail from run to run that the mean has, the percentiles have too.
+            skew = np.fmax(mean_time.above[row, interval] / mean_time.below[row, interval], 1)
+        histograms = self._finished.histograms(row << _COLUMN_BITS | interval)
+        present = {measures.index(name): share for name, share in PERCENTILES.items() if name in measures}
+        for at, share in present.items():
+            own = spread.mean[row, interval, at]
+            # The stays of a lone replication need no histogram.
+            mean = np.where((n == 1) & ~np.isnan(own), own, histograms.percentile(share))
+            below, above = histograms.errors(share, n)
+            for figures, pooled in zip(spread, (mean, below, above * skew, n), strict=True):
+                figures[row, interval, at] = pooled
+        extras = {}
+        if self._batches is not None:
+            extras["pulls"] = np.zeros((BATCHES, len(spread.mean), len(PERCENTILES)), dtype=np.float32)
+            for at, name in enumerate(PERCENTILES):
+                if name in measures and len(row):
+                    extras["pulls"][:, row, at] = rounded(self._pulls(row, spread.at(row, 0, measures.index(name))), 8)
+        if self._all is not None:
+            finished = np.bincount(row, histograms.stays, len(spread.mean))
+            extras |= self._with_unfinished(spread.mean[:, 0], measures, finished, present)
+        return extras
+
+    def _pulls(self, row: np.ndarray, percentile: Spread) -> np.ndarray:
+        """How far each batch pulls a percentile: by its excess of longer stays, scaled to give the same error."""
+        assert self._batches is not None
+        histograms = self._batches.histograms((row << _COLUMN_BITS | np.arange(BATCHES)[:, None]).ravel())
+        below = histograms.stays_below(np.tile(percentile.mean, BATCHES)).reshape(BATCHES, -1)
+        stays = histograms.stays.reshape(BATCHES, -1)
+        excess = (stays * (below.sum(axis=0) / stays.sum(axis=0)) - below).round(6)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            return np.nan_to_num(excess / np.linalg.norm(excess, axis=0) * (percentile.below + percentile.above) / 2)
+
+    def _with_unfinished(
+        self, figures: np.ndarray, measures: tuple[str, ...], finished: np.ndarray, percentiles: dict[int, float]
+    ) -> dict[str, Any]:
+        assert self._all is not None
+        unfinished, time = _padded(self._unfinished, len(figures))
+        row, so_far = unfinished.nonzero()[0], figures.copy()
+        stays, mean = (finished + unfinished)[row], measures.index("mean_time")
+        so_far[row, mean] = (np.nan_to_num(figures[row, mean]) * finished[row] + time[row]) / stays
+        histograms = self._all.histograms(row << _COLUMN_BITS)
+        for at, share in percentiles.items():
+            so_far[row, at] = histograms.percentile(share)
+        so_far[:, [at for at in range(len(measures)) if at != mean and at not in percentiles]] = np.nan
+        return {"so_far": so_far, "unfinished": unfinished / (finished + unfinished).clip(1)}
+
+
+def _padded(sums: np.ndarray, rows: int) -> np.ndarray:
+    return np.pad(sums, ((0, 0), (0, rows - sums.shape[1])))
