@@ -10,7 +10,7 @@ import numpy as np
 
 from simkit.analysis.measures import TIMES
 from simkit.experiments.confidence import LEVEL, Estimate, Spread, skewed_errors, spread
-from simkit.experiments.sample import PERCENTILES, Row, Sample, View
+from simkit.experiments.sample import PERCENTILES, Row, Sample, View, measure_view
 
 MANY_UNFINISHED = 0.05
 """Where a greater share of the stays has not ended, the times of those that have say too little."""
@@ -116,3 +116,9 @@ def figures(sample: Sample, view: View, rows: Sequence[Row] | Row) -> dict[str, 
             unfinished if measure in TIMES else 0.0,
         )
     return found
+
+
+def own_figure(sample: Sample, name: str) -> Figure:
+    """One of the user's own measures."""
+    view = measure_view(name)
+    return next(iter(figures(sample, view, sample.panels[view].rows[0]).values()))

@@ -16,11 +16,11 @@ from simkit.blueprint import Blueprint
 from simkit.clock import Clock
 from simkit.errors import ModelError
 from simkit.experiments import Experiment
-from simkit.experiments.comparing import Figure, figures
+from simkit.experiments.comparing import Figure, figures, own_figure
 from simkit.experiments.confidence import Estimate, Spread
 from simkit.experiments.measure import Description
 from simkit.experiments.reading import Reading, service_reading
-from simkit.experiments.sample import GAVE_UP, SERVICE, Panel, Sample, View, measure_view
+from simkit.experiments.sample import GAVE_UP, SERVICE, Panel, Sample, View
 from simkit.reporting import defaults, wording
 
 KINDS = ("component", "group", "resource", "system")
@@ -144,8 +144,7 @@ class Scenario:
     def figure(self, of: str, key: tuple[Any, ...], measure: str, *, service: bool = False) -> Figure:
         """One figure of the summary or of `service`, or one of the user's own. It has no value for an unknown key."""
         if self.sample is not None and measure in self.custom:
-            view = measure_view(measure)
-            return next(iter(figures(self.sample, view, self.sample.panels[view].rows[0]).values()))
+            return own_figure(self.sample, measure)
         table = self.service(of) if service else self.summary(of, split=len(key) > 1)
         if self.sample is not None and (column := table.column(measure)):
             view = next(view for view, panel in self.sample.panels.items() if panel is table.panel)
