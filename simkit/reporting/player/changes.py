@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from simkit.analysis import stock_events, trip_events
 from simkit.blueprint import Blueprint
-from simkit.log import CapacityChange, Log, StockEvent, StockLog, TripLog
+from simkit.log import CapacityChange, Log, StockLog, TripLog
 from simkit.reporting.player.window import DEFAULT_ROWS, Window
 
 Change = dict[str, Any]
@@ -71,40 +72,25 @@ def _shift(name: str, before: float, record: CapacityChange) -> str:
 
 
 def _levels(blueprint: Blueprint, stock: StockLog, window: Window) -> Iterator[Change]:
-    for at, change in _shown(stock.time, stock.row, stock.stock.tolist(), window):
-        index, entity, level = int(stock.stock[at]), int(stock.entity[at]), float(stock.level[at])
-        name, amount = blueprint.stocks[index].name, f"{stock.amount[at]:,.10g}"
-        words = {
-            StockEvent.INITIAL: f"{name} starts",
-            StockEvent.PUT: f"{name} receives {amount}" if entity < 0 else f"Entity {entity} adds {amount} to {name}",
-            StockEvent.GET: f"{name} gives {amount}" if entity < 0 else f"Entity {entity} takes {amount} of {name}",
-            StockEvent.ORDER: f"{name} orders {amount}",
-        }
-        message = f"{words[StockEvent(stock.event[at])]}; the level is {level:,.10g}"
-        yield change | {
-            "kind": "LEVEL",
-            "of": "stocks",
-            "index": index,
-            "value": level,
-            "entity": entity,
-            "message": message,
-        }
+    shown = dict(_shown(stock.time, stock.row, stock.stock.tolist(), window))
+    told = stock_events(blueprint, stock, np.isin(np.arange(len(stock.time)), list(shown)))
+    for (at, change), (_, _, entity, *_, message) in zip(shown.items(), told, strict=True):
+        level = {"kind": "LEVEL", "of": "stocks", "index": int(stock.stock[at]), "value": float(stock.level[at])}
+        yield change | level | {"entity": entity, "message": message}
 
 
 def _trips(blueprint: Blueprint, trips: TripLog, window: Window) -> Iterator[Change]:
     units = (trips.resource.astype(np.int64) << 32) + trips.unit
-    for at, change in _shown(trips.start, trips.row, units.tolist(), window):
-        index, unit, entity = (int(column[at]) for column in (trips.resource, trips.unit, trips.entity))
-        origin, to = (str(trips.locations[column[at]]) for column in (trips.origin, trips.destination))
-        loaded = bool(trips.loaded[at])
-        errand = "for a repair" if entity < 0 else f"{'with' if loaded else 'for'} entity {entity}"
-        message = f"{blueprint.resources[index]} {unit + 1} sets off from {origin} to {to} {errand}"
+    shown = dict(_shown(trips.start, trips.row, units.tolist(), window))
+    told = trip_events(blueprint, trips, np.isin(np.arange(len(units)), list(shown)))
+    for at, change in shown.items():
+        entity, to = int(trips.entity[at]), str(trips.locations[trips.destination[at]])
         yield change | {
             "kind": "TRIP",
             "of": "resources",
-            "index": index,
-            "unit": unit,
+            "index": int(trips.resource[at]),
+            "unit": int(trips.unit[at]),
             "entity": entity,
-            "value": {"entity": entity, "to": to, "loaded": loaded, "end": float(trips.end[at])},
-            "message": message if trips.end[at] > trips.start[at] else "",
+            "value": {"entity": entity, "to": to, "loaded": bool(trips.loaded[at]), "end": float(trips.end[at])},
+            "message": next(told)[-1] if trips.origin[at] != trips.destination[at] else "",
         }

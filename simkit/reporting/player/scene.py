@@ -17,7 +17,7 @@ from simkit.reporting.player.window import Window
 _NARROWER = (1060, 360)
 """Widths of the layouts for a notebook's column and for a phone."""
 _MOST_PARTS_TO_REFLOW = 200
-_TRAITS = ("name", "kind", "role", "timed", "door", "lost", "has_slots", "regroups", "consumed", "belt")
+_TRAITS = ("name", "kind", "role", "timed", "door", "lost", "has_slots", "regroups", "consumed", "belt", "also_uses")
 
 
 def scene(blueprint: Blueprint, window: Window) -> dict[str, Any]:

@@ -52,6 +52,6 @@ function keptWaiting(part, replay, time) {
   const feeder = part.feeders.find(({ uses }) => uses.blocked);
   if (!feeder || !(replay.events[replay.cursor]?.time > time)) return null;
   if (part.belt) return closed("no room at the start of the belt");
-  const wanted = part.supplies.map(({ name }) => name);
+  const wanted = [...part.also_uses.map((at) => replay.resources[at]), ...part.supplies].map(({ name }) => name);
   return wanted.length ? closed(`the next in ${feeder.name} waits for ${wanted.join(" or ")}`) : null;
 }

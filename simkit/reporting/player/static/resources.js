@@ -26,7 +26,7 @@ class ResourceMeter {
     const count = home === null ? 0 : Math.min(MOST_UNITS, Math.max(capacity ?? 0, trips.findLastIndex(Boolean) + 1));
     while (this.units.children.length < count) this.units.append(html("li"));
     [...this.units.children].forEach((line, unit) =>
-      setText(line, unit < count ? `${unit + 1}: ${this.doing(trips[unit], time)}` : ""),
+      setText(line, unit < count ? `Unit ${unit}: ${this.doing(trips[unit], time)}` : ""),
     );
   }
 
