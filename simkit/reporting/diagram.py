@@ -34,7 +34,9 @@ def diagram(subject: Any, ax: Axes | None = None) -> Axes:
     blueprint = as_drawn(blueprint)
     layout = lay_out(blueprint)
     ax = style.axes(ax, diagram_size(blueprint))
-    ax.set(xlim=(0, layout.width), ylim=(layout.height, 0), aspect="equal")
+    ax.set(
+        xlim=(0, layout.width), ylim=(layout.height + LINE * bool(_unexplained(blueprint, layout)), 0), aspect="equal"
+    )
     ax.set_axis_off()
     _draw_boxes(ax, [outline.box for outline in layout.outlines], "#52657A10", style.RULE, zorder=1)
     _draw_links(ax, blueprint, layout)
@@ -123,6 +125,15 @@ def _write_names(ax: Axes, blueprint: Blueprint, layout: Layout) -> None:
         write((box.left, box.centre[1]), outline.label.text, NOTE_SIZE, box.width, ha="left", weight="bold")
     for label in layout.labels:
         write(label.box.centre, label.text, NOTE_SIZE - 1, label.box.width, color=style.INK)
+    if notes := _unexplained(blueprint, layout):
+        key = f"Dashed links with no note: {', '.join(notes)}"
+        write((12, layout.height + LINE / 3), key, NOTE_SIZE, layout.width - 24, ha="left")
+
+
+def _unexplained(blueprint: Blueprint, layout: Layout) -> list[str]:
+    """The notes of dashed links that found no spot on any of them."""
+    shown = {label.text for label in layout.labels}
+    return sorted({link.label for link in blueprint.links if link.kind != "route"} - shown)
 
 
 def _notes(blueprint: Blueprint, part: Part, capacity: tuple[int, int] | None, room: float) -> list[str]:
@@ -133,7 +144,7 @@ def _notes(blueprint: Blueprint, part: Part, capacity: tuple[int, int] | None, r
         notes[0] += (
             f" \N{MULTIPLICATION SIGN}{most}" if least == most else f" \N{MULTIPLICATION SIGN}{least}\N{EN DASH}{most}"
         )
-    if units := Counter(part.resources):
+    if units := Counter(part.resources) | Counter(part.also_uses):
         names = [f"{count} " * (count > 1) + blueprint.resources[resource] for resource, count in units.items()]
         notes.append(", ".join(names))
     return [shortened(note, int(room / 4.6)) for note in notes]

@@ -4,7 +4,7 @@ from matplotlib.figure import Figure
 
 import simkit as sk
 from simkit.reporting.layout import lay_out
-from tests.reporting.blueprints import crossing
+from tests.reporting.blueprints import crossing, sketch
 
 
 def drawn(subject, size=(8, 3)):
@@ -57,3 +57,8 @@ def test_what_cannot_be_drawn_is_refused():
     unfinished.connect(sk.Arrivals("In", gap=2), sk.Queue("Line"))
     with pytest.raises(sk.ModelError, match="Line"):
         sk.plot.diagram(unfinished)
+
+
+def test_every_kind_of_dashed_link_is_explained():
+    lanes = sketch("A Q1 P1 X", "A Q2 P2 X", reneges=[("Q2", "Q1")])
+    assert any("gives up" in text.get_text() for text in drawn(lanes).texts)

@@ -1,4 +1,6 @@
 import random
+from collections import Counter
+from dataclasses import replace
 from itertools import combinations, pairwise
 
 import pytest
@@ -58,6 +60,16 @@ def test_the_flow_runs_from_left_to_right():
     layout = lay_out(blueprint := crossing())
     assert all(layout.boxes[link.source].right < layout.boxes[link.target].left for link in blueprint.links)
     assert sorted(label.text for label in layout.labels) == ["40%", "60%"]
+
+
+@pytest.mark.parametrize("width", [1560, 360])
+def test_each_way_out_of_a_station_gets_its_note(width):
+    shop = job_shop()
+    ways = Counter(link.source for link in shop.links)
+    links = [replace(link, label=f"type {at}" * (ways[link.source] > 1)) for at, link in enumerate(shop.links)]
+    layout = lay_out(shop := replace(shop, links=tuple(links)), width)
+    assert {label.text for label in layout.labels} == {link.label for link in links} - {""}
+    assert_clear(shop, layout)
 
 
 def test_a_chain_stays_straight_with_its_loop_and_its_way_out_aside():

@@ -9,18 +9,20 @@ from simkit.blueprint import Blueprint
 from simkit.reporting.layout.cards import card
 from simkit.reporting.layout.columns import columns
 from simkit.reporting.layout.drawn import as_drawn
-from simkit.reporting.layout.labels import labels
+from simkit.reporting.layout.labels import label_size, labels
 from simkit.reporting.layout.nesting import nest
 from simkit.reporting.layout.outlines import outlines
 from simkit.reporting.layout.placed import with_places
 from simkit.reporting.layout.routing import routes
 from simkit.reporting.layout.rows import boxes_in_rows
-from simkit.reporting.layout.shapes import Box, Label, Layout
+from simkit.reporting.layout.shapes import GRID, Box, Label, Layout, round_up
 from simkit.reporting.layout.stacking import middles
 
 __all__ = ["Box", "Layout", "as_drawn", "lay_out"]
 
 _MARGIN = 12
+_MOST_FANNED = 80
+"""With more links than this, laying them out again takes too long."""
 
 
 @lru_cache(maxsize=4)  # a report asks for the same one several times
@@ -31,12 +33,21 @@ def lay_out(blueprint: Blueprint, width: float = 1560) -> Layout:
     placed = any(part.position is not None for part in blueprint.parts)
     column, root = columns(blueprint), nest(blueprint)
     middle = middles(blueprint, cards, column, root)
-    boxes, row = boxes_in_rows(blueprint, cards, column, middle, root, float("inf") if placed else width)
-    if placed:
-        boxes = with_places(blueprint, boxes)
-    frames = outlines(root.by_row(row), boxes, placed=placed)
-    ways = routes(blueprint.links, boxes, frames)
-    notes = labels(blueprint.links, ways, boxes, frames)
+    # A part whose notes find no spot on their links is tried again, with those links fanned out.
+    fans: dict[int, int] = {}
+    for _ in range(3 if len(blueprint.links) <= _MOST_FANNED else 1):
+        boxes, row = boxes_in_rows(blueprint, cards, column, middle, root, float("inf") if placed else width, fans)
+        if placed:
+            boxes = with_places(blueprint, boxes)
+        frames = outlines(root.by_row(row), boxes, placed=placed)
+        ways = routes(blueprint.links, boxes, frames, fans)
+        notes, left_out = labels(blueprint.links, ways, boxes, frames)
+        crowded = {link.source for link in left_out if link.kind == "route"} - fans.keys()
+        if not crowded:
+            break
+        for source in sorted(crowded):
+            widest = max(label_size(link.label)[0] for link in blueprint.links if link.source == source)
+            fans[source] = round_up(widest + 2 * GRID + 8, GRID)
 
     corners = [Box(x, y, 0, 0) for way in ways for x, y in way]
     extent = Box.around(boxes + corners + [frame.box for frame in frames] + [note.box for note in notes]).grown(_MARGIN)

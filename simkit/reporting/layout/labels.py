@@ -20,10 +20,12 @@ def label_size(text: str) -> tuple[float, float]:
     return text_width(shortened(text, _LONGEST), NOTE_SIZE - 1) + 6, 14
 
 
-def labels(links: Sequence[Link], routes: list[list[Point]], boxes: list[Box], outlines: list[Outline]) -> list[Label]:
-    """A note goes only where it hides nothing and cannot be taken for another link's. Failing that, it is left out."""
+def labels(
+    links: Sequence[Link], routes: list[list[Point]], boxes: list[Box], outlines: list[Outline]
+) -> tuple[list[Label], list[Link]]:
+    """The notes, and the links for which there is no spot: one that hides nothing, and is not taken for another's."""
     if len(links) > _MOST_LINKS or not any(link.label for link in links):
-        return []
+        return [], []
     steps = [[cell for cell, _ in cells([(round(x / GRID), round(y / GRID)) for x, y in way])] for way in routes]
     notes: dict[Cell, set[str]] = defaultdict(set)
     targets: dict[Cell, set[int]] = defaultdict(set)
@@ -34,7 +36,7 @@ def labels(links: Sequence[Link], routes: list[list[Point]], boxes: list[Box], o
     taken = {cell for box in boxes + [outline.label.box for outline in outlines] for cell in covered(box)}
     taken.update(way[-2] for way in steps if len(way) > 1)  # arrowheads
     labelled: set[Cell] = set()
-    found = []
+    found, left_out = [], []
     for link, way in sorted(zip(links, steps, strict=True), key=lambda pair: len(pair[1])):
         if not link.label or not labelled.isdisjoint(way):
             continue
@@ -49,7 +51,9 @@ def labels(links: Sequence[Link], routes: list[list[Point]], boxes: list[Box], o
                 taken.update(under)
                 labelled.add((x, y))
                 break
-    return found
+        else:
+            left_out.append(link)
+    return found, left_out
 
 
 def _on_a_frame(cell: Cell, text: str, outlines: list[Outline]) -> bool:

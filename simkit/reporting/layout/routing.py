@@ -5,7 +5,7 @@ from __future__ import annotations
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from simkit.blueprint import Link
@@ -35,9 +35,13 @@ _MOST_TRACKED = 1000
 """With more links than this nobody follows a single one, so they need not keep off each other."""
 
 
-def routes(links: Sequence[Link], boxes: list[Box], outlines: list[Outline]) -> list[list[Point]]:
-    """The corners of each link's route."""
+def routes(
+    links: Sequence[Link], boxes: list[Box], outlines: list[Outline], fans: Mapping[int, int]
+) -> list[list[Point]]:
+    """The corners of each link's route. Those from a part in `fans` first run side by side, for the length given."""
     router = _Router(links, boxes, outlines)
+    for source, length in fans.items():
+        router.fan_out([link for link in links if link.source == source], length // GRID)
 
     def difficulty(link: Link) -> tuple[bool, bool, float]:
         source, target = boxes[link.source], boxes[link.target]
@@ -71,6 +75,8 @@ class _Router:
             self.sources[link.target].add(link.source)
             self.targets[link.source].add(link.target)
         self.blocked = {cell for box in boxes + [outline.label.box for outline in outlines] for cell in covered(box)}
+        self.stubs: dict[Link, list[Cell]] = {}
+        """The corners with which a link begins, where it has a stretch to itself for its note."""
         self.near: set[Cell] = set()
         self.frame_edges: set[tuple[Cell, bool]] = set()
         self.frame_of: dict[Cell, frozenset[int]] = {}
@@ -90,9 +96,22 @@ class _Router:
                 if (x - 1, y) not in inside or (x + 1, y) not in inside:
                     self.frame_edges.add(((x, y), False))
 
+    def fan_out(self, links: list[Link], length: int) -> None:
+        """Give each of these links from one part a level stretch that no other may touch, if there is room."""
+        box = self.boxes[links[0].source]
+        x, y = round(box.right / GRID), round(box.centre[1] / GRID)
+        links = sorted(links, key=lambda link: (self.boxes[link.target].centre[1], -self.boxes[link.target].left))
+        level = min(range(len(links)), key=lambda at: abs(self.boxes[links[at].target].centre[1] - box.centre[1]))
+        heights = [y + 3 * (at - level) for at in range(len(links))]
+        area = {(at, row) for at in range(x + 1, x + length + 1) for row in range(heights[0] - 1, heights[-1] + 2)}
+        if self.blocked.isdisjoint(area | {(x + length + 1, row) for row in heights}):
+            self.blocked |= area
+            for link, row in zip(links, heights, strict=True):
+                self.stubs[link] = [(x, y), *([(x + 1, y), (x + 1, row)] if row != y else []), (x + length, row)]
+
     def route(self, link: Link) -> list[Point]:
         source, target = self.boxes[link.source], self.boxes[link.target]
-        start = round(source.right / GRID), round(source.centre[1] / GRID)
+        *stub, start = self.stubs.get(link, [(round(source.right / GRID), round(source.centre[1] / GRID))])
         end = round(target.left / GRID), round(target.centre[1] / GRID)
         corners = (
             self._direct(link, start, end)
@@ -109,7 +128,7 @@ class _Router:
                 _, sources, targets = self.used.setdefault((cell, not heading[1]), (heading, set(), set()))
                 sources.add(link.source)
                 targets.add(link.target)
-        return [(x * GRID, y * GRID) for x, y in corners]
+        return [(x * GRID, y * GRID) for x, y in ([*stub, *corners[1:]] if stub else corners)]
 
     def _may_share(self, link: Link, sources: set[int], targets: set[int]) -> bool:
         """Whether one line for them all suggests no link that is not there."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from bisect import bisect_right
 from collections import Counter
+from collections.abc import Mapping
 from itertools import accumulate, pairwise
 
 from simkit.blueprint import Blueprint
@@ -17,7 +18,13 @@ _ROW_GAP = 40
 
 
 def boxes_in_rows(
-    blueprint: Blueprint, cards: list[Card], column: list[int], middle: list[int], root: Frame, width: float
+    blueprint: Blueprint,
+    cards: list[Card],
+    column: list[int],
+    middle: list[int],
+    root: Frame,
+    width: float,
+    fans: Mapping[int, int],
 ) -> tuple[list[Box], list[int]]:
     """Each part's box, and the row that it is in. Rows keep to about `width`."""
     count = max(column) + 1
@@ -35,7 +42,7 @@ def boxes_in_rows(
             depth[part] += 1
             opening[part] += column[part] == first
             closing[part] += column[part] == last
-    gaps = _gaps(blueprint, column, middle, count)
+    gaps = _gaps(blueprint, column, middle, count, fans)
     for position, (before, after) in enumerate(pairwise(parts_in)):
         gaps[position] += SIDE * (max(closing[part] for part in before) + max(opening[part] for part in after))
     lefts = [0, *accumulate(map(sum, zip(widths, gaps, strict=True)))]
@@ -55,7 +62,7 @@ def boxes_in_rows(
     return [boxes[part] for part in range(len(cards))], [bisect_right(breaks, position) for position in column]
 
 
-def _gaps(blueprint: Blueprint, column: list[int], middle: list[int], count: int) -> list[int]:
+def _gaps(blueprint: Blueprint, column: list[int], middle: list[int], count: int, fans: Mapping[int, int]) -> list[int]:
     """The gap after each column: room for the links that turn in it, and for their labels."""
     leaving: list[set[int]] = [set() for _ in range(count)]
     arriving: list[set[int]] = [set() for _ in range(count)]
@@ -65,7 +72,9 @@ def _gaps(blueprint: Blueprint, column: list[int], middle: list[int], count: int
         if after != before or middle[link.source] != middle[link.target]:
             leaving[after].add(link.source)
             arriving[before].add(link.target)
-        if link.label and after == before:
+        if link.source in fans:
+            labels[after] = max(labels[after], fans[link.source])
+        elif link.label and after == before:
             labels[after] = max(labels[after], round_up(label_size(link.label)[0], GRID))
     turns = [min(len(out), len(into), 4) or bool(out or into) for out, into in zip(leaving, arriving, strict=True)]
     return [_GAP + GRID * turn + label for turn, label in zip(turns, labels, strict=True)]
