@@ -19,6 +19,8 @@ from .components import Running as Running
 from .components import Seize as Seize
 from .components import Unbatch as Unbatch
 from .components.base import description as description
+from .decisions import Sizing as Sizing
+from .decisions import smallest as smallest
 from .errors import DeadlockError as DeadlockError
 from .errors import InputError as InputError
 from .errors import ModelError as ModelError
@@ -28,12 +30,10 @@ from .experiments import Cost as Cost
 from .experiments import Experiment as Experiment
 from .experiments import Goal as Goal
 from .experiments import Measure as Measure
-from .experiments import Sizing as Sizing
 from .experiments import Warmup as Warmup
 from .experiments import experiment as experiment
 from .experiments import grid as grid
 from .experiments import load as load
-from .experiments import smallest as smallest
 from .experiments import suggest_warmup as suggest_warmup
 from .inputs import Fit as Fit
 from .inputs import fit as fit

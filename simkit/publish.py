@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from simkit.analysis import Result
+from simkit.decisions import Answer
 from simkit.errors import ModelError, RunError
 from simkit.experiments import Experiment, Goal, experiment
 from simkit.experiments.runner import locate
@@ -26,7 +27,7 @@ REPLICATIONS = 30
 
 
 def report(
-    source: Model | Mapping[Any, Model] | Result | Experiment,
+    source: Model | Mapping[Any, Model] | Result | Experiment | Answer,
     directory: str | os.PathLike[str],
     *,
     replications: int | None = None,
@@ -45,12 +46,17 @@ def report(
     """Write a report in `directory`, whole or not at all, and return the path of its page.
 
     A Model, or {label: Model} whose first is the base, is run `replications` times (30) from `seed` (0).
+    The report of what a search found, such as `sk.optimize`, leads with its answer.
     `every` is by default a round interval, and `by` the attributes that have few values; `by=[]` splits nothing.
     `within` is a target wait. `measures` and `goals` are as for `sk.experiment`.
     `parameters`, as {label: {name: value}}, and `description` are shown on the page.
     """
     from simkit.reporting.report import page
+    from simkit.reporting.report.lead import Lead
 
+    lead = None
+    if isinstance(source, Answer):
+        lead, source = Lead(source.answer, source.plot, source.brief(), source.table), _runs_behind(source)
     running: dict[str, Any] = {"replications": replications, "seed": seed, "jobs": jobs, "client": client}
     running |= {"measures": measures, "goals": goals}
     _check(source, running, parameters)
@@ -76,8 +82,17 @@ def report(
         if isinstance(measured, Experiment):
             saved = {label: shown[str(label)] for label in measured.scenarios if str(label) in shown}
             measured = dataclasses.replace(measured, parameters=saved)
-        page.write(draft, measured, scenarios, sample, shown, description or "")
+        page.write(draft, measured, scenarios, sample, shown, description or "", lead)
     return directory / page.PAGE
+
+
+def _runs_behind(found: Answer) -> Experiment:
+    """The experiment of an answer, with the chosen scenario first."""
+    if found.experiment is None:
+        raise ModelError(f"This answer has no final runs to report on. {found.answer}")
+    samples = found.experiment.samples
+    first = {found.chosen: samples[found.chosen]} if found.chosen in samples else {}
+    return dataclasses.replace(found.experiment, samples=first | samples)
 
 
 def _one_run(source: Any, seed: int, progress: bool | None) -> Result | None:
@@ -116,7 +131,7 @@ def _check(source: Any, running: dict[str, Any], parameters: Any) -> None:
         models = list(source.values()) if isinstance(source, Mapping) else [source]
         if not models or not all(isinstance(model, Model) for model in models):
             call = " Call the function that builds it: sk.report(build(), ...)." if callable(source) else ""
-            raise ModelError(f"sk.report takes a Model, {{label: Model}}, a result or an experiment.{call}")
+            raise ModelError(f"sk.report takes a Model, {{label: Model}}, a result, an experiment or an answer.{call}")
     if parameters is not None and not (
         isinstance(parameters, Mapping) and all(isinstance(each, Mapping) for each in parameters.values())
     ):

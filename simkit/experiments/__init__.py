@@ -1,4 +1,4 @@
-"""Many replications of one or more models: confidence intervals, comparisons and sizing."""
+"""Many replications of one or more models: confidence intervals, comparisons and goals."""
 
 from simkit.experiments.cost import Cost as Cost
 from simkit.experiments.goal import Goal as Goal
@@ -8,7 +8,5 @@ from simkit.experiments.outcome import load as load
 from simkit.experiments.pools import connect as connect
 from simkit.experiments.running import experiment as experiment
 from simkit.experiments.scenarios import grid as grid
-from simkit.experiments.sizing import Sizing as Sizing
-from simkit.experiments.sizing import smallest as smallest
 from simkit.experiments.warmup import Warmup as Warmup
 from simkit.experiments.warmup import suggest_warmup as suggest_warmup

@@ -134,3 +134,14 @@ def test_an_error_keeps_the_values_already_tried(station):
 def test_bad_goals_are_named(station, options, message):
     with pytest.raises(sk.ModelError, match=message):
         sk.smallest(station, "servers", [1], **options)
+
+
+def test_a_report_leads_with_the_answer(station, tmp_path):
+    def build(servers):
+        return station(servers, arrivals={"times": [0, 0, 0]}, time=4, duration=20)
+
+    found = sk.smallest(build, "servers", range(1, 5), name="Line", at_most=2, replications=2)
+    page = sk.report(found, tmp_path / "report").read_text(encoding="utf-8")
+    assert page.index("servers=2 is the least") < page.index("Mean time in the system")
+    assert "servers=2”" in page
+    assert (tmp_path / "report/tables/answer.csv").exists()

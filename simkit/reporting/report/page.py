@@ -21,6 +21,7 @@ from simkit.reporting.report import exports, findings, headline, sections
 from simkit.reporting.report.charts import Gallery
 from simkit.reporting.report.folder import Draft
 from simkit.reporting.report.html import render
+from simkit.reporting.report.lead import Lead
 from simkit.reporting.scenario import SYSTEM, Scenario, scenarios_of
 from simkit.version import __version__
 
@@ -38,6 +39,7 @@ def write(
     sample: Result | None,
     parameters: Mapping[str, dict[str, Any]],
     description: str,
+    lead: Lead | None = None,
 ) -> None:
     """`scenarios` are those of `source`, the base first. `sample` is one run of the base, for what needs a log."""
     base, gallery = scenarios[0], Gallery()
@@ -53,6 +55,7 @@ def write(
     fonts = {name: matplotlib.rcParams[name] for name in ("font.family", "font.sans-serif")}
     with matplotlib.style.context(["default", fonts]):
         pictures = {
+            "lead": lead and lead.shown(gallery),
             "diagram": gallery.fill("diagram", partial(diagram, blueprint), diagram_size(blueprint)),
             "comparison": sections.comparison_charts(scenarios, figures, gallery) if others else [],
             "capacity": sections.capacity(base, gallery),
@@ -73,12 +76,15 @@ def write(
     draft.path(PAGE).write_text(page, encoding="utf-8")
     for chart in gallery.charts:
         draft.path(chart.path).write_bytes(chart.png)
-    tables = exports.exports(scenarios, figures)
+    tables = ([lead.export()] if lead else []) + exports.exports(scenarios, figures)
     for table in tables:
         exports.write_csv(table, draft.path(f"tables/{table.name}.csv"))
-    said = [(each.topic, each.text) for each in found] + [(each["label"], each["verdict"]) for each in others]
+    said = [("Answer", lead.text)] if lead else []
+    said += [(each.topic, each.text) for each in found] + [(each["label"], each["verdict"]) for each in others]
     exports.write_workbook(tables, [("Model", blueprint.name), *said, *facts], draft.path(WORKBOOK))
     source.save(draft.path(RESULTS))
+    if lead:
+        about["findings"].insert(0, findings.Finding("Answer", lead.text)._asdict())
     draft.about = about
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -14,11 +14,11 @@ from simkit.analysis import SCOPES
 from simkit.analysis.measures import WITHIN
 from simkit.blueprint import Blueprint
 from simkit.clock.notation import is_number
+from simkit.decisions.answer import Answer, with_interval
 from simkit.errors import ModelError
-from simkit.experiments import display
 from simkit.experiments.confidence import LEVEL, check_level
 from simkit.experiments.goal import Goal, as_goals
-from simkit.experiments.judging import CLOSE_CALL, MET, TOO_CLOSE, UNSERVED, Verdict, subject_of, worst
+from simkit.experiments.judging import CLOSE_CALL, MET, TOO_CLOSE, UNSERVED, Target, Verdict, judge, subject_of, worst
 from simkit.experiments.measure import Measure, as_measures, scope_of
 from simkit.experiments.outcome import Experiment
 from simkit.experiments.runner import Runner
@@ -26,27 +26,44 @@ from simkit.experiments.running import Measures, check_size, replicate
 from simkit.experiments.sample import View
 from simkit.experiments.scenarios import checked, grid
 from simkit.model import Model
+from simkit.reporting import style
+from simkit.reporting.plot.options import Option, draw_options
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Sizing:
-    """What `sk.smallest` found."""
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Sizing(Answer):
+    """What `sk.smallest` found.
+
+    For each value tried, `table` has `mean`, `low`, `high` and `n` where it does worst, whether it `met` the goal, and
+    if not, the `reason`. `experiment` has a scenario for each.
+    """
 
     value: Any
     """None where no value meets the goal."""
-    answer: str
-    """The same in words."""
-    table: pd.DataFrame
-    """For each value tried: `mean`, `low`, `high` and `n` where it does worst, whether it `met` the goal, and if
-    not, the `reason`."""
     experiment: Experiment
-    """A scenario for each value tried."""
+    _targets: list[Target]
+    """For each value, the goal that its row is about."""
 
-    def __repr__(self) -> str:
-        return display.as_text(self.answer, self.table.round(3))
+    def brief(self) -> pd.DataFrame:
+        rows = list(zip(self.table.itertuples(), self._targets, strict=True))
+        figures = [with_interval(row.mean, row.low, row.high, target.measure) for row, target in rows]
+        verdicts = [row.reason or "meets the goal" for row, _ in rows]
+        if len(self.experiment.targets) > 1:
+            verdicts = ["meets the goals" if row.met else f"{target.text}: {row.reason}" for row, target in rows]
+        return pd.DataFrame({"At its worst": figures, "Verdict": verdicts}, index=self.table.index)
 
-    def _repr_html_(self) -> str:
-        return display.as_html(self.answer, self.table.round(3))
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw each value against the goal. Of several goals, that is the one that ruled out the last to fail."""
+        target = self._targets[-2 if self.value is not None and len(self._targets) > 1 else -1]
+        goal, options = self.experiment.targets.index(target), []
+        for label, sample in self.experiment.samples.items():
+            found = judge(target, sample, goal)
+            options.append(Option(label, found.mean, found.low, found.high, found.verdict.capitalize()))
+        colors = {"Met": style.GREEN, "Too close": style.ORANGE, "Missed": style.VERMILION}
+        return draw_options(ax, options, colors, target.measure, f"Goal: {target.text}", target.bound)
 
 
 def smallest(
@@ -104,7 +121,7 @@ def smallest(
             goal = Goal(figure, goal.bound, at_most=goal.at_most, every=every, by=by if goal.is_about_speed else None)
         goals = [goal, *goals]
 
-    verdicts, precise = [], []
+    verdicts, targets, precise = [], [], []
     with Runner(
         seed, every=every, by=by, within=within, when=when, measures=named, goals=goals,
         jobs=jobs, client=client, progress=progress, title=f"Smallest {parameter}",
@@ -112,16 +129,20 @@ def smallest(
         for scenario in chain([first], scenarios):
             runner.add(scenario)
             precise.append(replicate(runner, list(scenario), replications, precision, max_replications))
-            verdicts.append(worst(runner.verdicts(runner.labels[-1], level)))
+            verdicts.append(worst(each := runner.verdicts(runner.labels[-1], level)))
+            targets.append(runner.targets[each.index(verdicts[-1])])
             if verdicts[-1].verdict == MET:
                 break
     tried = runner.experiment(precision=precision, precision_met=None if precision is None else all(precise))
 
-    values = [each[parameter] for each in tried.parameters.values()]
+    values = [chosen[parameter] for chosen in tried.parameters.values()]
     table = pd.DataFrame(verdicts, index=pd.Index(values, name=parameter, tupleize_cols=False))
     table.insert(4, "met", table.pop("verdict") == MET)
     value = values[-1] if verdicts[-1].verdict == MET else None
-    return Sizing(value, _answer(tried, parameter, values, verdicts, level), table.drop(columns="where"), tried)
+    answer, table = _answer(tried, parameter, values, verdicts, level), table.drop(columns="where")
+    return Sizing(
+        answer=answer, table=table, experiment=tried, chosen=tried.scenarios[-1], value=value, _targets=targets
+    )
 
 
 def _answer(tried: Experiment, parameter: str, values: list[Any], verdicts: list[Verdict], level: float) -> str:

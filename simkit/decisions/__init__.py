@@ -1,0 +1,5 @@
+"""From a model to a decision: searches that answer a question, and say how sure the answer is."""
+
+from simkit.decisions.answer import Answer as Answer
+from simkit.decisions.sizing import Sizing as Sizing
+from simkit.decisions.sizing import smallest as smallest

@@ -1,0 +1,64 @@
+"""What every search gives back."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from simkit.experiments import Experiment, display
+from simkit.experiments.measure import Description
+from simkit.reporting import wording
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Answer(ABC):
+    """The answer to a question about a model. `sk.report` takes one, and leads with it."""
+
+    answer: str
+    """The answer in words."""
+    table: pd.DataFrame
+    """What was tried."""
+    experiment: Experiment | None
+    """The runs that the answer rests on. None where Ctrl-C came before there were any."""
+    chosen: Any = None
+    """The scenario of `experiment` that a report describes in full. By default it is the first."""
+
+    @abstractmethod
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the evidence for the answer."""
+
+    @abstractmethod
+    def brief(self) -> pd.DataFrame:
+        """The rows of `table` that a reader needs, written as text, under an index that has a name."""
+
+    def __repr__(self) -> str:
+        return display.as_text(self.answer, self.brief())
+
+    def _repr_html_(self) -> str:
+        return display.as_html(self.answer, self.brief())
+
+
+def written(value: float, measure: Description, like: float | None = None) -> str:
+    """A value with its unit, as exact as `like` would be: "£1,250", "82.1%", "3.20 min"."""
+    if measure.unit == "%":
+        return wording.percent(value, 1)
+    number = wording.number(value, None if like is None else wording.decimals(like))
+    if number == wording.MISSING or not measure.unit:
+        return number
+    if len(measure.unit) == 1 and not measure.unit.isalpha():
+        return measure.unit + number if value >= 0 else wording.MINUS + measure.unit + number[1:]
+    return f"{number} {measure.unit}"
+
+
+def with_interval(mean: float, low: float, high: float, measure: Description) -> str:
+    """A figure and its confidence interval, with enough digits to tell the ends apart: "3.20 min (2.95 to 3.45)"."""
+    if not low < high:
+        return written(mean, measure)
+    like, bare = min(abs(mean) or high - low, 30 * (high - low)), measure._replace(unit="%" * (measure.unit == "%"))
+    return f"{written(mean, measure, like)} ({written(low, bare, like)} to {written(high, bare, like)})"

@@ -1,0 +1,36 @@
+"""The answer that opens the report of a search."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import pandas as pd
+
+from simkit.reporting.report.charts import Gallery
+from simkit.reporting.report.exports import Export
+from simkit.reporting.report.grids import Grid
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_SIZE = (8.5, 3.6)
+
+
+class Lead(NamedTuple):
+    """An answer in words, how to draw it, a short table of text, and the whole table."""
+
+    text: str
+    plot: Callable[[Axes], object]
+    brief: pd.DataFrame
+    table: pd.DataFrame
+
+    def shown(self, gallery: Gallery) -> dict[str, Any]:
+        """What the page needs."""
+        rows = [tuple(map(str, row)) for row in self.brief.itertuples()]
+        grid = Grid(str(self.brief.index.name or ""), [str(each) for each in self.brief.columns], [("", rows)])
+        return {"text": self.text, "chart": gallery.draw("answer", self.plot, _SIZE), "grid": grid}
+
+    def export(self) -> Export:
+        unnamed = not any(self.table.index.names)
+        return Export("answer", "Everything that the search tried", self.table.reset_index(drop=unnamed))
