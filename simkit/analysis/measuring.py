@@ -97,7 +97,7 @@ class _Batch:
         self.stays = scope.stays(subjects)
         self.waits = scope.waits(question.whole)
         self.place_time = None
-        if scope.usage is not None and any(each.stations for each in subjects):
+        if scope.usage is not None and not question.whole and any(each.stations for each in subjects):
             self.place_time = PlaceTime(scope.usage, subjects, question)
         self.occupancy: list[np.ndarray] = []
         self.endings = scope.endings(subjects, RENEGED | OVERFLOWED)

@@ -17,6 +17,7 @@ from simkit.experiments.comparing import UNFINISHED
 from simkit.experiments.confidence import LEVEL
 from simkit.experiments.judging import Target, Verdict, judge
 from simkit.experiments.measure import Description
+from simkit.experiments.occupancy import occupancy_table
 from simkit.experiments.sample import Sample, View, measure_view
 from simkit.simulation import run
 from simkit.version import __version__
@@ -151,6 +152,10 @@ class Experiment:
         if self.every is None:
             raise ModelError('This experiment kept no intervals. Run it with their length, such as every="30min".')
         return frames.estimates(self, self._view(split, timed=True), level)
+
+    def occupancy(self, name: str, of: str | None = None, level: float = LEVEL) -> pd.DataFrame:
+        """The share of all runs' time with each number inside. Index `scenario`, `count`; `mean`, `low`, `high`."""
+        return occupancy_table(self.samples, name, of, level)
 
     def first_run(self, scenario: Any = None, *, progress: bool | None = None) -> Result:
         """Repeat the first replication of `scenario`, or of the first one, and give its Result with the whole log."""

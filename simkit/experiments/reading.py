@@ -11,7 +11,8 @@ import numpy as np
 from simkit.analysis import SCOPES, Result, Table
 from simkit.analysis.measures import OF_STAYS, base_measure
 from simkit.errors import ModelError
-from simkit.experiments.sample import GAVE_UP, SERVICE, Row, View
+from simkit.experiments.occupancy import OCCUPANCY, SUMS, time_by_count
+from simkit.experiments.sample import GAVE_UP, OVERALL, SERVICE, Row, View
 from simkit.experiments.sketch import Bins
 
 MOST_FRACTIONS = 100
@@ -106,7 +107,10 @@ class Tables:
         for every in dict.fromkeys((None, self.every)):
             for by in dict.fromkeys((None, self.by or None)):
                 view = View(timed=every is not None, split=by is not None)
-                tables = result.measure_each(scopes, every, by, self.within, self.when, stays=True)
+                plain = view == OVERALL
+                tables = result.measure_each(scopes, every, by, self.within, self.when, stays=True, occupancy=plain)
+                if plain:
+                    readings[OCCUPANCY] = Reading.of_numbers(*time_by_count(tables), SUMS)
                 if view.split:
                     refuse_measurements(self.by, (key[1:] for table in tables.values() for key in table.keys))
                 readings[view] = Reading.of_tables(tables, unfinished=not view.timed)

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 import simkit as sk
 from tests.reporting.cases import bank, line, three_jobs
 
-PLOTS = ["counts", "times", "throughput", "utilization", "histogram", "timeline", "compare"]
+PLOTS = ["counts", "times", "throughput", "utilization", "histogram", "occupancy", "timeline", "compare"]
 
 
 @pytest.fixture
