@@ -77,7 +77,7 @@ class Figures:
     def single_runs(self, measure: str) -> np.ndarray | None:
         """The least and the most that single runs had, by key and interval, in an experiment's table by interval."""
         single, column = self.panel.single, self.column(measure)
-        return None if single is None or not column else single[:, self._places, :, self.measures.index(column)]
+        return None if single is None or not column else single[..., self.measures.index(column)][:, self._places]
 
     @cached_property
     def rows(self) -> dict[str, list[int]]:

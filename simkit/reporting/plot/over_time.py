@@ -14,6 +14,7 @@ from simkit.experiments.confidence import Estimate
 from simkit.reporting import style, wording
 from simkit.reporting.plot import bars, frame
 from simkit.reporting.plot.choice import Names, Row, Subject, check_measure, choose
+from simkit.reporting.plot.observed import draw_observed, period_of
 from simkit.reporting.scenario import Scenario, at, nothing, scenarios_of
 
 if TYPE_CHECKING:
@@ -40,10 +41,13 @@ def counts(
     every: Any = None,
     by: Any = None,
     scenario: Any = None,
+    observed: Any = None,
     ax: Axes | None = None,
 ) -> Axes:
     """The mean number inside, in each interval: in each group, or with `by=` or several scenarios in the system."""
-    scenarios = scenarios_of(source, every=every, by=by, only=scenario)
+    scenarios = scenarios_of(source, every=period_of(source, every, observed), by=by, only=scenario)
+    if observed is not None:
+        return draw_observed(scenarios, _subject(scenarios, name, of), "mean_count", observed, ax)
     return draw_counts(scenarios, _subject(scenarios, name, of), ax)
 
 
@@ -57,11 +61,14 @@ def times(
     by: Any = None,
     within: Any = None,
     scenario: Any = None,
+    observed: Any = None,
     ax: Axes | None = None,
 ) -> Axes:
     """The mean time, or another `measure`, of the stays that ended in each interval. In a Queue that is the wait."""
-    scenarios = scenarios_of(source, every=every, by=by, within=within, only=scenario)
+    scenarios = scenarios_of(source, every=period_of(source, every, observed), by=by, within=within, only=scenario)
     check_measure(scenarios[0], measure)
+    if observed is not None:
+        return draw_observed(scenarios, _subject(scenarios, name, of), measure, observed, ax)
     return draw_times(scenarios, _subject(scenarios, name, of), ax, measure)
 
 
@@ -73,11 +80,15 @@ def throughput(
     every: Any = None,
     by: Any = None,
     scenario: Any = None,
+    observed: Any = None,
     ax: Axes | None = None,
 ) -> Axes:
     """How many left per hour in each interval (per day in a model timed in days); for one row, how many entered too."""
-    scenarios = scenarios_of(source, every=every, by=by, only=scenario)
-    return draw_throughput(scenarios, choose(scenarios, name, of, usual="system"), ax)
+    scenarios = scenarios_of(source, every=period_of(source, every, observed), by=by, only=scenario)
+    subject = choose(scenarios, name, of, usual="system")
+    if observed is not None:
+        return draw_observed(scenarios, subject, "left", observed, ax)
+    return draw_throughput(scenarios, subject, ax)
 
 
 def draw_counts(scenarios: Sequence[Scenario], subject: Subject, ax: Axes | None) -> Axes:
