@@ -61,18 +61,12 @@ def _split_offsets(table: Table, name: str, times: pd.Series) -> tuple[pd.Series
     bare, offsets = extract(times, _OFFSET) if times.str.contains(r"[-+zZtT]").any() else (times, times[:0])
     codes, distinct = pd.factorize(offsets)
     # One place has two offsets at most, so "07:00-08:00", "08:00-09:00", "09:00-10:00" are periods.
-    if not any(distinct) or (
-        len(distinct) > min(2, len(times) - 1) and times.str.fullmatch(r"\d\d?:\d\d ?-\d\d:\d\d").all()
-    ):
+    are_many = len(distinct) > min(2, len(times) - 1)
+    if not any(distinct) or (are_many and times.str.fullmatch(r"\d\d?:\d\d ?-\d\d:\d\d").all()):
         return times, 0.0, None
     table.refuse(offsets == "", name, "has no UTC offset, where other rows have one")
-    noons = pd.to_datetime(
-        "1970-01-01 00:00" + distinct.str.replace("^[A-Za-z]+", "Z", regex=True),
-        format="ISO8601",
-        utc=True,
-        errors="coerce",
-    )
-    ahead = -from_index(noons)[codes]
+    midnights = "1970-01-01 00:00" + distinct.str.replace("^[A-Za-z]+", "Z", regex=True)
+    ahead = -from_index(pd.to_datetime(midnights, format="ISO8601", utc=True, errors="coerce"))[codes]
     table.refuse(~(np.abs(ahead) <= 14 * 3600e6), name, "has an offset that no time zone has")
     return bare, ahead, dt.timezone(dt.timedelta(microseconds=ahead[0]))
 
@@ -84,10 +78,9 @@ def _read_dates(table: Table, name: str, dates: pd.Series) -> np.ndarray:
     dayfirst, yearfirst = table.options.dayfirst, table.options.yearfirst
     if dayfirst is None and distinct.str.contains(".", regex=False).all():
         dayfirst = True  # nobody puts the month first in a date with dots
-    if yearfirst is None and (dayfirst or not distinct.str.fullmatch(r"\d{6}").any()):
-        yearfirst = False
-    possible = {"day": dayfirst in (None, True), "month": not dayfirst} if not yearfirst else {}
-    orders = [order for order, may in (possible | {"year": yearfirst in (None, True)}).items() if may]
+    orders = ["year"] if yearfirst else ["day", "month"] if dayfirst is None else ["day" if dayfirst else "month"]
+    if yearfirst is None and not dayfirst and distinct.str.fullmatch(r"\d{6}").any():
+        orders.append("year")
     readings = {order: _by_formats(parts, (*_ORDERS[order], *_CERTAIN))[codes] for order in orders}
     best, *others = sorted(readings, key=lambda order: np.isnan(readings[order]).sum())
     table.refuse(np.isnan(list(readings.values())).all(axis=0) & bool(others), name, "is not a date")

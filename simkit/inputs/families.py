@@ -69,13 +69,6 @@ def _weibull(x: np.ndarray) -> Estimate:
     return Estimate(Weibull, {"shape": shape, "scale": scale}, stats.weibull_min(shape, scale=scale))
 
 
-ESTIMATORS = {
-    _exponential: 1.08,
-    _uniform: 1.33,
-    _triangular: 1.1,
-    _normal: 0.89,
-    _lognormal: 0.89,
-    _gamma: 0.9,
-    _weibull: 0.87,
-}
+ESTIMATORS = {_exponential: 1.08, _uniform: 1.33, _triangular: 1.1}
+ESTIMATORS |= {_normal: 0.89, _lognormal: 0.89, _gamma: 0.9, _weibull: 0.87}
 """For each, the Kolmogorov-Smirnov distance times the root of n that about 5% of its own samples exceed once fitted."""

@@ -17,14 +17,14 @@ from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile, ZipFile
 
 import pandas as pd
-import pyarrow as pa
 
 from simkit.errors import InputError
 from simkit.inputs.cells import as_text, is_data
 
 HEAD = 40
 """The rows that are looked at to learn a file's layout."""
-_NO_SEPARATOR, _MOST_COLUMNS = "\x1f", 16_384
+_NO_SEPARATOR, _MOST_CELLS = "\x1f", 200_000_000
+_AS_TEXT = {"dtype": "large_string[pyarrow]", "na_filter": False, "skip_blank_lines": False, "skipinitialspace": True}
 _QUOTED = re.compile(r'"(?<![^,;\t|\n ]")(?:[^"]++|"")*+("|\Z)')  # a quote counts only at the start of a cell
 _DRIFT = dt.timedelta(milliseconds=3)
 
@@ -70,11 +70,11 @@ def read_text(file: DataFile, encoding: str | None) -> tuple[pd.DataFrame, str]:
         raise InputError(f"{file.name} is empty. It needs a header and a row of data.")
     separator = _separator(head)
     try:
-        grid = _parse(text, separator, head)
-    except pd.errors.ParserError:  # a later row is longer than the first ones, or a quote is open
+        grid = _parse(text, file.name, separator, head)
+    except pd.errors.ParserError:  # a quote is open, or a later row is longer than the first ones
         _refuse_open_quotes(text, file.name)
         try:
-            grid = _parse(text, separator, _lines(text))
+            grid = _parse(text, file.name, separator, _lines(text))
         except pd.errors.ParserError as error:
             raise InputError(f"{file.name} is not a table ({str(error).strip()}). Save it again as CSV.") from None
     if '"' in text and len(grid) <= text.count("\n", 0, -1):
@@ -82,15 +82,13 @@ def read_text(file: DataFile, encoding: str | None) -> tuple[pd.DataFrame, str]:
     return grid, separator
 
 
-def _parse(text: str, separator: str, lines: list[str]) -> pd.DataFrame:
-    columns = range(min(max(line.count(separator) for line in lines) + 1, _MOST_COLUMNS))
-    options = {"header": None, "na_filter": False, "skip_blank_lines": False, "skipinitialspace": True}
-    grid = pd.read_csv(
-        io.BytesIO(text.encode()), sep=separator, names=columns, dtype=pd.ArrowDtype(pa.large_string()), **options
-    )
-    return pd.DataFrame({at: cells.str.strip().astype("str") for at, cells in grid.items()}, copy=False).set_axis(
-        grid.index + 1
-    )
+def _parse(text: str, name: str, separator: str, lines: list[str]) -> pd.DataFrame:
+    width = max(line.count(separator) for line in lines) + 1
+    if width > 100 and width * max(text.count("\n"), 10_000) > _MOST_CELLS:
+        raise InputError(f"{name} has a row of {width:,} cells, which is too many for its length. Look for stray text.")
+    grid = pd.read_csv(io.BytesIO(text.encode()), sep=separator, names=range(width), **_AS_TEXT)
+    grid.index += 1
+    return pd.DataFrame({column: cells.str.strip().astype("str") for column, cells in grid.items()}, copy=False)
 
 
 def _lines(text: str) -> list[str]:

@@ -23,9 +23,8 @@ def plot_fit(
     edges = _edges(shown)
     counts, _ = np.histogram(shown, edges)
     width, beyond = edges[1] - edges[0], len(shown) - counts.sum()
-    left_out = [f"{len(sample) - len(shown):,} zeros"] * zeros_apart + [f"{beyond:,} over {edges[-1]:.4g}"] * bool(
-        beyond
-    )
+    left_out = [f"{len(sample) - len(shown):,} zeros"] * zeros_apart
+    left_out += [f"{beyond:,} over {edges[-1]:.4g}"] * bool(beyond)
     label = f"Sample of {len(sample):,}" + (f"\n(not shown: {', '.join(left_out)})" if left_out else "")
     # A rounded 0 stands for half a step, so the first bar may be narrower, and is raised to keep its area.
     edges = edges.clip(0)

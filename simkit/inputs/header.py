@@ -10,11 +10,8 @@ from simkit.clock.notation import SECONDS_IN
 from simkit.inputs.cells import MISSING, is_data, is_day
 
 Row = Sequence[str]
-_NAME_WORDS = re.compile(
-    r"\b(t|x|time|timestamp|date|datetime|day|hour|minute|second|period|start|arrival|arrived|count|rate|value|sample"
-    r"|service|duration|gap|wait)s?\b",
-    re.IGNORECASE,
-)
+_WORDS = "t|x|time|timestamp|date|datetime|day|hour|minute|second|period|start|arrival|arrived|count|rate|value|sample"
+_NAME = re.compile(rf"(?i)_|^(?!(.*\s)?\d).*\b({_WORDS}|service|duration|gap|wait)s?\b")  # and has no number in it
 
 
 def find_header(rows: Sequence[Row], numbers: Sequence[int]) -> tuple[int | None, int]:
@@ -22,18 +19,8 @@ def find_header(rows: Sequence[Row], numbers: Sequence[int]) -> tuple[int | None
 
     The rows are not empty, and `numbers` are their places in the file.
     """
-    # A grid has days across the top, or else down the side under a row of times. Its corner may be empty.
-    for row, (cells, below) in enumerate(pairwise(rows)):
-        side = next(column for column, cell in enumerate(below) if cell)
-        top = [cell for cell in cells[side + 1 :] if is_data(cell)]
-        if (
-            not is_data(cells[side])
-            and (all(map(is_day, top)) != is_day(below[side]))
-            and len(set(top)) == len(top) > 2
-        ):
-            return row, row + 1
-        if is_data(cells[side]):
-            break
+    if (top := _top_of_grid(rows)) is not None:
+        return top, top + 1
     data = [[is_data(cell) for cell in row] for row in rows]
     lower = range(len(rows) // 2, len(rows))
     # The columns of numbers and times, judged by the rows furthest from any title.
@@ -59,21 +46,24 @@ def find_header(rows: Sequence[Row], numbers: Sequence[int]) -> tuple[int | None
         return None, next(i for i, row in enumerate(data) if any(row[column] for column in columns))
     header = max(above, key=lambda row: (merit(row), row))
     # Words right under a row that is as good a header may be a slip in the data. As data, they get an error.
-    while (
-        header - 1 in above
-        and numbers[header - 1] == numbers[header] - 1
-        and merit(header - 1) == merit(header)
-        and not any(_sounds_like_a_name(rows[header][column]) for column in columns)
-    ):
+    while header - 1 in above and (numbers[header - 1] + 1, merit(header - 1)) == (numbers[header], merit(header)):
+        if any(_NAME.search(rows[header][column]) for column in columns):
+            break
         header -= 1
-    units = header + 1 < first and _is_units(
-        [cell for cell in rows[header + 1] if cell and (cell != "-" or width == 1)]
-    )
-    return header, header + 1 + units
+    below = [cell for cell in rows[min(header + 1, first)] if cell and (cell != "-" or width == 1)]
+    return header, header + 1 + (header + 1 < first and _is_units(below))
 
 
-def _sounds_like_a_name(cell: str) -> bool:
-    return "_" in cell or (not re.search(r"(^|\s)\d", cell) and bool(_NAME_WORDS.search(cell)))
+def _top_of_grid(rows: Sequence[Row]) -> int | None:
+    """A grid has days across the top, or else down the side under a row of times. Its corner may be empty."""
+    for row, (cells, below) in enumerate(pairwise(rows)):
+        side = next(column for column, cell in enumerate(below) if cell)
+        if is_data(cells[side]):
+            break
+        top = [cell for cell in cells[side + 1 :] if is_data(cell)]
+        if len(set(top)) == len(top) > 2 and all(map(is_day, top)) != is_day(below[side]):
+            return row
+    return None
 
 
 def _is_units(cells: Row) -> bool:

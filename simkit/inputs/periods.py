@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import heapq
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from simkit.errors import InputError
 from simkit.inputs.cells import MICRO
@@ -35,9 +35,11 @@ class Periods:
             self.table.frame.index[self.positions[pair]].tolist(),
             self.times.moments(self.starts[pair]),
         )
-        return InputError(
-            f"{self.table.name}, rows {first!r} ({a}) and {second!r} ({b}), column {self.column!r}: {problem}"
-        )
+        rows = f"rows {first!r} ({a}) and {second!r} ({b})"
+        return InputError(f"{self.table.name}, {rows}, column {self.column!r}: {problem}")
+
+    def length(self, length: float) -> str:
+        return f"{length:g}" if self.times.form == NUMBERS else f"{length / MINUTE:,g} min"
 
     def take(self, order: np.ndarray) -> None:
         self.positions, self.starts, self.values = self.positions[order], self.starts[order], self.values[order]
@@ -52,10 +54,8 @@ def settle(table: Table, column: str, times: Times, values: np.ndarray) -> list[
         table.refuse(~has_end, column, "has no end, where other rows have one")
         table.refuse(times.ends <= times.starts, column, "does not end after it starts")
     elif times.form == DAILY and gaps != "hold":
-        mend = "Give each period's start, or write the periods as 23:00-24:00."
-        table.refuse(
-            (times.starts == cycle) & (values > 0), column, "suggests that the times are the periods' ends", mend
-        )
+        mend, at_midnight = "Give each period's start, or write the periods as 23:00-24:00.", times.starts == cycle
+        table.refuse(at_midnight & (values > 0), column, "suggests that the times are the periods' ends", mend)
     turned = times.starts // cycle * cycle if cycle else 0
     ends = times.ends - turned if has_end.any() else None
     periods = Periods(table, column, times, np.arange(len(values)), times.starts - turned, ends, values)
@@ -74,9 +74,17 @@ def settle(table: Table, column: str, times: Times, values: np.ndarray) -> list[
     if repeats != "sum":
         mend = 'Give repeats="sum" to add up their values, or value=1 to count the rows.'
         raise periods.between(int((holes < 0).argmax()), f"the periods overlap. {mend}")
-    # Every so many periods are clear of each other, where so many is the most that start during any one.
-    depth = len(starts) if cycle else int((starts.searchsorted(ends) - np.arange(len(starts))).max())
-    return [(starts[i::depth], ends[i::depth], periods.values[i::depth]) for i in range(depth)]
+    return [(starts[rows], ends[rows], periods.values[rows]) for rows in _layers(starts, ends, cycle or np.inf)]
+
+
+def _layers(starts: np.ndarray, ends: np.ndarray, cycle: float) -> list[list[int]]:
+    """The positions of the periods in a few lots, so that none overlaps another of its lot, even in the next cycle."""
+    lots: list[tuple[float, list[int]]] = []  # a heap, by the end of each
+    for row, (start, end) in enumerate(zip(starts.tolist(), ends.tolist(), strict=True)):
+        fits = lots and lots[0][0] <= start and end <= starts[lots[0][1][0]] + cycle
+        (lot := heapq.heappop(lots)[1] if fits else []).append(row)
+        heapq.heappush(lots, (end, lot))
+    return [lot for _, lot in lots]
 
 
 def _merge_repeats(periods: Periods, repeats: str | None) -> None:
@@ -117,12 +125,8 @@ def _start_after_closing(periods: Periods, cycle: float, gaps: str | None) -> No
 def _end_start_times(periods: Periods, gaps: str | None) -> None:
     starts, steps = periods.starts, np.diff(periods.starts)
     if not len(steps):
-        if gaps != "hold":
-            raise InputError(
-                f"{periods.table.name} has one row, so its period has no known length. Write the period as "
-                '"07:00-08:00", or give gaps="hold".'
-            )
-        return
+        mend = 'Write it as "07:00-08:00", or give gaps="hold".'
+        return periods.table.refuse(gaps != "hold", periods.column, "is the one row, so its period has no length", mend)
     step = steps.min()
     single = np.isclose(steps, step, rtol=1e-6, atol=0)
     if gaps == "hold":
@@ -131,28 +135,18 @@ def _end_start_times(periods: Periods, gaps: str | None) -> None:
             periods.ends = np.append(starts[1:], starts[-1] + step)
         return
     # The same hours on every day leave the nights out on purpose.
-    days = np.diff(np.flatnonzero(np.r_[True, ~single, True]))
-    nightly = (
-        periods.times.form != NUMBERS
-        and (days == days[0]).all()
-        and (steps[~single] + (days[0] - 1) * step == 24 * HOUR).all()
-    )
+    runs = np.diff(np.flatnonzero(np.r_[True, ~single, True]))
+    nightly = (runs == runs[0]).all() and (steps[~single] + (runs[0] - 1) * step == 24 * HOUR).all()
     if gaps is None and not single.all() and not nightly:
         usual = np.sort(steps)[(len(steps) - 1) // 2]
         odd = int(np.isclose(steps, usual, rtol=1e-6, atol=0).argmin())
         skipped = periods.times.form == DATED and periods.times.zone is None and steps[odd] - usual == HOUR
-        raise periods.between(
-            odd,
-            f"they are {_length(periods, steps[odd])} apart, where others are {_length(periods, usual)} apart. Give "
-            'gaps="zero" if periods are missing, or gaps="hold" if each value lasts until the next row'
-            + (", or timezone= if the clocks went forward then." if skipped else "."),
-        )
+        apart = f"they are {periods.length(steps[odd])} apart, where others are {periods.length(usual)} apart"
+        mend = 'gaps="zero" if periods are missing, or gaps="hold" if each value lasts until the next row'
+        raise periods.between(odd, f"{apart}. Give {mend}{', or timezone= if the clocks changed' * bool(skipped)}.")
     if not (whole := np.isclose(steps / step, np.rint(steps / step), rtol=1e-6, atol=0)).all():
-        raise periods.between(
-            int(whole.argmin()),
-            f"they are not a whole number of periods of {_length(periods, step)} apart. Write each period as "
-            '"07:00-08:00", or give gaps="hold".',
-        )
+        apart = f"they are not a whole number of periods of {periods.length(step)} apart"
+        raise periods.between(int(whole.argmin()), f'{apart}. Write each period as "07:00-08:00", or give gaps="hold".')
     ends = np.append(np.where(single, starts[1:], starts[:-1] + step), starts[-1] + step)
     cycle = CYCLES.get(periods.times.form)
     periods.ends = np.minimum(ends, starts[0] + cycle) if cycle else ends
@@ -174,9 +168,3 @@ def _refuse_lost_rows(periods: Periods, lengths: np.ndarray, holes: np.ndarray, 
         if lost or (periods.times.form == NUMBERS and (holes == 1).all()):
             mend = 'Give gaps="zero" if it is 0, or gaps="hold" if each value lasts until the next row.'
             raise periods.between(int((holes > 0).argmax()), f"a period is missing between them. {mend}")
-
-
-def _length(periods: Periods, length: float) -> str:
-    if periods.times.form == NUMBERS:
-        return f"{length:g}"
-    return f"{length / MINUTE:g} min" if length < 24 * HOUR else str(pd.Timedelta(microseconds=length))

@@ -52,15 +52,11 @@ def read_schedule(
 
     A table with two readings raises InputError, which names the argument that settles it.
     """
-    time, ignore, skip_rows = (tuple(each) if isinstance(each, list) else each for each in (time, ignore, skip_rows))  # type: ignore[assignment]
-    options = Options(
-        unit, decimal, skip_rows, sheet, encoding, time, ignore, dayfirst, yearfirst, timezone, gaps, repeats
-    )
-    data = load(source)
-    small = isinstance(data, DataFile) and len(data.content) <= _LARGEST_REMEMBERED
-    return (_remembered if small and pd.api.types.is_hashable((options, value, repeat)) else _read)(
-        data, options, value, repeat
-    )
+    options = Options(unit, decimal, skip_rows, sheet, encoding, time, ignore, dayfirst, yearfirst, timezone)
+    options = Options._make(tuple(each) if isinstance(each, list) else each for each in options)
+    call = load(source), options._replace(gaps=gaps, repeats=repeats), value, repeat
+    is_small = isinstance(call[0], DataFile) and len(call[0].content) <= _LARGEST_REMEMBERED
+    return _remembered(*call) if is_small and pd.api.types.is_hashable(call) else _read(*call)
 
 
 def _read(source: Source | DataFile, options: Options, value: Any, repeat: Any) -> Schedule:
@@ -100,11 +96,11 @@ def _value_column(table: Table, used: list[str], has_ends: bool) -> str | None:
     """The column of values. None for a roster that has a row for each person, and so no such column."""
     others = [name for name in table.names if name not in used]
     numeric = [name for name in others if looks_numeric(table, name)]
-    if has_ends and not any(re.match(r"[-+.]?\d", text) for name in others for text in table.sample(name)):
+    cells = [text for name in others for text in table.sample(name)]
+    if has_ends and (cells or not others) and not any(re.match(r"[-+.]?\d", text) for text in cells):
         return None
-    if (has_ends and len(numeric) == 1 and not _NOT_STAFF.isdisjoint(words(numeric[0])[-1:])) or (
-        has_ends and not numeric and len(others) > 1
-    ):
+    is_doubtful = _NOT_STAFF.intersection(words(numeric[0])[-1:]) if len(numeric) == 1 else not numeric and others[1:]
+    if has_ends and is_doubtful:
         mend = f"Give value=1 if each row is one person, or name the column, as in value={(numeric or others)[0]!r}."
         raise InputError(f"{table.name}: it is not clear which of {others} holds the values, if any does. {mend}")
     return table.only(others if len(others) == 1 else numeric, "the values", "value")
@@ -124,31 +120,23 @@ def _read_values(table: Table, name: str) -> np.ndarray:
 
 def _unstacked(table: Table) -> Table | None:
     """A grid of days by times, whichever run across the top, as a table with a row for each cell."""
-    across = [name for name in table.names if is_data(name)]
-    down = [name for name in table.names if name not in across and not TOTAL.match(name)]
-    if len(across) < 2 or not down:
-        return None
+    across, ignored = list(filter(is_data, table.names)), table.find_all(table.options.ignore, "ignore")
+    down = [name for name in table.names if name not in across + ignored and not TOTAL.match(name)]
     days_across = all(map(is_day, across))
-    if not days_across and not all(map(is_day, table.sample(down[0]))):
+    if len(across) < 2 or not down or not (days_across or all(map(is_day, table.sample(down[0])))):
         return None
-    if odd := [
-        name
-        for name in down[1:]
-        if looks_numeric(table, name) and name not in table.find_all(table.options.ignore, "ignore")
-    ]:
+    side = table.find_all(table.options.time, "time") or [
+        name for name in down if any(map(is_data, table.sample(name)))
+    ]
+    if odd := [name for name in side[1:] if looks_numeric(table, name)]:
         mend = f"Name it as the others are named, or give ignore={odd}."
         raise InputError(f"{table.name}: the column {odd[0]!r} has no place in a grid of days by times. {mend}")
     top, rows = "day (top row)" if days_across else "hour (top row)", np.tile(np.arange(len(table.frame)), len(across))
     values = np.concatenate([_read_values(table, name) for name in across])
-    frame = table.frame[down].iloc[rows].assign(**{top: np.repeat(across, len(table.frame)), "value": values})
-    time = (top, *_times_down(table, down)) if days_across else (down[0], top)
-    return Table(table.name, frame, table.options._replace(time=time, ignore=down))
-
-
-def _times_down(table: Table, down: list[str]) -> list[str]:
-    return table.find_all(table.options.time, "time") or [
-        name for name in down if any(map(is_data, table.sample(name)))
-    ]
+    frame = table.frame[side].iloc[rows].assign(**{top: np.repeat(across, len(table.frame)), "value": values})
+    return Table(
+        table.name, frame, table.options._replace(time=(top, *side) if days_across else (*side, top), ignore=())
+    )
 
 
 def _a_row_for_each_day(table: Table) -> Table:

@@ -20,18 +20,20 @@ STAMP, DATE, WEEKDAY, DAY_NUMBER = "stamp", "date", "weekday", "day number"
 CLOCK, RANGE, LENGTH, NUMBER, OTHER = "clock", "range", "length", "number", "other"
 DAYS = (DATE, WEEKDAY, DAY_NUMBER)
 NUMBER_RANGE = rf"([0-9]+(?:\.[0-9]+)?){DASH}([0-9]+(?:\.[0-9]+)?)"
-_STARTS, _ENDS = {"start", "from", "begin", "in", "on"}, {"end", "to", "until", "finish", "out", "off"}
+_STARTS, _ENDS = {"start", "from", "begin", "in"}, {"end", "to", "until", "finish", "out"}
 _TIME_WORDS = {"time", "t", "timestamp", "datetime", "date", "period", "at", "of", "elapsed", "mm", "ss", "hhmm"}
 _TIME_WORDS |= _STARTS | set(SECONDS_IN)
-_FILLERS = {"of", "the", "no", "nr", "number", "sim", "run", "study", "call", "visit", *_STARTS}
-_PARTS = {part: part for part in ("year", "month", "week", "day", "hour", "minute", "second")}
-_PARTS |= {"yr": "year", "day month": "day", "day week": "week", "weekday": "week", "dow": "week"}
-_PARTS |= dict.fromkeys(["hr", "hour day", "hr day", "arrival hour day"], "hour") | {"arrival day": "day"}
+_FILLERS = {"of", "the", "no", "nr", "number", "sim", "run", "study", "call", "visit"}
+_PARTS = {part: part for part in ("year", "month", "week", "day", "date", "hour", "minute", "second")}
+_PARTS |= {"yr": "year", "day month": "day", "arrival day": "day", "day week": "week", "weekday": "week", "dow": "week"}
+_HOUR = re.compile(r"(arrival (?=hour day)|start |from |begin )?(hour|hr)( day| start| beginning| ending)?")
+_ANOTHER_DAY = re.compile("birth|due|book|upd|exp|ref")
 
 
 def part_named(name: str) -> str | None:
     """The part of a date or time that a header such as `Year`, `day no.` or `hour of day` names."""
-    return _PARTS.get(" ".join(word for word in words(name) if word not in _FILLERS))
+    said = " ".join(word for word in words(name) if word not in _FILLERS)
+    return "hour" if _HOUR.fullmatch(said) else _PARTS.get(said)
 
 
 def content_of(table: Table, name: str) -> str:
@@ -69,11 +71,8 @@ def _is_padded_clock(cells: pd.Series, sample: list[str]) -> bool:
     """Whether the numbers are times such as 0730 or 7.30."""
     padded = any(re.fullmatch(r"0\d\.?\d\d", text) for text in sample)
     halves = {".00", ".30"} <= {text[-3:] for text in sample if text[0] != "0"} <= {".00", ".15", ".30", ".45"}
-    return (
-        cells.dtype == "str"
-        and (padded or halves)
-        and cells.str.fullmatch(r"(([01]\d|2[0-4])\.?|\d\.)[0-5]\d").mean() > 0.9
-    )
+    pattern = r"(([01]\d|2[0-4])\.?|\d\.)[0-5]\d"
+    return cells.dtype == "str" and (padded or halves) and cells.str.fullmatch(pattern).mean() > 0.9
 
 
 def choose_time(table: Table, found: dict[str, str], *, log: bool) -> tuple[list[str], list[str]]:
@@ -82,20 +81,21 @@ def choose_time(table: Table, found: dict[str, str], *, log: bool) -> tuple[list
     `found` has the content of each column that may say when. A day may be in three columns, and a start in several.
     """
     named = table.find_all(table.options.time, "time")
-    days = _day_columns({name: found[name] for name in named or found})
-    if named and days and len(days) in (1, 3) and len(named) > 1:
+    if len(named) > 1 and len(days := _day_columns({name: found[name] for name in named})) in (1, 3):
         return days, [name for name in named if name not in days]
-    days, numbers = _day_columns(found), [name for name in found if found[name] == NUMBER]
-    parts = {part_named(name): name for name in numbers}
-    hours = [parts[part] for part in ("hour", "minute", "second") if part in parts and "hour" in parts]
-    if hours and not (read_numbers(table, hours[0]) <= 24).mean() > 0.5:
-        hours = []  # they count on from the start
     if not named:
-        return _infer(table, found, days, hours if log or len(numbers) > len(hours) + len(days[1:]) else [], log)
+        return _infer(table, found, log)
     # A time of day that was named alone still falls on its day.
-    if table.options.repeats is None and (found[named[0]] == CLOCK or named[0] in hours) and _are_the_day(days):
-        return days if any(varies(table, name) for name in days) else [], named
-    return [], named
+    days, on_the_clock = _day_columns(found), found[named[0]] == CLOCK or named[0] in _hour_columns(table, found)
+    is_dated = on_the_clock and _are_the_day(days) and any(varies(table, name) for name in days)
+    return days if is_dated and table.options.repeats is None else [], named
+
+
+def _hour_columns(table: Table, found: dict[str, str]) -> list[str]:
+    """The column of hours of the day, and any of minutes and seconds. Hours that mostly pass 24 are not."""
+    parts = {part_named(name): name for name in _holding(found, NUMBER)}
+    on_the_clock = "hour" in parts and (read_numbers(table, parts["hour"]) <= 24).mean() > 0.5
+    return [parts[part] for part in ("hour", "minute", "second") if part in parts and on_the_clock]
 
 
 def varies(table: Table, name: str) -> bool:
@@ -119,24 +119,21 @@ def _are_the_day(days: list[str]) -> bool:
     """Whether these columns are one day, and by their name the row's own. A date of birth, say, is not."""
     if len(days) != 1:
         return list(map(part_named, days)) == ["year", "month", "day"]
-    return bool(re.search("dat|day|^column", name := days[0].lower())) and not re.search(
-        "birth|due|book|upd|exp|ref", name
-    )
+    return bool(re.search("dat|day|^column", days[0].lower())) and not _ANOTHER_DAY.search(days[0].lower())
 
 
-def _infer(
-    table: Table, found: dict[str, str], days: list[str], hours: list[str], log: bool
-) -> tuple[list[str], list[str]]:
+def _infer(table: Table, found: dict[str, str], log: bool) -> tuple[list[str], list[str]]:
     """The only reading. Raises InputError where there are two."""
     allowed = _TIME_WORDS | ({"arrival", "arrived", "arrivals"} if log else set())
     named = [name for name in _holding(found, NUMBER, LENGTH, RANGE) if set() < set(words(name)) <= allowed]
     times = _holding(found, STAMP, CLOCK) or _holding(found, RANGE)
+    days, hours = _day_columns(found), _hour_columns(table, found)
     if len(days) > 1 and not _are_the_day(days) and not _holding(found, STAMP):
         table.only(days, "the days", "time")
-    if hours and not times:
+    rivals = [name for name in named if name not in days + hours and (log or "time" in words(name))]
+    if hours and not times and not rivals and (log or len(days + hours) < len(table.names)):
         return days, hours
     if days and not times and (len(days) > 1 or found[days[0]] != NUMBER):
-        rivals = [name for name in named if name not in days and (log or "time" in words(name))]
         if not (len(rivals) == 1 and found[days[0]] == DATE and _are_the_day(days)):
             table.only(days[:1] + rivals, "the times", "time")
         return days, rivals
@@ -160,5 +157,4 @@ def _unnamed(table: Table, numeric: list[str], log: bool) -> list[str]:
 
 def _start_and_end(names: list[str]) -> list[str]:
     starts, ends = ([name for name in names if marks & set(words(name))] for marks in (_STARTS, _ENDS))
-    starts = [name for name in starts if name not in ends]
-    return starts + ends if len(starts) == len(ends) == 1 else []
+    return starts + ends if len(starts) == len(ends) == 1 and starts != ends else []

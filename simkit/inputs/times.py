@@ -63,10 +63,8 @@ def read_times(table: Table, taken: list[str], *, log: bool) -> tuple[Times, lis
         times = Times(day.form, day.starts + times.starts, day.starts + times.ends)
     for name in found if table.options.repeats != "mean" else ():
         if name not in used and _is_left_out(table, name, found[name], times, log):
-            raise InputError(
-                f"{table.name}: the column {name!r} looks like part of the time, which is read from {used} without it. "
-                f"Give time= all the columns, as a date and a time of day, or give ignore=[{name!r}]."
-            )
+            problem = f"the column {name!r} looks like part of the time, which is read from {used} without it"
+            raise InputError(f"{table.name}: {problem}. Give time= all those columns, or give ignore=[{name!r}].")
     zone = table.options.timezone or (day and day.zone)
     return _in_zone(table, used[-1], times, zone) if zone and times.form == DATED else times, used
 
@@ -76,12 +74,8 @@ def _is_left_out(table: Table, name: str, content: str, times: Times, log: bool)
     part = part_named(name)
     if log and times.form not in (NUMBERS, DAILY) and not (times.starts % CYCLES[DAILY]).any():
         return content == columns.CLOCK or part == "hour"
-    is_day = content in (*columns.DAYS, columns.STAMP) or words(name) == ["date"]
-    if (
-        times.form == DATED
-        or not (is_day or part in ("year", "month", "week", "day"))
-        or not columns.varies(table, name)
-    ):
+    is_day = content in (*columns.DAYS, columns.STAMP) or part in ("year", "month", "week", "day", "date")
+    if times.form == DATED or not is_day or not columns.varies(table, name):
         return False
     cells = texts(table[name]).str[:10]  # of a timestamp, its date
     if times.form in CYCLES or (times.form == RUN_DAYS and part in ("year", "month")):
@@ -132,15 +126,13 @@ def _read_span(table: Table, names: list[str], found: dict[str, str], is_hour: b
         return replace(
             times, ends=times.starts + cycle - (times.starts - ends.starts) % cycle if cycle else ends.starts
         )
-    if found[first] == columns.NUMBER and times.form == DAILY and (hours := times.starts / (3600 * MICRO)).min() > 0:
-        if not log and (hours.min(), hours.max(), (hours % 1).max()) == (
-            1,
-            24,
-            0,
-        ):  # hours 1 to 24 are the hours that end then
-            return replace(times, starts=times.starts - 3600 * MICRO)
-        mend = "Number the hours from 0 to 23, or write them as 00:00-01:00."
-        table.refuse(hours == 24, first, "suggests that hour 1 may be the one that ends at 01:00", mend)
+    hours = times.starts / (3600 * MICRO) if found[first] == columns.NUMBER and times.form == DAILY else np.zeros(1)
+    if not log and ("ending" in words(first) or (hours.min(), hours.max(), (hours % 1).max()) == (1, 24, 0)):
+        # These are the ends of equal periods, as hours numbered 1 to 24 are.
+        steps = np.diff(np.unique(times.starts))
+        return replace(times, starts=times.starts - steps.min()) if len(steps) and np.isnan(times.ends).all() else times
+    mend = "Number the hours from 0 to 23, or write them as 00:00-01:00."
+    table.refuse((hours == 24) & hours.all(), first, "suggests that hour 1 may be the one that ends at 01:00", mend)
     return times
 
 

@@ -8,6 +8,8 @@ import openpyxl
 import pandas as pd
 import pytest
 import xlsxwriter
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import simkit as sk
 from simkit.clock import Clock
@@ -59,6 +61,7 @@ def source(write):
         ("day,minute\n1,30\n1,50\n2,30\n", {"time": ["day", "minute"]}, [30, 50, 1470]),
         ("time,day\n30,1\n1500,2\n", {"unit": "min"}, [30, 1500]),
         ("hour,day\n1,1\n25,2\n49,3\n", {"time": "hour"}, [60, 1500, 2940]),
+        ("time,hour\n30,0\n90,1\n", {}, [30, 90]),
         ("day\n0.5\n1.25\n", {}, [720, 1800]),
         ("time (hhmm)\n5\n805\n", {}, [5, 485]),
         ("time\n80530\n130000\n", {"unit": "hhmmss"}, [485.5, 780]),
@@ -136,6 +139,8 @@ def test_an_empty_cell_that_is_replayed_as_a_time_is_named():
             168,
             {0: 0, 9: 2, 17: 0, 33: 2, 41: 0, 57: 1, 60: 0},
         ),
+        ("period ending,n\n08:15,1\n08:30,2\n", {}, 24, {0: 0, 8: 1, 8.25: 2, 8.5: 0}),
+        ("start day,end day,n\n1,2,5\n2,4,6\n", {}, 999, {0: 0, 24: 5, 48: 6, 96: 0}),
         ("day,hour,n\n1,22,5\n1,23,6\n2,0,7\n", {}, 99, {0: 0, 22: 5, 23: 6, 24: 7, 25: 0}),
         ("day,n\n1,5\n2,6\n", {}, 99, {0: 0, 24: 5, 48: 6, 72: 0}),
         ("date,hour,n\n" + "".join(f"{MONDAY},{h},{1 + (h > 1)}\n" for h in range(1, 25)), {}, 99, {0: 1, 1: 2, 24: 0}),
@@ -169,6 +174,15 @@ def test_rosters_and_counts(source, table, options, hours, expected):
     assert changes(sk.read_schedule(source(table), **options), hours) == expected
 
 
+@settings(derandomize=True, database=None, deadline=None, max_examples=25)
+@given(st.lists(st.tuples(st.integers(0, 23), st.integers(1, 23)), min_size=1, max_size=8))
+def test_a_roster_of_people_agrees_with_counting_heads(shifts):
+    rows = [(f"{start}:00", f"{(start + length) % 24}:00") for start, length in shifts]
+    timetable = sk.read_schedule(pd.DataFrame(rows, columns=["start", "end"])).timetable(Clock("h"))
+    for hour in range(24):
+        assert timetable.at(hour) == sum((hour - start) % 24 < length for start, length in shifts)
+
+
 def test_a_grid_of_weekdays_by_hours_either_way_round(write, workbook):
     grid = pd.read_csv(FILES / "weekday_grid.csv", index_col="Hour")
     by_the_clock = [["Day", *map(dt.time, range(24))], *([day, *counts] for day, counts in grid.items())]
@@ -185,6 +199,8 @@ def test_a_grid_of_weekdays_by_hours_either_way_round(write, workbook):
         ("uncalculated.xlsx", "B2.*no stored results.*Open.*save"),
         ("staff id,start,end\n71,08:00,12:00\n72,13:00,15:00\n", "value=1"),
         ("start,end,staff\n08:00,12:00,2 agents\n13:00,15:00,1 agent\n", "not a number"),
+        ("start,end,staff\n08:00,12:00,\n13:00,15:00,\n", "the cell is empty"),
+        pytest.param("time,n\n08:00,1" + "," * 30_000 + "\n", "too many", id="a very wide row"),
         ("hour,Mon,Tue,Weekend\n8,1,2,3\n9,1,2,3\n", "'Weekend' has no place"),
         ("hour,Mon,Tue,Wed\n8,1,2,3\n9,1,,3\n", "row 3, column 'Tue'.*empty"),
         ("time,n\n" + "".join(f"{hour * 100},1\n" for hour in range(24)), "without its colon"),
