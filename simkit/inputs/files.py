@@ -66,7 +66,7 @@ def read_text(file: DataFile, encoding: str | None) -> tuple[pd.DataFrame, str]:
     if "\0" in text:
         mend = 'Save it as CSV UTF-8, or name its encoding, such as encoding="cp1252".'
         raise InputError(f"{file.name} is not {encoding or 'UTF-8'} text. {mend}")
-    if not (head := _lines(text[:30_000].removeprefix("\ufeff"))[:HEAD]):
+    if not (head := _lines(text[:20_000].removeprefix("\ufeff"))[:HEAD]):
         raise InputError(f"{file.name} is empty. It needs a header and a row of data.")
     separator = _separator(head)
     try:

@@ -41,14 +41,16 @@ def read_labels(cells: pd.Series, *, bare_hours: bool = False) -> tuple[np.ndarr
         cells = cells.where((whole == "").to_numpy(), (whole + rest).array)
         fractions = np.rint(cast("0." + digits, pa.float64()) * MICRO)
     codes, texts = pd.factorize(cells)
-    starts, ends, weekly = np.array([read_label(text, bare_hours=bare_hours) for text in texts.tolist()]).T
+    labels = np.tile(np.array(NO_LABEL, dtype=float), (len(texts), 1))
+    labels[:, 0] = (pd.to_datetime(texts, format="%H:%M:%S", errors="coerce") - pd.Timestamp("1900")).total_seconds()
+    for position in np.flatnonzero(np.isnan(labels[:, 0])):
+        labels[position] = read_label(texts[position], bare_hours=bare_hours)
+    starts, ends, weekly = labels.T
     return np.rint(starts * MICRO)[codes] + fractions, np.rint(ends * MICRO)[codes], weekly.astype(bool)[codes]
 
 
 def read_label(text: str, *, bare_hours: bool = False) -> Label:
     """`bare_hours` says that "7" is 07:00."""
-    if plain := re.fullmatch(r"([01]\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?", text):
-        return Label(int(plain[1]) * 3600 + int(plain[2]) * 60 + int(plain[3] or 0), math.nan, False)
     sides = re.split(DASH, " ".join(text.lower().split()))
     if len(sides) > 2 or (len(sides) == 2 and any(weekday_number(side) is not None for side in sides)):
         return NO_LABEL

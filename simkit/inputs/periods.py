@@ -31,10 +31,8 @@ class Periods:
     def between(self, i: int, problem: str) -> InputError:
         """An error about the row at `i` and the next in time."""
         pair = [i, (i + 1) % len(self.starts)]
-        (first, second), (a, b) = (
-            self.table.frame.index[self.positions[pair]].tolist(),
-            self.times.moments(self.starts[pair]),
-        )
+        first, second = self.table.frame.index[self.positions[pair]].tolist()
+        a, b = self.times.moments(self.starts[pair])
         rows = f"rows {first!r} ({a}) and {second!r} ({b})"
         return InputError(f"{self.table.name}, {rows}, column {self.column!r}: {problem}")
 
@@ -59,7 +57,7 @@ def settle(table: Table, column: str, times: Times, values: np.ndarray) -> list[
     turned = times.starts // cycle * cycle if cycle else 0
     ends = times.ends - turned if has_end.any() else None
     periods = Periods(table, column, times, np.arange(len(values)), times.starts - turned, ends, values)
-    periods.take(np.lexsort((times.ends - turned, periods.starts)))
+    periods.take(np.lexsort([periods.starts] if ends is None else [ends, periods.starts]))
     _merge_repeats(periods, repeats)
     if cycle:
         _start_after_closing(periods, cycle, gaps)
@@ -128,7 +126,7 @@ def _end_start_times(periods: Periods, gaps: str | None) -> None:
         mend = 'Write it as "07:00-08:00", or give gaps="hold".'
         return periods.table.refuse(gaps != "hold", periods.column, "is the one row, so its period has no length", mend)
     step = steps.min()
-    single = np.isclose(steps, step, rtol=1e-6, atol=0)
+    single = steps <= step * (1 + 1e-6)
     if gaps == "hold":
         # A regular series with a few holes ends as it went on. A list of changes has no end.
         if periods.times.form not in CYCLES and 0.9 <= single.mean() < 1:
@@ -144,7 +142,7 @@ def _end_start_times(periods: Periods, gaps: str | None) -> None:
         apart = f"they are {periods.length(steps[odd])} apart, where others are {periods.length(usual)} apart"
         mend = 'gaps="zero" if periods are missing, or gaps="hold" if each value lasts until the next row'
         raise periods.between(odd, f"{apart}. Give {mend}{', or timezone= if the clocks changed' * bool(skipped)}.")
-    if not (whole := np.isclose(steps / step, np.rint(steps / step), rtol=1e-6, atol=0)).all():
+    if not (whole := np.abs(steps - step * np.rint(steps / step)) <= 1e-6 * steps).all():
         apart = f"they are not a whole number of periods of {periods.length(step)} apart"
         raise periods.between(int(whole.argmin()), f'{apart}. Write each period as "07:00-08:00", or give gaps="hold".')
     ends = np.append(np.where(single, starts[1:], starts[:-1] + step), starts[-1] + step)

@@ -74,7 +74,7 @@ class Table:
     def sample(self, name: str) -> list[str]:
         """The first cells of a column that are not empty, as text."""
         if name not in self._samples:
-            cells = self[name][:HEAD].tolist()
+            cells = self[name].array[:HEAD].to_numpy(dtype=object).tolist()
             if not any(map(as_text, cells)):
                 cells = self[name][self[name].notna() & (self[name] != "")][:HEAD].tolist()
             self._samples[name] = [text for text in map(as_text, cells) if text]
@@ -159,11 +159,13 @@ def _from_file(file: DataFile, options: Options) -> Table:
         grid = read_workbook(file, options.sheet, options.skip_rows)
     else:
         grid, separator = read_text(file, options.encoding)
-    kept = np.logical_or.reduce([cells.array != "" for _, cells in grid.items()]) & ~grid.index.isin(options.skip_rows)
+    kept = np.logical_or.reduce([cells.array != "" for _, cells in grid.items()]) & ~np.isin(grid.index, options.skip_rows)
     grid = grid if kept.all() else grid[kept]
     if grid.empty:
         return Table(file.name, grid, options)
-    head = list(zip(*(map(as_text, cells.array[:HEAD].tolist()) for _, cells in grid.items()), strict=True))
+    head = list(
+        zip(*(map(as_text, cells.array[:HEAD].to_numpy(dtype=object)) for _, cells in grid.items()), strict=True)
+    )
     header, first = find_header(head, grid.index[:HEAD].tolist())
     titles = [""] * grid.shape[1] if header is None else [" ".join(title.split()) for title in head[header]]
     names = _distinct([title or f"column {i + 1}" for i, title in enumerate(titles)])

@@ -46,7 +46,7 @@ def content_of(table: Table, name: str) -> str:
             return DATE
         return CLOCK if _is_padded_clock(cells, sample) else NUMBER
     found = Counter(map(_content_of_cell, sample))
-    if found[STAMP] or (found[DATE] and cells.str.contains(r":0*[1-9]|[1-9]0?:").any()):
+    if found[STAMP] or (found[DATE] and pd.Series(cells.unique()).str.contains(r":0*[1-9]|[1-9]0?:").any()):
         found[STAMP] += found.pop(DATE, 0)
     if found[CLOCK]:
         found[CLOCK] += found.pop(RANGE, 0)

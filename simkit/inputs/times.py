@@ -162,13 +162,15 @@ def _read_column(table: Table, name: str, content: str, unit: str | None, *, is_
 def _from_labels(table: Table, name: str, is_hour: bool) -> Times:
     cells = texts(table[name])
     starts, ends, weekly = read_labels(cells, bare_hours=is_hour)
-    if (late := np.isnan(starts) & cells.str.contains(":").to_numpy()).any():  # 25:30:00 is on the next day
+    has_colon = cells.str.contains(":", regex=False).to_numpy()
+    if (late := np.isnan(starts) & has_colon).any():  # 25:30:00 is on the next day
         starts[late] = np.rint(read_lengths(table, name)[late] * MICRO)
         mend = 'Correct it, or give unit="mm:ss" for minutes and seconds, or unit="h:mm" if hours run past 24.'
         table.refuse(np.isnan(starts) & late, name, _NOT_A_TIME, mend)
     # A stray number among clock times is a slip, not a time.
-    stray = cells.str.fullmatch(r"\d{3}|\d\.\d\d").to_numpy() & cells.str.contains(":").any()
-    table.refuse(np.isnan(starts) | stray, name, _NOT_A_TIME)
+    if has_colon.any() and not has_colon.all():
+        starts[cells.str.fullmatch(r"\d{3}|\d\.\d\d").to_numpy()] = np.nan
+    table.refuse(np.isnan(starts), name, _NOT_A_TIME)
     is_weekly = 2 * weekly.sum() > len(weekly)
     table.refuse(weekly != is_weekly, name, f"has {'no' if is_weekly else 'a'} weekday, unlike the other rows")
     return Times(WEEKLY if is_weekly else RUN_DAYS if late.any() else DAILY, starts, ends)
