@@ -159,7 +159,9 @@ def _from_file(file: DataFile, options: Options) -> Table:
         grid = read_workbook(file, options.sheet, options.skip_rows)
     else:
         grid, separator = read_text(file, options.encoding)
-    kept = np.logical_or.reduce([cells.array != "" for _, cells in grid.items()]) & ~np.isin(grid.index, options.skip_rows)
+    kept = np.logical_or.reduce([cells.array != "" for _, cells in grid.items()]) & ~np.isin(
+        grid.index, options.skip_rows
+    )
     grid = grid if kept.all() else grid[kept]
     if grid.empty:
         return Table(file.name, grid, options)

@@ -117,7 +117,7 @@ def periods(edges: np.ndarray, blueprint: Blueprint) -> list[str]:
     if (np.diff(edges[:-1]) * clock.seconds >= 60).all() and (edges[-1] - edges[0]) * clock.seconds >= 600:
         edges = np.append(edges[:-1], math.ceil(round(edges[-1] * clock.seconds / 60, 6)) * 60 / clock.seconds)
     labels = [label.rpartition(" ") for label in clock.labels(edges)]
-    long = (np.diff(edges) * clock.seconds >= 86400).tolist()
+    long = (np.rint(np.diff(edges) * clock.seconds) >= 86400).tolist()
     one_day = blueprint.duration * clock.seconds <= 86400
     return [
         f"{'' if one_day and start[0] == 'Day 1' else start[0]} {start[2]}".lstrip()
