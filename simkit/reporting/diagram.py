@@ -8,9 +8,10 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from simkit.blueprint import Blueprint, Part
+from simkit.clock.notation import is_number
 from simkit.errors import ModelError
 from simkit.reporting import style
-from simkit.reporting.layout import Box, Layout, as_drawn, lay_out
+from simkit.reporting.layout import WIDTH, Box, Layout, as_drawn, lay_out
 from simkit.reporting.layout.shapes import Point
 from simkit.reporting.layout.text import LINE, NOTE_SIZE, TITLE_SIZE, shortened, text_width
 
@@ -26,14 +27,19 @@ _LINK = "#66727E"
 _COLORS = {"source": style.GREEN, "wait": style.ORANGE, "work": style.BLUE, "exit": style.INK}
 
 
-def diagram(subject: Any, ax: Axes | None = None) -> Axes:
-    """Draw the components, links and groups of a model, or of the model behind a result or an experiment."""
+def diagram(subject: Any, ax: Axes | None = None, *, width: float = WIDTH) -> Axes:
+    """Draw the components, links and groups of a model, or of the model behind a result or an experiment.
+
+    A flow that is much longer than `width` pixels goes on in further rows.
+    """
     blueprint = getattr(subject, "blueprint", subject)
     if not isinstance(blueprint, Blueprint):
         raise ModelError(f"diagram draws a Model, a Result or an Experiment, not a {type(subject).__name__}.")
+    if not is_number(width) or not width > 0:
+        raise ModelError(f"width={width!r} must be a number of pixels, such as 400.")
     blueprint = as_drawn(blueprint)
-    layout = lay_out(blueprint)
-    ax = style.axes(ax, diagram_size(blueprint))
+    layout = lay_out(blueprint, width)
+    ax = style.axes(ax, diagram_size(blueprint, width))
     ax.set(
         xlim=(0, layout.width), ylim=(layout.height + LINE * bool(_unexplained(blueprint, layout)), 0), aspect="equal"
     )
@@ -48,9 +54,9 @@ def diagram(subject: Any, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def diagram_size(blueprint: Blueprint) -> tuple[float, float]:
+def diagram_size(blueprint: Blueprint, width: float = WIDTH) -> tuple[float, float]:
     """The width and height, in inches, of a figure in which the diagram reads well."""
-    layout = lay_out(as_drawn(blueprint))
+    layout = lay_out(as_drawn(blueprint), width)
     scale = min(1 / _PIXELS_PER_INCH, _MOST_INCHES / max(layout.width, layout.height))
     return max(layout.width * scale, 1) + 0.1, max(layout.height * scale, 0.5) + 0.1
 

@@ -62,3 +62,7 @@ def test_what_cannot_be_drawn_is_refused():
 def test_every_kind_of_dashed_link_is_explained():
     lanes = sketch("A Q1 P1 X", "A Q2 P2 X", reneges=[("Q2", "Q1")])
     assert any("gives up" in text.get_text() for text in drawn(lanes).texts)
+
+
+def test_a_narrow_diagram_goes_on_in_rows():
+    assert sk.plot.diagram(crossing(), Figure().add_subplot(), width=360).get_xlim()[1] < 600

@@ -18,15 +18,16 @@ from simkit.reporting.layout.rows import boxes_in_rows
 from simkit.reporting.layout.shapes import GRID, Box, Label, Layout, round_up
 from simkit.reporting.layout.stacking import middles
 
-__all__ = ["Box", "Layout", "as_drawn", "lay_out"]
+__all__ = ["WIDTH", "Box", "Layout", "as_drawn", "lay_out"]
 
+WIDTH = 1560
 _MARGIN = 12
 _MOST_FANNED = 80
 """With more links than this, laying them out again takes too long."""
 
 
 @lru_cache(maxsize=4)  # a report asks for the same one several times
-def lay_out(blueprint: Blueprint, width: float = 1560) -> Layout:
+def lay_out(blueprint: Blueprint, width: float = WIDTH) -> Layout:
     """Where everything goes. A flow much longer than `width` goes on in a new row, unless any part was placed."""
     capacities = blueprint.capacities or (None,) * len(blueprint.parts)
     cards = [card(part, span[1] if span else None) for part, span in zip(blueprint.parts, capacities, strict=True)]

@@ -10,7 +10,7 @@ import numpy as np
 
 from simkit.blueprint import Blueprint, Part
 from simkit.clock import Clock
-from simkit.reporting.layout import Box, Layout, as_drawn, lay_out
+from simkit.reporting.layout import WIDTH, Box, Layout, as_drawn, lay_out
 from simkit.reporting.layout.columns import columns
 from simkit.reporting.player.window import Window
 
@@ -22,7 +22,7 @@ _TRAITS = ("name", "kind", "role", "timed", "door", "lost", "has_slots", "regrou
 
 def scene(blueprint: Blueprint, window: Window) -> dict[str, Any]:
     drawn = as_drawn(blueprint)
-    layouts = [lay_out(drawn)]
+    layouts = [lay_out(drawn, WIDTH)]
     for width in _NARROWER if len(blueprint.parts) <= _MOST_PARTS_TO_REFLOW else ():
         if layouts[-1].width > width and (narrower := lay_out(drawn, width)).width < layouts[-1].width:
             layouts.append(narrower)
