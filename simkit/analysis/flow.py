@@ -37,8 +37,9 @@ class Question(NamedTuple):
 
 
 class Lengths(NamedTuple):
-    """Stays or waits, each filed in a cell."""
+    """Stays or waits, each filed in a cell of its key."""
 
+    key: np.ndarray
     cell: np.ndarray
     length: np.ndarray
     finished: np.ndarray
@@ -179,10 +180,13 @@ def count_waiting_within(
     return window.inside(inside.cumsum())
 
 
-def table_stays(stays: Lengths, judged: np.ndarray, hit: np.ndarray, window: Window) -> TableStays:
-    """The stays that are in the window, with the unfinished in its nearest interval."""
-    key, column = np.divmod(stays.cell, window.width)
-    kept = ((~stays.finished | (column > 0)) & (stays.flags & PART == 0)).nonzero()[0]
-    cell = key * window.count + (column.clip(1, window.count) - 1)
+def table_stays(stays: Lengths, judged: np.ndarray, hit: np.ndarray, window: Window) -> tuple[np.ndarray, TableStays]:
+    """Each stay's key, or -1 if it is not in the table, and the stays with their intervals in place of cells.
+
+    An unfinished stay goes in the window's nearest interval.
+    """
+    interval = stays.cell - stays.key * window.width - 1
+    kept = (~stays.finished | (interval >= 0)) & (stays.flags & PART == 0)
     counted, missed = stays.finished & (stays.flags & UNTIMED == 0), stays.flags & (MISSED | UNSERVED) > 0
-    return TableStays(*(each.take(kept) for each in (cell, stays.length, stays.finished, counted, missed, judged, hit)))
+    columns = interval.clip(0, window.count - 1), stays.length, stays.finished, counted, missed, judged, hit
+    return np.where(kept, stays.key, -1), TableStays(*columns)

@@ -13,7 +13,6 @@ from simkit.analysis.arrays import Shelves, batches, renumber
 from simkit.analysis.flow import Lengths, Question
 from simkit.analysis.history import LOST, OVERFLOWED, RENEGED, USED
 from simkit.analysis.outline import Subject
-from simkit.analysis.place_time import PlaceTime
 from simkit.analysis.scopes import Scope
 from simkit.analysis.stays import MISSED, UNQUEUED, UNTIMED
 from simkit.analysis.table import Table, TableStays
@@ -32,7 +31,7 @@ class Rows:
         self.keys: dict[Subject, list[int]] = {}
         self.labels: list[tuple[Any, ...]] = []
         self._values: list[np.ndarray] = []
-        self._stays: list[TableStays] = []
+        self._stays: list[tuple[np.ndarray, ...]] = []
         self._occupancy: list[np.ndarray] = []
 
     def add(self, batch: _Batch) -> None:
@@ -45,7 +44,8 @@ class Rows:
         self._values.append(values)
         self._occupancy += batch.occupancy
         if stays is not None:
-            self._stays.append(stays._replace(cell=stays.cell + done * self.question.window.count))
+            own, columns = stays
+            self._stays.append((np.where(own < 0, 0, own + done + 1), *columns))
 
     def table(self, names: Sequence[str], subjects: Sequence[Subject], by: tuple[str, ...]) -> Table:
         columns, window = self.question.columns, self.question.window
@@ -65,17 +65,17 @@ class Rows:
         return Table(by, tuple(keys), window.edges, columns.measures, values, denominators, stays, occupancy)
 
     def _stays_of(self, chosen: list[int]) -> TableStays:
-        stays, interval, by_key = self._filed_stays
-        key, found = by_key.fetch([(each,) for each in chosen])
-        cell = key * self.question.window.count + interval.take(found)
-        return TableStays(cell, *(column.take(found) for column in stays[1:]))
+        stays, by_key = self._filed_stays
+        key, found = by_key.fetch([(each + 1,) for each in chosen])
+        interval, *columns = (column.take(found) for column in stays)
+        return TableStays(key * self.question.window.count + interval, *columns)
 
     @cached_property
-    def _filed_stays(self) -> tuple[TableStays, np.ndarray, Shelves]:
-        none = TableStays(np.empty(0, dtype=np.intp), np.empty(0), *np.empty((5, 0), dtype=bool))
-        stays = TableStays(*map(np.concatenate, zip(none, *self._stays, strict=True)))
-        key, interval = np.divmod(stays.cell, self.question.window.count)
-        return stays, interval, Shelves(key, len(self.labels))
+    def _filed_stays(self) -> tuple[list[np.ndarray], Shelves]:
+        """The stays of all batches, each filed under one more than its key."""
+        none = (*np.empty((2, 0), dtype=np.intp), np.empty(0), *np.empty((5, 0), dtype=bool))
+        key, *stays = map(np.concatenate, zip(none, *self._stays, strict=True))
+        return stays, Shelves(key, len(self.labels) + 1)
 
 
 def measure_subjects(scope: Scope, subjects: Sequence[Subject], question: Question) -> Rows:
@@ -94,13 +94,11 @@ class _Batch:
 
     def __init__(self, scope: Scope, subjects: Sequence[Subject], question: Question) -> None:
         self.history, self.subjects, self.question = scope.history, subjects, question
-        self.stays = scope.stays(subjects)
+        self.stays = scope.kept(scope.stays, subjects)
         self.waits = scope.waits(question.whole)
-        self.place_time = None
-        if scope.usage is not None and not question.whole and any(each.stations for each in subjects):
-            self.place_time = PlaceTime(scope.usage, subjects, question)
+        self.place_time = None if question.whole else scope.kept(scope.place_time, subjects)
         self.occupancy: list[np.ndarray] = []
-        self.endings = scope.endings(subjects, RENEGED | OVERFLOWED)
+        self.endings = scope.kept(scope.endings, subjects)
         self.outsiders = self.waits.outsiders(subjects) if self.waits and question.whole else None
         self.subject = np.arange(len(subjects))
         """The subject of each key."""
@@ -150,7 +148,7 @@ class _Batch:
             self.labels = [(*self.labels[each], classes.labels[label]) for each, label in pairs]
         self.key = {"stays": key[: len(stays.name)]} | {what: key[stay] for what, stay in stay_of.items()}
 
-    def measure(self) -> tuple[np.ndarray, TableStays | None]:
+    def measure(self) -> tuple[np.ndarray, tuple[np.ndarray, TableStays] | None]:
         """The figures, indexed [column, key, interval], and the stays behind them if they were asked for."""
         question, keys = self.question, len(self.labels)
         window, at = question.window, question.columns.at
@@ -158,7 +156,7 @@ class _Batch:
         if self.place_time is None:
             out[at["capacity"]] = out[at["overtime"]] = np.nan
         else:
-            self.place_time.measure(out, self.subject, self.key)
+            self.place_time.measure(out, self.subject, self.key, question)
             self.place_time = None  # the flow needs the memory
         if self.endings is not None:
             visit = self.endings[1]
@@ -169,7 +167,7 @@ class _Batch:
         question.columns.finish(out, [self.subjects[each].features for each in self.subject.tolist()])
         return out, stays
 
-    def _measure_stays(self, out: np.ndarray) -> TableStays | None:
+    def _measure_stays(self, out: np.ndarray) -> tuple[np.ndarray, TableStays] | None:
         question, stays, time, key, keys = self.question, self.stays, self.history.time, self.key["stays"], out.shape[1]
         window, at = question.window, question.columns.at
         length, finished = time.take(stays.leave), stays.leave != self.history.never
@@ -184,7 +182,7 @@ class _Batch:
                 out[at["finished"]] -= out[at[measure]]
 
         cell = cell_out if question.when == "left" else window.cells(key, stays.enter)
-        timed = waits = Lengths(cell, length, finished, stays.flags)
+        timed = waits = Lengths(key, cell, length, finished, stays.flags)
         if self.waits is not None:
             waits = self._lengthen(timed, self.waits)
             timed = waits if question.whole else timed
@@ -214,12 +212,13 @@ class _Batch:
         began, until = waits.began.take(stays.enter), waits.until.take(stays.leave)
         flags = own.flags | waits.flags.take(stays.leave)
         if self.outsiders is None:
-            return Lengths(own.cell, history.time.take(until) - began, until != history.never, flags)
+            return Lengths(own.key, own.cell, history.time.take(until) - began, until != history.never, flags)
         flags[began < history.since.take(stays.enter)] &= ~np.uint16(UNQUEUED)
         _, visit, since = self.outsiders
         began, until = np.concatenate((began, since)), np.concatenate((until, history.leave.take(visit)))
         flags = np.concatenate((flags, np.where(history.ending.take(visit), MISSED | UNTIMED, 0).astype(flags.dtype)))
         finished = until != history.never
         column = window.edges[:-1].searchsorted(np.maximum(began, 0), side="right")
-        cell = np.concatenate((self.key["stays"], self.key["outsiders"])) * window.width + np.maximum(column, ~finished)
-        return Lengths(cell, history.time.take(until) - began, finished, flags)
+        key = np.concatenate((own.key, self.key["outsiders"]))
+        cell = key * window.width + np.maximum(column, ~finished)
+        return Lengths(key, cell, history.time.take(until) - began, finished, flags)

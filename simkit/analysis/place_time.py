@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from simkit.analysis.arrays import sort_codes, stretches
+from simkit.analysis.arrays import sort_codes, starts_run, stretches
 from simkit.analysis.flow import Question
 from simkit.analysis.outline import Subject
 from simkit.analysis.usage import BLOCKED, NO_STAFF, RESERVED, SETUP, STATES, WORKING, Periods, Spans, Sweep, Usage
@@ -15,10 +15,9 @@ from simkit.analysis.window import time_covered
 
 
 class PlaceTime:
-    """The spans of some subjects' stations, and what those stations offered."""
+    """The spans of some subjects' stations, and what those stations offered, whatever the table."""
 
-    def __init__(self, usage: Usage, subjects: Sequence[Subject], question: Question) -> None:
-        self._question, self._edges = question, question.window.edges
+    def __init__(self, usage: Usage, subjects: Sequence[Subject]) -> None:
         self._sizes = [len(subject.stations) for subject in subjects]
         self._owner = np.arange(len(subjects)).repeat(self._sizes)
         """The subject of each station."""
@@ -28,90 +27,93 @@ class PlaceTime:
         if len(lasting := (stop > start).nonzero()[0]) < len(start):
             spans = Spans(*(column.take(lasting) for column in spans))
             start, stop = start.take(lasting), stop.take(lasting)
-        self.spans, self._start, self._stop, self._trips = spans, start, stop, usage.empty_trips(stations)
-        self._wasted = usage.wasted(self.spans.visit)
-        self.items = {"spans": (self._owner.take(self.spans.station), self.spans.visit)}
+        self._station, self._state, self._start, self._stop = spans.station, spans.state, start, stop
+        self._wasted, self._trips = usage.wasted(spans.visit), usage.empty_trips(stations)
+        self.items = {"spans": (self._owner.take(spans.station), spans.visit)}
         """The subject and the visit of each span and each trip, which are to be given keys."""
         if self._trips is not None:
             self.items["trips"] = self._owner.take(self._trips.station), self._trips.visit
 
-        sweep = Sweep(usage, stations, self.spans)
-        schedule = sweep.schedule
-        unlimited = schedule.places == math.inf
-        self._scheduled = self._covered(schedule._replace(places=np.where(unlimited, 0, schedule.places)))
-        self._scheduled[[size == 0 for size in self._sizes]] = np.nan
-        if unlimited.any():
-            self._scheduled[self._covered(schedule._replace(places=unlimited)) > 0] = np.nan
-        self._overtime = sweep.periods(-sweep.room)
-        self._overtime_each = None
-        if question.classes and len(self._overtime.station):
+        sweep = Sweep(usage, stations, spans)
+        self._schedule, self._overtime = sweep.schedule, sweep.periods(-sweep.room)
+        self._overtime_each = self._overtime
+        """The overtime of each entity in the station, all of whom share it equally."""
+        if len(self._overtime.station):
             self._overtime_each = sweep.periods(-sweep.room / np.maximum(sweep.in_use, 1))
         self._stopped = {state: sweep.periods(places) for state, places in sweep.stopped.items()}
         self._open, self._full = self._room(sweep)
+
+    def _room(self, sweep: Sweep) -> tuple[Periods, Periods]:
+        """When any of a subject's stations was open, and when one was and none had room."""
+        opened, no_room = sweep.schedule._replace(places=sweep.schedule.places > 0), sweep.room <= 0
+        full = sweep.periods(no_room & (sweep.capacity > 0))
+        if max(self._sizes) == 1:
+            return opened, full
+        alone, shut = np.take(self._sizes, self._owner) == 1, sweep.periods(no_room)
+        pieces = [[Periods(*(column[alone.take(each.station)] for column in each))] for each in (opened, full)]
+        for subject in (subject for subject, size in enumerate(self._sizes) if size > 1):
+            first, stop = self._owner.searchsorted((subject, subject + 1))
+            own_open, own_shut = (_of_stations(each, first, stop) for each in (opened, shut))
+            moments = np.unique(np.concatenate((*own_open[1:3], *own_shut[1:3])))
+            is_open = _count_at(moments, own_open) > 0
+            is_full = is_open & (_count_at(moments, own_shut) == stop - first)
+            for own, marked in zip(pieces, (is_open, is_full), strict=True):
+                own.append(Periods(np.full(len(marked), first), moments[:-1], moments[1:], marked))
+        opened, full = (Periods(*map(np.concatenate, zip(*own, strict=True))) for own in pieces)
+        return opened, full
 
     def with_empty_stopped(self) -> list[np.ndarray]:
         """The subjects that had a place broken or in maintenance with nobody in it."""
         return [np.unique(self._owner.take(periods.station)) for periods in self._stopped.values()]
 
-    def _covered(self, periods: Periods) -> np.ndarray:
-        """The place-time in these periods, indexed [subject, interval]."""
-        subject = self._owner.take(periods.station)
-        return time_covered(subject, len(self._sizes), periods.start, periods.stop, self._edges, periods.places)
-
-    def _room(self, sweep: Sweep) -> tuple[np.ndarray, np.ndarray]:
-        """The time for which any of a subject's stations was open, and for which it was open and none had room."""
-        opened, no_room = sweep.schedule._replace(places=sweep.schedule.places > 0), sweep.room <= 0
-        open_time = self._covered(opened)
-        full_time = self._covered(sweep.periods(no_room & (sweep.capacity > 0)))
-        if max(self._sizes) > 1:
-            shut = sweep.periods(no_room)
-            for subject in (subject for subject, size in enumerate(self._sizes) if size > 1):
-                first, stop = self._owner.searchsorted((subject, subject + 1))
-                own_open, own_shut = (_of_stations(each, first, stop) for each in (opened, shut))
-                moments = np.unique(np.concatenate((*own_open[1:3], *own_shut[1:3])))
-                is_open = _count_at(moments, own_open) > 0
-                is_full = is_open & (_count_at(moments, own_shut) == stop - first)
-                key = np.zeros(len(is_open), dtype=np.intp)
-                for total, counts in ((open_time, is_open), (full_time, is_full)):
-                    total[subject] = time_covered(key, 1, moments[:-1], moments[1:], self._edges, counts)
-        return open_time, full_time
-
-    def measure(self, out: np.ndarray, subject: np.ndarray, key: dict[str, np.ndarray]) -> None:
+    def measure(self, out: np.ndarray, subject: np.ndarray, key: dict[str, np.ndarray], question: Question) -> None:
         """Fill in `out`, indexed [column, key, interval], given each key's `subject` and the key of each of `items`."""
-        at, spans, span_key, keys = self._question.columns.at, self.spans, key.pop("spans"), len(subject)
+        at, edges, span_key, keys = question.columns.at, question.window.edges, key.pop("spans"), len(subject)
+
+        def covered(periods: Periods) -> np.ndarray:
+            """The place-time in these periods of each key's subject, indexed [key, interval]."""
+            owner, (_, start, stop, places) = self._owner.take(periods.station), periods
+            return time_covered(owner, len(self._sizes), start, stop, edges, places).take(subject, axis=0)
+
         used = out[at["utilization"] : at["utilization"] + len(STATES)]
         for some in stretches(len(span_key)):
-            cell = spans.state[some].astype(np.intp) * keys + span_key[some]
-            start, stop = self._start[some], self._stop[some]
-            used += time_covered(cell, len(STATES) * keys, start, stop, self._edges).reshape(used.shape)
+            state, start, stop = self._state[some], self._start[some], self._stop[some]
+            cell = state.astype(np.intp) * keys + span_key[some]
+            used += time_covered(cell, len(STATES) * keys, start, stop, edges).reshape(used.shape)
             if self._wasted is not None:
-                good = (spans.state[some] == WORKING) * (1.0 - self._wasted[some])
-                out[at["oee"]] += time_covered(span_key[some], keys, start, stop, self._edges, good)
+                good = (state == WORKING) * (1.0 - self._wasted[some])
+                out[at["oee"]] += time_covered(span_key[some], keys, start, stop, edges, good)
         if self._wasted is None:
             out[at["oee"]] = used[WORKING]
         used[WORKING] += used[SETUP]
         out[at["occupancy"]] = used[WORKING] + used[BLOCKED] + used[RESERVED] + used[NO_STAFF]
-        for state, periods in self._stopped.items():  # the missing label comes first
-            used[state, subject.searchsorted(np.arange(len(self._sizes)))] += self._covered(periods)
+        for stopped, periods in self._stopped.items():  # the missing label comes first
+            used[stopped] += covered(periods) * starts_run(subject)[:, None]
         if self._trips is not None:
-            out[at["travelling"]] = time_covered(key["trips"], keys, self._trips.start, self._trips.stop, self._edges)
-        scheduled, overtime = self._scheduled.take(subject, axis=0), self._covered(self._overtime).take(subject, axis=0)
-        out[at["capacity"]] = scheduled / self._question.window.lengths
-        out[at["offered"]] = scheduled + overtime
-        if self._overtime_each is not None:
-            overtime = self._overtime_by_class(self._overtime_each, subject, span_key)
-        out[at["overtime"]] = overtime + scheduled * 0  # NaN where there is no limit
-        out[at["open"]], out[at["share_full"]] = self._open.take(subject, axis=0), self._full.take(subject, axis=0)
+            out[at["travelling"]] = time_covered(key["trips"], keys, self._trips.start, self._trips.stop, edges)
 
-    def _overtime_by_class(self, each: Periods, subject: np.ndarray, span_key: np.ndarray) -> np.ndarray:
-        """Those in a station share its overtime equally: measure their spans on a clock that runs at that share."""
-        overtime = np.zeros((len(subject), len(self._edges) - 1))
-        order, bounds = sort_codes(self.spans.station, len(self._owner))
-        for station in np.unique(each.station).tolist():
-            over, own = _of_stations(each, station, station + 1), order[bounds[station] : bounds[station + 1]]
+        unlimited = self._schedule.places == math.inf
+        scheduled = covered(self._schedule._replace(places=np.where(unlimited, 0, self._schedule.places)))
+        scheduled[np.take(self._sizes, subject) == 0] = np.nan
+        if unlimited.any():
+            scheduled[covered(self._schedule._replace(places=unlimited)) > 0] = np.nan
+        overtime = covered(self._overtime)
+        out[at["capacity"]], out[at["offered"]] = scheduled / question.window.lengths, scheduled + overtime
+        if question.classes and len(self._overtime.station):
+            overtime = self._overtime_by_class(subject, span_key, edges)
+        out[at["overtime"]] = overtime + scheduled * 0  # NaN where there is no limit
+        out[at["open"]], out[at["share_full"]] = covered(self._open), covered(self._full)
+
+    def _overtime_by_class(self, subject: np.ndarray, span_key: np.ndarray, edges: np.ndarray) -> np.ndarray:
+        """Measure each span on a clock that runs at its share of the station's overtime."""
+        overtime = np.zeros((len(subject), len(edges) - 1))
+        order, bounds = sort_codes(self._station, len(self._owner))
+        for station in np.unique(self._overtime_each.station).tolist():
+            over = _of_stations(self._overtime_each, station, station + 1)
+            own = order[bounds[station] : bounds[station + 1]]
             knots = np.append(0, np.column_stack((over.start, over.stop)))
             clock = np.append(0, ((over.stop - over.start) * over.places).cumsum()).repeat(2)[:-1]
-            times = self._start.take(own), self._stop.take(own), self._edges
+            times = self._start.take(own), self._stop.take(own), edges
             since, until, marks = (np.interp(each, knots, clock) for each in times)
             some = (until > since).nonzero()[0]
             low, high = subject.searchsorted((self._owner[station], self._owner[station] + 1)).tolist()

@@ -162,7 +162,7 @@ class Result:
         table = pd.concat([self.summary(of) for of in ("system", "component", "resource")])
         shown = table[_HEADLINE + [measure for measure in _HEADLINE_IF_ANY if table[measure].any()]]
         html = shown.to_html(na_rep="", float_format=_figure, max_rows=60, index_names=False, border=0)
-        warmup, unit = self.blueprint.warmup, self.blueprint.clock.unit
+        warmup, unit = self.blueprint.warmup, self.blueprint.clock.unit_name
         note = f"Times are in {unit}." + (f" The warm-up of {warmup:g} {unit} is left out." if warmup else "")
         return f"<div><p><b>{escape(self.blueprint.name)}</b>: {escape(self._in_brief())}. {note}</p>{html}</div>"
 
@@ -170,7 +170,7 @@ class Result:
         entities = int(self.log.entity.max(initial=-1)) + 1
         run = f"seed {self.seed}" + (f", replication {self.replication}" if self.replication else "")
         counted = "1 entity" if entities == 1 else f"{entities:,} entities"
-        return f"{counted} in {_figure(self.end)} {self.blueprint.clock.unit}, {run}"
+        return f"{counted} in {_figure(self.end)} {self.blueprint.clock.unit_name}, {run}"
 
 
 def _figure(value: float) -> str:

@@ -3,21 +3,26 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import groupby
 from operator import attrgetter
+from typing import Any, TypeVar
 
 import numpy as np
 
 from simkit.analysis.arrays import Shelves
-from simkit.analysis.history import History
+from simkit.analysis.history import OVERFLOWED, RENEGED, History
 from simkit.analysis.measures import SERVES, TRAVELS
 from simkit.analysis.outline import Subject
+from simkit.analysis.place_time import PlaceTime
 from simkit.analysis.stays import Stays, component_stays, group_stays, holds, place_steps, system_stays, work_steps
 from simkit.analysis.usage import PartUsage, ResourceUsage, Usage
 from simkit.analysis.waits import Waits
 
+T = TypeVar("T")
+
+_SHORT_LOG = 100_000
 _STAYS = {"component": component_stays, "group": group_stays, "system": lambda history, _: system_stays(history)}
 
 
@@ -30,6 +35,16 @@ class Scope(ABC):
 
     def __init__(self, history: History) -> None:
         self.history = history
+        self._kept: dict[tuple[Any, ...], Any] = {}
+
+    def kept(self, find: Callable[[Sequence[Subject]], T], subjects: Sequence[Subject]) -> T:
+        """What one of these methods gives. Of a short log it is kept, since several tables are often asked for."""
+        if self.history.never > _SHORT_LOG:
+            return find(subjects)
+        key = find.__name__, *subjects
+        if key not in self._kept:
+            self._kept[key] = find(subjects)
+        return self._kept[key]
 
     @abstractmethod
     def names(self, of: str) -> Sequence[str]:
@@ -43,12 +58,16 @@ class Scope(ABC):
     def stays(self, subjects: Sequence[Subject]) -> Stays:
         """The stays of each subject in turn."""
 
+    def place_time(self, subjects: Sequence[Subject]) -> PlaceTime | None:
+        """None if no subject has a station."""
+        return PlaceTime(self.usage, subjects) if self.usage and any(each.stations for each in subjects) else None
+
     def waits(self, whole: bool) -> Waits | None:
         """How the waits that are judged differ from the stays, if they do."""
         return None
 
-    def endings(self, subjects: Sequence[Subject], how: int) -> tuple[np.ndarray, np.ndarray] | None:
-        """The visits to each subject that ended in one of these ways, if any did: the subject, and the visit."""
+    def endings(self, subjects: Sequence[Subject]) -> tuple[np.ndarray, np.ndarray] | None:
+        """The visits to each subject that ended in reneging or overflow, if any did: the subject, and the visit."""
         return None
 
 
@@ -90,10 +109,10 @@ class Parts(Scope):
     def _unbroken_waits(self) -> Waits | None:
         return Waits(self.history, None) if len(self.history.line_changes[0]) else None
 
-    def endings(self, subjects: Sequence[Subject], how: int) -> tuple[np.ndarray, np.ndarray] | None:
-        if not self.history.endings & how:
+    def endings(self, subjects: Sequence[Subject]) -> tuple[np.ndarray, np.ndarray] | None:
+        if not self.history.endings & (RENEGED | OVERFLOWED):
             return None
-        visit = self.history.ended(how)
+        visit = self.history.ended(RENEGED | OVERFLOWED)
         by_part = Shelves(self.history.part.take(visit), len(self.sizes))
         subject, found = by_part.fetch([subject.members for subject in subjects])
         return subject, visit.take(found)
