@@ -126,6 +126,11 @@ def test_periods_follow_arrivals_capacity_and_times():
     assert loads(model) == {"P": 0.5}
 
 
+def test_intervals_may_be_calendar_months():
+    model = line_of(sk.Process("P", time=2), duration=70, time_unit="d", start="2027-01-01 00:00")
+    assert list(sk.offered_load(model, every="month")["end"]) == [31, 59, 70]
+
+
 def test_the_warmup_is_left_out():
     arrivals = sk.Arrivals("In", rate=sk.Schedule({0: 9, 200: 0.1}), per=1)
     assert loads(line_of(sk.Process("P", time=2), arrivals=arrivals, warmup=200)) == {"P": 0.2}

@@ -30,6 +30,8 @@ def test_the_turned_away_are_lost_at_an_exit_that_the_served_share(before):
     model = help_line(sk.FirstOpen, before, capacity=1)
     assert lost_links(model) == {(before[0].name if before else "Callers", "route", "Out")}
     assert exits(model) == {"Out": "partly"}
+    system = sk.run(model).summary(of="system").loc["System"]
+    assert (system["lost"], system["mean_time"]) == (2, 14.5)
 
 
 def test_the_way_out_may_be_long_and_the_rule_nested():

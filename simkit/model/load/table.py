@@ -83,7 +83,7 @@ class Loads:
 
     def __init__(self, model: Model, every: Any = None, demand: float | None = None) -> None:
         self._model, self._flow = model, Flow(model.plan.network)
-        self._intervals = None if every is None else self._interval_starts(model.clock.length(every))
+        self._intervals = None if every is None else self._interval_starts(every)
         edges = period_edges(model, self._flow, np.empty(0) if self._intervals is None else self._intervals)
         kept = edges[:-1] >= model.warmup
         self.edges = edges[edges >= model.warmup]
@@ -141,9 +141,12 @@ class Loads:
         figures = np.array([each for row in rows for each in (row.least, row.capacity, np.isnan(row.offered))])
         return np.flatnonzero(np.append(True, ~agree(figures[:, 1:], figures[:, :-1]).all(axis=0)))
 
-    def _interval_starts(self, every: float) -> np.ndarray:
+    def _interval_starts(self, every: Any) -> np.ndarray:
         model = self._model
-        if not every:
+        if every == "month":
+            months = model.clock.month_starts(model.duration)
+            return np.append(model.warmup, months[months > model.warmup])
+        if not (every := model.clock.length(every)):
             raise ModelError('every= must be a length of time above 0, such as "30min".')
         require_few((model.duration - model.warmup) / every, len(self._flow.subjects))
         starts = model.clock.snap_all(np.arange(model.warmup, model.duration, every))
