@@ -66,6 +66,8 @@ class Part:
     """A Conveyor's length, speed and spacing, and whether it accumulates."""
     also_uses: tuple[int, ...] = ()
     """The resources that it needs only for some entities, or for a step, a changeover or a repair."""
+    on_demand: bool = False
+    """Arrivals that make an entity whenever there is room, so that their number is an outcome and no demand."""
 
 
 @dataclass(unsafe_hash=True)

@@ -11,9 +11,9 @@ from typing import Any
 from simkit.analysis import Result
 from simkit.decisions import Answer
 from simkit.errors import ModelError, RunError
-from simkit.experiments import Experiment, Goal, experiment
-from simkit.experiments.runner import locate
-from simkit.experiments.running import Measures
+from simkit.experiments import Experiment, Goal
+from simkit.experiments.runner import Runner, locate
+from simkit.experiments.running import Measures, check_size
 from simkit.model import Model
 from simkit.reporting import defaults
 from simkit.reporting.report.folder import replacing
@@ -75,8 +75,7 @@ def report(
         if isinstance(source, Model) and replications == 1 and not (measures or goals):
             measured = sample
         elif isinstance(source, Model | Mapping):
-            running |= {"replications": REPLICATIONS if replications is None else replications, "seed": seed or 0}
-            measured = experiment(source, **running, every=every, by=by or None, within=within, progress=progress)
+            measured = _replicated(source, **running, every=every, by=by or None, within=within, progress=progress)
         scenarios = scenarios_of(measured, every=every, by=by, within=within)
         shown = _by_label(parameters or getattr(measured, "parameters", {}), [each.label for each in scenarios])
         if isinstance(measured, Experiment):
@@ -84,6 +83,16 @@ def report(
             measured = dataclasses.replace(measured, parameters=saved)
         page.write(draft, measured, scenarios, sample, shown, description or "", lead)
     return directory / page.PAGE
+
+
+def _replicated(models: Any, replications: int | None, seed: int | None, **options: Any) -> Experiment:
+    """As `sk.experiment`, but with no more of a large family's members than a report shows."""
+    check_size(replications := REPLICATIONS if replications is None else replications)
+    title = models.name if isinstance(models, Model) else "Experiment"
+    with Runner(seed or 0, title=title, brief=True, **options) as runner:
+        runner.add(models)
+        runner.extend(dict.fromkeys(runner.labels, replications))
+    return runner.experiment()
 
 
 def _runs_behind(found: Answer) -> Experiment:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from simkit.analysis.families import ALL_QUEUES, MANY, families, parallel_queues
 from simkit.analysis.measures import LOSES, OVERFLOWS, QUEUES, SERVES, STORES, WORKS
 from simkit.blueprint import Blueprint, Link, Part
 
@@ -42,13 +43,17 @@ class Outline:
         self.is_exit, self.is_lost, self.is_step, self.is_passage, self.is_timed, self.is_queue, self.is_process = (
             traits
         )
-        self.names: dict[str, Sequence[str]] = {
-            "component": [part.name for part in parts],
-            "group": list(self.groups),
-            "system": ["System"],
-        }
         self.ways = ways = [link for link in blueprint.links if link.kind not in ("consume", "produce")]
         """The links along which entities move."""
+        self.families = families(parts, ways)
+        queues = parallel_queues(parts, ways)
+        several = len(queues) > 1 and queues not in self.families.values()
+        self._sets = {"group": self.groups, "family": self.families | ({ALL_QUEUES: queues} if several else {})}
+        self.names: dict[str, Sequence[str]] = {
+            "component": [part.name for part in parts],
+            **{of: list(sets) for of, sets in self._sets.items()},
+            "system": ["System"],
+        }
         self.ways_out = [link for link in ways if link.lost]
         self.dead_ends = _leading_only_to(ways, self.is_lost.nonzero()[0].tolist(), self.is_passage)
         """The lost Exits, and the Paths and steps that lead nowhere else."""
@@ -66,6 +71,15 @@ class Outline:
                 self._features[index] |= feature
         self._subjects: dict[tuple[str, frozenset[int], bool], list[Subject]] = {}
 
+    def details(self, most: int = MANY) -> frozenset[str]:
+        """The names of the members of families of more than `most`, and of the groups that hold just some of them."""
+        found: set[str] = set()
+        for members in self.families.values():
+            if len(members) > most:
+                groups = [set(self._parts[index].groups) for index in members]
+                found.update(set.union(*groups) - set.intersection(*groups), (self._parts[at].name for at in members))
+        return frozenset(found)
+
     def _losing(self) -> set[int]:
         """The parts from which an entity may go on to be lost, and the Exits at which it may."""
         found = self.dead_ends | {link.source for link in self.ways if link.lost or link.target in self.dead_ends}
@@ -77,7 +91,7 @@ class Outline:
         return found | beyond
 
     def subjects(self, of: str, limited: frozenset[int], forked: bool) -> list[Subject]:
-        """The components, the groups or the system, in a run where these parts had a limit."""
+        """The components, the groups, the families or the system, in a run where these parts had a limit."""
         key = of, limited, forked
         if key not in self._subjects:
             if of == "system":
@@ -85,8 +99,8 @@ class Outline:
             elif of == "component":
                 found = [self._subject(of, [index], limited) for index in range(len(self._parts))]
             else:  # a group counts an entity once, where a component counts each of its copies
-                groups = self.groups.values()
-                found = [self._subject(of if forked or each[1:] else "component", each, limited) for each in groups]
+                sets = self._sets[of].values()
+                found = [self._subject("group" if forked or each[1:] else "component", each, limited) for each in sets]
             self._subjects[key] = found
         return self._subjects[key]
 

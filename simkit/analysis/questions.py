@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
@@ -29,6 +29,7 @@ _SCOPE_TYPES: dict[str, type[Scope]] = {
     "resource": Resources,
     "system": Parts,
     "step": Steps,
+    "family": Parts,
 }
 WITH_STAYS = tuple(_SCOPE_TYPES)
 SCOPES = (*WITH_STAYS, "stock")
@@ -94,19 +95,21 @@ class Analysis:
         whole: bool,
         stays: bool,
         occupancy: bool,
+        omit: Collection[str] = (),
     ) -> dict[str, Table]:
         for of in scopes:
             choose("of", of, SCOPES)
         choose("when", when, ("left", "entered"))
         by, limits = self.splits(by), self._limits(within)
         own = {of: self.scope(of) for of in scopes if of != "stock"}
-        names = {of: scope.names(of) for of, scope in own.items()}
+        named = {of: dict(zip(scope.names(of), scope.subjects(of), strict=True)) for of, scope in own.items()}
+        names = {of: [name for name in each if name not in omit or of == "resource"] for of, each in named.items()}
         window = Window.of(self.history, every, max([len(self.blueprint.stocks), *map(len, names.values())]))
         classes, columns = [*map(self.classes, by)], columns_for(tuple(limits))
         question = Question(window, columns, classes, limits, when, whole, stays, occupancy)
         labelled = column_names(by, (*_TABLE_COLUMNS, *columns.measures)) if by else ()
 
-        subjects = {of: scope.subjects(of) for of, scope in own.items()}
+        subjects = {of: [named[of][name] for name in names[of]] for of in own}
         together: dict[Scope, dict[Subject, None]] = {}
         for of, scope in own.items():
             together.setdefault(scope, {}).update(dict.fromkeys(subjects[of]))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from html import escape
 from typing import Any
@@ -108,10 +108,14 @@ class Result:
         whole: bool = False,
         stays: bool = False,
         occupancy: bool = False,
+        omit: Collection[str] = (),
     ) -> dict[str, Table]:
-        """`measure` for each of several `of`. On a short run that takes little longer than one."""
+        """`measure` for each of several `of`. On a short run that takes little longer than one.
+
+        The components and groups named in `omit` get no rows.
+        """
         return self._analysis.tables(
-            [of] if isinstance(of, str) else of, every, by, within, when, whole, stays, occupancy
+            [of] if isinstance(of, str) else of, every, by, within, when, whole, stays, occupancy, omit
         )
 
     def occupancy(self, name: str, of: str | None = None) -> pd.Series:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -10,14 +10,16 @@ import numpy as np
 
 from simkit.analysis import SCOPES, Result, Table
 from simkit.analysis.measures import OF_STAYS, base_measure
+from simkit.analysis.outline import outline_of
 from simkit.errors import ModelError
+from simkit.experiments import daily
 from simkit.experiments.occupancy import OCCUPANCY, SUMS, time_by_count
 from simkit.experiments.sample import GAVE_UP, OVERALL, SERVICE, Row, View
 from simkit.experiments.sketch import Bins
 
 MOST_FRACTIONS = 100
 """An attribute with more values than this that are not whole numbers is a measurement, and no class."""
-_OF_SERVICE = ("entered", "reneged", "lost", "mean_time", "p90_time", "share_within")
+_OF_SERVICE = ("entered", "reneged", "lost", "mean_time", "p90_time", "share_within", "share_waiting_within")
 
 
 class Reading(NamedTuple):
@@ -99,30 +101,51 @@ class Tables:
     by: tuple[str, ...]
     within: Any
     when: str
+    brief: bool = False
+    """Whether the members of large families are left to the row of their family, except in the plain summary."""
 
     def __call__(self, result: Result) -> dict[View, Reading]:
+        outline = outline_of(result.blueprint)
+        omit = outline.details() if self.brief else frozenset()
         readings = {GAVE_UP: Reading.of_numbers([("system", "System")], result.gave_up)}
         others = {"resource": result.blueprint.resources, "stock": result.blueprint.stocks, "step": result.log.steps}
-        scopes = [of for of in SCOPES if others.get(of, True)]
+        scopes = [of for of in SCOPES if others.get(of, outline.names.get(of))]
         for every in dict.fromkeys((None, self.every)):
             for by in dict.fromkeys((None, self.by or None)):
                 view = View(timed=every is not None, split=by is not None)
                 plain = view == OVERALL
-                tables = result.measure_each(scopes, every, by, self.within, self.when, stays=True, occupancy=plain)
+                tables = result.measure_each(
+                    scopes, every, by, self.within, self.when, stays=True, occupancy=plain, omit=omit
+                )
                 if plain:
                     readings[OCCUPANCY] = Reading.of_numbers(*time_by_count(tables), SUMS)
+                    if omit:
+                        tables["component"] = result.measure(within=self.within, when=self.when, stays=True)
                 if view.split:
                     refuse_measurements(self.by, (key[1:] for table in tables.values() for key in table.keys))
                 readings[view] = Reading.of_tables(tables, unfinished=not view.timed)
             if self.within is not None:
-                readings[View(every is not None, False, SERVICE)] = service_reading(result, every, self.within)
+                readings[View(every is not None, False, SERVICE)] = service_reading(result, every, self.within, omit)
+        if self.every is not None and (by_hour := daily_reading(result)) is not None:
+            readings[View(True, False, daily.DAILY)] = by_hour
         return readings
 
 
-def service_reading(result: Result, every: Any, within: Any) -> Reading:
-    """The service level of each component and of the system: whole waits, in the period in which they began."""
-    tables = result.measure_each(("component", "system"), every, None, within, "entered", whole=True, stays=True)
+def service_reading(result: Result, every: Any, within: Any, omit: Collection[str] = ()) -> Reading:
+    """The service level of components, families and the system: whole waits, in the period in which they began."""
+    scopes = ("component", "family", "system")
+    tables = result.measure_each(scopes, every, None, within, "entered", whole=True, stays=True, omit=omit)
     return Reading.of_tables(tables, _OF_SERVICE)
+
+
+def daily_reading(result: Result) -> Reading | None:
+    """Queues and loads by hour of the day, with families in place of their members. None unless the run has days."""
+    blueprint, omit = result.blueprint, outline_of(result.blueprint).details(1)
+    if not daily.has_days(blueprint, sum(part.name not in omit for part in blueprint.parts) + 1):
+        return None
+    rows, values, stays = daily.by_hour_of_day(result, omit)
+    edges = np.arange(daily.HOURS + 1) * 3600 / blueprint.clock.seconds
+    return Reading(tuple(rows), edges, daily.MEASURES, values, ("mean_time",), stays[..., None])
 
 
 def refuse_measurements(by: tuple[str, ...], classes: Iterable[tuple[Any, ...]]) -> None:

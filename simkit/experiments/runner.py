@@ -40,7 +40,7 @@ class Runner:
     Use it in a `with`, which shows the progress, and puts what had finished on an error or a KeyboardInterrupt.
     The options are those of `sk.experiment`. With `tables=False` only `measures`, `goals` and `probes` are worked out,
     which is quicker, and there is no `experiment`. With `lenient`, a scenario whose run cannot go on is noted in
-    `problems`, and stops nothing.
+    `problems`, and stops nothing. With `brief`, the members of large families have rows only in the plain summary.
     """
 
     def __init__(
@@ -60,13 +60,14 @@ class Runner:
         tables: bool = True,
         probes: Sequence[Probe] = (),
         lenient: bool = False,
+        brief: bool = False,
     ) -> None:
         refuse("The experiment", _option_problems(seed, when, jobs, client))
         self.seed, self.measures, self.goals = int(seed), as_measures(measures), as_goals(goals)
         self.targets: list[Target] = []
         """The goals as plain data, once there is a model to give their lengths a unit."""
         self.parameters: dict[Any, dict[str, Any]] = {}
-        self._tables = Tables(every, (by,) if isinstance(by, str) else tuple(by or ()), within, when)
+        self._tables = Tables(every, (by,) if isinstance(by, str) else tuple(by or ()), within, when, brief)
         self._with_tables, self._probes, self._lenient, self._first = tables, list(probes), lenient, 0
         self._collectors: dict[Any, Collector] = {}
         self._dispatcher = Dispatcher(jobs, client)
@@ -149,7 +150,7 @@ class Runner:
     def experiment(self, labels: Iterable[Any] | None = None, **outcome: Any) -> Experiment:
         """Those of these scenarios, or of all, that have a replication."""
         labels = [label for label in (self._collectors if labels is None else labels) if self.count(label)]
-        every, by, within, when = vars(self._tables).values()
+        every, by, within, when, _ = vars(self._tables).values()
         blueprint = self.model(labels[0]).blueprint
         length = blueprint.clock.length
         return Experiment(
@@ -183,7 +184,7 @@ class Runner:
                 carrying(error, str(error) or "The experiment was interrupted.", finished)
 
     def _check(self, blueprints: list[Blueprint]) -> None:
-        every, _, within, _ = vars(self._tables).values()
+        every, _, within, *_ = vars(self._tables).values()
         for length in (every, *(within if isinstance(within, list | tuple) else [within])):
             if length is not None and not (length is every and every == "month"):
                 blueprints[0].clock.length(length)

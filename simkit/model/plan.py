@@ -51,6 +51,7 @@ def _parts(network: Network, losses: Losses, positions: dict[Component, tuple[fl
         part.releases, part.regroups = component.releases, component.regroups
         part.lost, part.partly_lost = component in losses.exits, component in losses.shared
         part.position, part.spaces = positions.get(component), getattr(component, "spaces", None) or ()
+        part.on_demand = getattr(component, "on_demand", False)
         part.impatient = "renege" in network.side_routes.get(component, ())
         if component in network.passes:
             part.door = network.index[network.gates[component][0]]
