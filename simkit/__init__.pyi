@@ -5,10 +5,12 @@ from .components import Bag as Bag
 from .components import Batch as Batch
 from .components import Changeover as Changeover
 from .components import Component as Component
+from .components import Conveyor as Conveyor
 from .components import Entry as Entry
 from .components import Exit as Exit
 from .components import Failures as Failures
 from .components import Fork as Fork
+from .components import Initial as Initial
 from .components import Join as Join
 from .components import Path as Path
 from .components import Process as Process
@@ -17,6 +19,9 @@ from .components import Release as Release
 from .components import Resource as Resource
 from .components import Running as Running
 from .components import Seize as Seize
+from .components import Step as Step
+from .components import Stock as Stock
+from .components import Transport as Transport
 from .components import Unbatch as Unbatch
 from .components.base import description as description
 from .decisions import Sizing as Sizing
@@ -46,6 +51,7 @@ from .publish import report as report
 from .reporting import plot as plot
 from .reporting.player import Animation as Animation
 from .reporting.player import animate as animate
+from .routing import After as After
 from .routing import FirstOpen as FirstOpen
 from .routing import Itinerary as Itinerary
 from .routing import RoundRobin as RoundRobin

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from simkit.clock.notation import is_number
 from simkit.errors import ModelError
 from simkit.values import Attribute, By, Cycle, is_constant, leaves, walk
-from simkit.values.base import as_dict, as_tuple
+from simkit.values.base import as_dict, as_tuple, brief
 from simkit.values.questions import BRANCHING
 
 
@@ -19,6 +20,8 @@ class OpenChoice:
             links = tuple(links[0])
         if not links:
             raise ModelError(f"{type(self).__name__} has nothing to choose from. Give it components.")
+        if not isinstance(self, FirstOpen) and any(isinstance(link, After) for link in links):
+            raise ModelError(f"An After is an option of a FirstOpen. Put the {type(self).__name__} inside the After.")
         self.links = links
         self.ends = [end for link in links for end in ends(link)]
 
@@ -35,7 +38,42 @@ class FirstOpen(OpenChoice):
 
 
 class Shortest(OpenChoice):
-    """The line with the fewest in it or on their way; among equals, one whose server is open, then the first."""
+    """The line with the fewest in it or on their way; among equals, one whose server is open, then the first.
+
+    With `switch`, the lines are lanes, whose load includes their server's. The last in a lane moves to the least loaded
+    open one whenever that has `switch` fewer.
+    """
+
+    def __init__(self, *links: Any, switch: int | None = None) -> None:
+        super().__init__(*links)
+        if switch is not None and not (is_number(switch) and switch >= 2 and switch % 1 == 0):
+            raise ModelError(
+                f"Shortest: switch={brief(switch)} must be a whole number, 2 or more. With less, an entity would "
+                "change back and forth for ever."
+            )
+        self.switch = None if switch is None else int(switch)
+
+    def __repr__(self) -> str:
+        return super().__repr__() if self.switch is None else f"{super().__repr__()[:-1]}, switch={self.switch})"
+
+
+class After:
+    """An option of a FirstOpen that is open only to an entity that has been ready for `wait`, which is a value."""
+
+    def __init__(self, wait: Any, target: Any) -> None:
+        if target is None or isinstance(target, (After, list, tuple)) or not is_constant(target) or is_number(target):
+            raise ModelError(
+                f"After leads to a component, a FirstOpen, a RoundRobin or a Shortest, not to {brief(target)}. "
+                'Write sk.After("20s", other_team).'
+            )
+        self.wait, self.target = wait, target
+        self.links, self.ends = (target,), ends(target)
+
+    def __repr__(self) -> str:
+        return f"sk.After({self.wait!r}, {self.target!r})"
+
+
+_CHOICES = (OpenChoice, After)
 
 
 class Itinerary:
@@ -74,11 +112,27 @@ class Route:
 
 def ends(rule: Any) -> list[Any]:
     """What a rule comes down to: components, None, functions and Itineraries."""
-    if isinstance(rule, OpenChoice):
+    if isinstance(rule, _CHOICES):
         return [*rule.ends]
     if not isinstance(rule, BRANCHING):
         return [rule]
-    return [end for leaf in leaves(rule) for end in (leaf.ends if isinstance(leaf, OpenChoice) else (leaf,))]
+    return [end for leaf in leaves(rule) for end in (leaf.ends if isinstance(leaf, _CHOICES) else (leaf,))]
+
+
+def choices_in(rules: Iterable[Any]) -> list[OpenChoice | After]:
+    """Every open choice and After in these rules, at any depth."""
+    found = [leaf for rule in rules for leaf in leaves(rule) if isinstance(leaf, _CHOICES)]
+    for choice in found:  # grows as it is read
+        found += [link for link in choice.links if isinstance(link, _CHOICES)]
+    return found
+
+
+def ends_at_once(rule: Any) -> list[Any]:
+    """Those of a rule's ends that an entity can take without an After."""
+    if isinstance(rule, After):
+        return []
+    inner = rule.links if isinstance(rule, OpenChoice) else leaves(rule) if isinstance(rule, BRANCHING) else None
+    return [rule] if inner is None else [end for each in inner for end in ends_at_once(each)]
 
 
 def attributes_read_by(value: Any) -> set[str] | None:

@@ -97,7 +97,7 @@ def _definitions(error: RunError, file: ModelFile) -> list[Line]:
     """Where the components that an error names were made."""
     scenarios = [each.model.plan.network for each in file.scenarios.values()]
     named = [each for network in scenarios for each in network.components if repr(each.name) in str(error)]
-    return list(dict.fromkeys(each.origin for each in named if _is_the_users(each.origin[0])))
+    return list(dict.fromkeys(each.written_at for each in named if _is_the_users(each.written_at[0])))
 
 
 def _quoted(line: Line) -> str:

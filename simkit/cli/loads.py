@@ -99,7 +99,7 @@ def _closures(model: Model, loads: Loads) -> Iterator[str]:
 def _ceilings(model: Model) -> Iterator[str]:
     """Entities that come on demand have no rate of their own, so the question is how many can be passed."""
     network = model.plan.network
-    if len(network.sources) == 1 and (source := network.arrivals.get(network.sources[0])) and source.on_demand:
+    if len(network.sources) == 1 and (source := network.arrivals.get(next(iter(network.sources)))) and source.on_demand:
         rows = Loads(model, demand=model.clock.seconds / 3600).overall()
         rows = rows[(rows["at_least"] > 0) & np.isfinite(rows["at_least"])].nlargest(4, "at_least")
         ceilings = [f"{wording.number(1 / load)} for {name}" for name, load in rows["at_least"].items()]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import field
+from itertools import compress
 from operator import mul
 from typing import Any
 
@@ -21,8 +22,9 @@ from simkit.engine.node import Node
 from simkit.engine.run import Run
 from simkit.errors import ModelError
 from simkit.limits import limits
-from simkit.values import Kind, Schedule, Timetable, mean_of
+from simkit.values import Attribute, Kind, Schedule, Timetable, mean_of
 from simkit.values.base import brief, column_of
+from simkit.values.kinds import CONVERTERS
 from simkit.values.layout import DAILY, form_of
 from simkit.values.questions import greatest_mean
 from simkit.values.schedule import needs_start
@@ -83,6 +85,8 @@ class Arrivals(Component):
         yield from attribute_mistakes(self.attributes)
         if self.times is not None:
             yield from self._time_mistakes()
+        if isinstance(self.at_once, Attribute) and self.at_once.name not in self.columns():
+            yield f"at_once= is drawn for no entity, so it can read {self.at_once.name!r} only from a column of times=."
 
     def _rate_mistakes(self) -> Iterator[str]:
         scheduled = isinstance(self.rate, Schedule)
@@ -149,6 +153,13 @@ class Arrivals(Component):
             return 1.0
         return clock.length(f"1{self.per}" if isinstance(self.per, str) and self.per in SECONDS_IN else self.per)
 
+    def sizes(self, clock: Clock) -> list[int]:
+        """How many come with each row of `times`, where `at_once` is a column of it."""
+        try:
+            return [CONVERTERS["count"](cell, clock) for cell in self.column(self.at_once.name).tolist()]
+        except ModelError as error:
+            raise ModelError(f"in the column {self.at_once.name!r}, which is at_once, {error}") from None
+
     def expected(self, clock: Clock, duration: float) -> float | None:
         """About how many entities it brings in a run, or None where that is not known."""
         groups: float | None = None
@@ -156,6 +167,9 @@ class Arrivals(Component):
             groups = self._scheduled(schedule.timetable(clock), self.period(clock), duration)
         elif self.rate is not None:
             groups = self.rate * duration / self.period(clock)
+        elif isinstance(self.at_once, Attribute):
+            total = sum(compress(self.sizes(clock), self.moments(clock) < duration))
+            return min(total, math.inf if self.limit is None else self.limit)
         elif self.times is not None:
             groups = float((self.moments(clock) < duration).sum())
         elif self.gap is not None and (gap := greatest_mean(self.gap, clock)) is not None:
@@ -235,7 +249,9 @@ class Arrivals(Component):
             )
 
     def values(self) -> dict[str, tuple[Any, Kind]]:
-        values: dict[str, tuple[Any, Kind]] = {"at_once": (self.at_once, "count")}
+        values: dict[str, tuple[Any, Kind]] = (
+            {} if isinstance(self.at_once, Attribute) else {"at_once": (self.at_once, "count")}
+        )
         if isinstance(schedule := self.counts or self.rate, Schedule):
             values["counts" if self.counts else "rate"] = (schedule, "number")
         return values if self.gap is None else {**values, "gap": (self.gap, "time")}

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from heapq import heappop, heappush
 from typing import Any
 
 import numpy as np
 
+from simkit.clock import Clock
 from simkit.components.base import UNSET, Component, capacities_in, description, is_whole
+from simkit.components.initial import Initial, places_at_start
 from simkit.components.running import LiveList, Running, RunningStore
 from simkit.engine.entity import Entity
 from simkit.engine.node import UNLIMITED, Node
@@ -31,6 +33,7 @@ class Bag(Component):
     time: Any = None
     capacity: Any = UNSET
     spaces: Sequence[tuple[float, float]] | None = None
+    initial: Any = None
 
     role = "work"
     timed = True
@@ -47,6 +50,7 @@ class Bag(Component):
             yield "give it capacity=, its number of slots, or None for no limit."
         if self.spaces is not None:
             yield from self._space_mistakes()
+        self._set(initial=Initial.of(self.initial))
 
     def _space_mistakes(self) -> Iterator[str]:
         try:
@@ -63,6 +67,15 @@ class Bag(Component):
 
     def values(self) -> dict[str, tuple[Any, Kind]]:
         return {"time": (self.time, "time")}
+
+    def starts_with(self) -> Initial | None:
+        return self.initial
+
+    def problems(self, clock: Clock, duration: float) -> Iterable[str]:
+        return self.initial.problems(places_at_start(self.capacity, clock), self.time, clock) if self.initial else ()
+
+    def drawing(self) -> dict[str, Any]:
+        return {"spaces": self.spaces or ()}
 
     def mean_stay(self, reader: Reader) -> float:
         return reader.mean(self.time, f"the time of {self.name!r}")

@@ -13,7 +13,7 @@ from simkit.clock import Clock
 from simkit.clock.notation import is_number
 from simkit.errors import ModelError, refuse
 from simkit.log import RESERVED_NAMES
-from simkit.routing import Route
+from simkit.routing import RoundRobin, Route
 from simkit.values import Kind, Schedule
 from simkit.values.base import brief
 from simkit.values.reading import Reader
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 MAPPINGS = (dict, Mapping)
 """For isinstance, which is slow to see that a dict is a Mapping."""
+_NO_SUPPLIES: tuple[Mapping[Any, Any], Mapping[Any, Any]] = {}, {}
 
 
 class _Unset:
@@ -47,17 +48,43 @@ def description(cls: type[T]) -> type[T]:
     return dataclass(frozen=True, eq=False, repr=False, kw_only=True)(cls)
 
 
+class Checked:
+    """A frozen dataclass whose arguments are checked, and put in their normal form, as it is made."""
+
+    def __post_init__(self) -> None:
+        self._refuse(type(self).__name__, [])
+
+    def mistakes(self) -> Iterable[str]:
+        """What is wrong with its arguments, each with the mend. It may also raise ModelError."""
+        return ()
+
+    def _refuse(self, subject: object, mistakes: list[str]) -> None:
+        try:
+            mistakes.extend(self.mistakes())
+        except ModelError as error:
+            mistakes.append(str(error))
+        if mistakes:
+            refuse(str(subject), mistakes)
+
+    def _set(self, **values: Any) -> None:
+        for name, value in values.items():
+            object.__setattr__(self, name, value)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class Named:
-    """A component or a resource. Its arguments are checked as it is made."""
+class Named(Checked):
+    """A component, a Resource or a Stock."""
 
     name: str
-    origin: tuple[str, int] = field(init=False)
+    written_at: tuple[str, int] = field(init=False)
     """The file and line that made it."""
 
+    without_entity: ClassVar[tuple[str, ...]] = ()
+    """How the names begin of those of its `values` that are drawn for no entity."""
+
     def __new__(cls: Any, *positional: Any, **named: Any) -> Any:
-        known = _arguments_of(cls)
-        if len(positional) > 1 or not named.keys() <= known:
+        known, by_position = _arguments_of(cls)
+        if len(positional) > by_position or not named.keys() <= known:
             unknown = "".join(f" It has no {name}=." for name in named if name not in known)
             arguments = ", ".join(f"{name}=" for name in list(known)[1:])
             raise ModelError(f"sk.{cls.__name__} takes its name, and then by keyword: {arguments}.{unknown}")
@@ -67,32 +94,31 @@ class Named:
         frame: Any = sys._getframe(2)
         while frame.f_globals.get("__name__", "").startswith(("simkit.", "dataclasses")) and frame.f_back:
             frame = frame.f_back
-        object.__setattr__(self, "origin", (frame.f_code.co_filename, frame.f_lineno))
-        mistakes = list(self.mistakes())
-        if not _is_name(self.name):
-            mistakes.insert(0, f'its first argument is its name. Write sk.{type(self).__name__}("Name", ...).')
-        if mistakes:
-            refuse(str(self), mistakes)
-
-    def mistakes(self) -> Iterable[str]:
-        """What is wrong with its arguments, each with the mend."""
-        return ()
+        object.__setattr__(self, "written_at", (frame.f_code.co_filename, frame.f_lineno))
+        unnamed = 'its first argument is its name. Write sk.{}("Name", ...).'
+        self._refuse(self, [] if is_name(self.name) else [unnamed.format(type(self).__name__)])
 
     def places(self) -> Any:
         """Its capacity: a whole number, None or a Schedule."""
         return getattr(self, "capacity", None)
 
-    def _set(self, **values: Any) -> None:
-        for name, value in values.items():
-            object.__setattr__(self, name, value)
+    def values(self) -> dict[str, tuple[Any, Kind]]:
+        """Each value that it draws, by the name of its argument."""
+        return {}
+
+    def problems(self, clock: Clock, duration: float) -> Iterable[str]:
+        """What is wrong with it in a model with this clock, other than its `values`."""
+        return ()
 
     def __repr__(self) -> str:
         return f"{type(self).__name__} {self.name!r}"
 
 
 @lru_cache(maxsize=256)
-def _arguments_of(cls: Any) -> KeysView[str]:
-    return dict.fromkeys(each.name for each in fields(cls) if each.init).keys()
+def _arguments_of(cls: Any) -> tuple[KeysView[str], int]:
+    """The names of a class's arguments, and how many of them may be given by position."""
+    arguments = [each for each in fields(cls) if each.init]
+    return dict.fromkeys(each.name for each in arguments).keys(), sum(not each.kw_only for each in arguments)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -123,28 +149,48 @@ class Component(Named):
 
     Otherwise the checks stop following entities there, and the offered load after it is "cannot tell".
     """
-    without_entity: ClassVar[tuple[str, ...]] = ()
-    """How the names end of those of its `values` that are drawn for no entity."""
 
     def start(self, run: Run, node: Node) -> Running:
         """The running component, for one run."""
         raise TypeError(f"{type(self).__name__} must define start(run, node).")
-
-    def values(self) -> dict[str, tuple[Any, Kind]]:
-        """Each value that it draws, by the name of its argument."""
-        return {}
 
     def assigns(self) -> Mapping[str, Any]:
         """The attributes that it gives, in order."""
         return {}
 
     def takes(self) -> Mapping[Resource, int]:
-        """The resources that an entity needs in order to enter."""
+        """The resources that every entity needs in order to enter."""
         return {}
 
+    def may_ask_more(self) -> bool:
+        """Whether an entity may need more in order to enter than a place and what it `takes`."""
+        return False
+
     def resources(self) -> Mapping[Resource, int]:
-        """The resources that it takes or gives back."""
+        """The resources that it takes or gives back for every entity."""
         return self.takes()
+
+    def requests(self) -> list[tuple[str, Any]]:
+        """All that it may ask of Resources or give back, in the normal form of `needs`, each after what it is for."""
+        return []
+
+    def supplies(self) -> tuple[Mapping[Any, Any], Mapping[Any, Any]]:
+        """What it consumes and what it produces: an amount for each Queue or Stock."""
+        return _NO_SUPPLIES
+
+    def starts_with(self) -> Any:
+        """Its Initial, or None."""
+        return None
+
+    def way_out(self, written: Any) -> Any:
+        """The routing rule that is meant by what was connected after it."""
+        if isinstance(written, (list, tuple)):
+            return written[0] if len(written) == 1 else RoundRobin(*written)
+        return written
+
+    def drawing(self) -> dict[str, Any]:
+        """The fields of its Part that say how to draw it."""
+        return {}
 
     def side_routes(self) -> dict[LinkKind, Route]:
         """Its ways out other than its route, by their kind."""
@@ -171,6 +217,10 @@ class Component(Named):
         own_time = self.role in ("work", "travel")
         return reader.guess(f"the time of {self.name!r} is up to its own code") if own_time else 0.0
 
+    def mean_copies(self, reader: Reader) -> float:
+        """For the offered load, how many go each of its ways for one that enters."""
+        return 1.0 if self.predictable else reader.guess(f"how many leave {self.name!r} is up to its own code")
+
     def mean_upkeep(self, stay: float, reader: Reader) -> tuple[float, float]:
         """For the offered load, how much longer than that stay an entity costs its place, and what it `takes`."""
         return 0.0, 0.0
@@ -183,16 +233,12 @@ class Component(Named):
         """Whether it acts as a Path: an entity sets off only once it has its place at the far end."""
         return False
 
-    def problems(self, clock: Clock, duration: float) -> Iterable[str]:
-        """What is wrong with it in a model with this clock, other than its `values`."""
-        return ()
-
     def mistakes(self) -> Iterable[str]:
         capacity, group = self.places(), self.group
         mistakes = [] if capacity is None or capacity is UNSET else list(capacity_mistakes(capacity))
-        if group is None or _is_name(group):
+        if group is None or is_name(group):
             return mistakes
-        if isinstance(group, (list, tuple)) and all(map(_is_name, group)):
+        if isinstance(group, (list, tuple)) and all(map(is_name, group)):
             self._set(group=tuple(dict.fromkeys(group)))
             return mistakes
         return [f"group={brief(group)} must be a name, or a list of names.", *mistakes]
@@ -205,7 +251,7 @@ class Component(Named):
         return (self.name,) if self.own_group else ()
 
 
-def _is_name(name: Any) -> bool:
+def is_name(name: Any) -> bool:
     return isinstance(name, str) and bool(name.strip())
 
 

@@ -15,7 +15,7 @@ from simkit.engine.recorder import code
 from simkit.engine.run import Run
 from simkit.log import Kind as Row
 from simkit.routing import Route
-from simkit.values import Attribute, Kind, run_error
+from simkit.values import Attribute, Kind, outcomes, run_error
 from simkit.values.base import brief
 
 _READY = code(Row.READY)
@@ -25,11 +25,11 @@ _READY = code(Row.READY)
 class Batch(Component):
     """Gathers `size` entities into one, which takes one place and has its first member's attributes.
 
-    A batch is also ready once its first member has waited `max_wait`, and keeps filling until it leaves. `by` names
-    attributes that its members must share. `capacity` limits how many members may wait here in all.
+    `size` is drawn for its first member. A batch is also ready once that has waited `max_wait`, and keeps filling until
+    it leaves. `by` names attributes that its members must share. `capacity` limits how many may wait here in all.
     """
 
-    size: int = 0
+    size: Any = 0
     max_wait: Any = None
     by: Any = None
     capacity: Any = None
@@ -41,10 +41,11 @@ class Batch(Component):
 
     def mistakes(self) -> Iterator[str]:
         yield from super().mistakes()
-        if not is_whole(self.size, 1):
+        sizes = outcomes(self.size) or ()
+        if not all(is_whole(size, 1) for size in sizes):
             yield "give it size=, a whole number of members, 1 or more."
-        elif any(is_whole(each, 1) and each < self.size for each in capacities_in(self.capacity)):
-            yield f"a batch of {self.size} can never fill within its capacity. Raise capacity= to {self.size} or more."
+        elif any(is_whole(each, 1) and each < max(sizes, default=0) for each in capacities_in(self.capacity)):
+            yield f"a batch of {max(sizes)} can never fill within its capacity. Raise capacity= to that or more."
         names = () if self.by is None else self.by if isinstance(self.by, list | tuple) else (self.by,)
         if all(isinstance(name, str) for name in names):
             self._set(by=tuple(names))
@@ -53,6 +54,8 @@ class Batch(Component):
 
     def values(self) -> dict[str, tuple[Any, Kind]]:
         keys: dict[str, tuple[Any, Kind]] = {f"by {name}": (Attribute(name), "any") for name in self.by}
+        if not is_whole(self.size):
+            keys["size"] = self.size, "count"
         return {**keys, "max_wait": (self.max_wait, "patience")}
 
     def waits_while_holding(self) -> bool:

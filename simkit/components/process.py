@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterator, Mapping
-from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any
 
@@ -11,8 +10,12 @@ import simpy
 
 from simkit.clock import Clock
 from simkit.components.base import UNSET, Component, capacities_in, description, one_of
-from simkit.components.resource import Resource, resource_mistakes, units_of
+from simkit.components.initial import Initial, places_at_start
+from simkit.components.needs import Needs, amounts_of, is_fixed, needs_of, resources_in, surely_needed
+from simkit.components.resource import Resource, location_mistakes
 from simkit.components.running import Running, RunningStore, SingleFile
+from simkit.components.stock import Stock
+from simkit.components.work import Changeover, Failures, Step
 from simkit.engine.entity import Entity
 from simkit.engine.handoff import HandOff
 from simkit.engine.machines import Machines
@@ -21,71 +24,21 @@ from simkit.engine.outside import Turn
 from simkit.engine.run import Run
 from simkit.engine.station import Station
 from simkit.engine.supervision import supervise
-from simkit.errors import refuse
-from simkit.limits import limits
-from simkit.values import Attribute, Kind, Schedule, outcomes, run_error
+from simkit.errors import ModelError
+from simkit.values import Kind, run_error
 from simkit.values.base import brief
 from simkit.values.questions import greatest_mean
 from simkit.values.reading import Reader
-
-
-@dataclass(frozen=True)
-class Failures:
-    """Each place fails `after` so much time on the "working" or the "calendar" clock, and takes `repair` to mend."""
-
-    after: Any
-    repair: Any
-    _: KW_ONLY
-    clock: str = "working"
-
-    def __post_init__(self) -> None:
-        never_works = ["after=0 leaves no time to work. Give a time above 0."] if outcomes(self.after) == {0} else []
-        refuse("Failures", [*one_of("clock", self.clock, "working", "calendar"), *never_works])
-
-    def mean_downtime(self, process: str, reader: Reader) -> float:
-        """The time under repair for each unit of time in working order."""
-        doubts = len(reader.doubts)
-        life = reader.mean(self.after, f"the time to failure of {process!r}")
-        if len(reader.doubts) > doubts or not life or isinstance(self.after, Schedule):
-            return reader.guess(f"how often {process!r} fails is not known")
-        return reader.mean(self.repair, f"the repair time of {process!r}") / life
-
-    def size_problems(self, places: int, job: float, clock: Clock, duration: float) -> Iterator[str]:
-        """Whether there would be too many of these on so many `places`, whose work takes about `job`."""
-        if self.clock != "calendar":
-            # How much work will come is not known, so a long run counts only as far as a thousand jobs.
-            places, duration = 1, min(duration, 1000 * job)
-        if places > limits.present:
-            yield (
-                f"calendar failures= stop each of its {places:,} places, and the limit is {limits.present:,}. "
-                'Lower its capacity, use clock="working", or raise sk.limits.present.'
-            )
-        elif (life := greatest_mean(self.after, clock)) and (count := places * duration / life) > limits.failures:
-            yield (
-                f"with failures after {life:g} {clock.unit_name} it could fail {count:.3g} times, and a run is limited "
-                f"to {limits.failures:,}. Check after= and its unit, or raise sk.limits.failures."
-            )
-
-
-@dataclass(frozen=True)
-class Changeover:
-    """`time` to set a place up, where its last entity had another value of `attribute`."""
-
-    attribute: str
-    time: Any
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.attribute, str):
-            refuse("Changeover", ['it starts with the name of an attribute. Write sk.Changeover("type", time=5).'])
 
 
 @description
 class Process(Component):
     """`capacity` places that each work on one entity, for `time` or by the SimPy generator `work(entity, sim)`.
 
-    It is open only while all that it `needs` is free. With `in_order`, entities leave in the order they entered.
-    With `preempt` ("resume" or "restart") its work gives way to a lower priority number. When its capacity falls,
-    work finishes, or with `at_closing="pause"` pauses.
+    `time` may be a list of Steps. It is open only while all that it `needs` is free, and all that it `consumes` is
+    there. As the work ends it `produces`, and the place begins its `wrap_up`. With `in_order`, entities leave in the
+    order they entered. With `preempt` ("resume" or "restart") its work gives way to a lower priority number. When its
+    capacity falls, work finishes, or with `at_closing="pause"` pauses. Resources that travel come to its location `at`.
     """
 
     time: Any = None
@@ -95,15 +48,25 @@ class Process(Component):
     needs: Any = None
     preempt: str | None = None
     at_closing: str = "finish"
-    failures: Failures | None = None
+    failures: Any = None
     changeover: Changeover | None = None
+    wrap_up: Any = None
+    consumes: Any = None
+    produces: Any = None
+    at: Any = None
+    initial: Any = None
 
     role = "work"
     timed = True
     own_group = True
     is_store = True
     predictable = True
-    without_entity = ("failures after", "failures repair")
+    without_entity = ("failures",)
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        """Those of its `time`, if that is in Steps."""
+        return self.time if isinstance(self.time, tuple) and self.time and isinstance(self.time[0], Step) else ()
 
     def mistakes(self) -> Iterator[str]:
         if self.capacity is UNSET:
@@ -118,76 +81,148 @@ class Process(Component):
         yield from one_of("in_order", self.in_order, True, False)
         yield from one_of("preempt", self.preempt, None, "resume", "restart")
         yield from one_of("at_closing", self.at_closing, "finish", "pause")
-        if self.needs is None:
-            self._set(needs={})
-        elif wrong := resource_mistakes("needs", self.needs):
-            yield from wrong
-        else:
-            self._set(needs=units_of(self.needs))
-        yield from self._interruption_mistakes()
-
-    def _interruption_mistakes(self) -> Iterator[str]:
         if self.changeover is not None and not isinstance(self.changeover, Changeover):
-            yield 'changeover= must be an sk.Changeover("type", time=...).'
-        if self.failures is not None and not isinstance(self.failures, Failures):
-            yield "failures= must be an sk.Failures(after=..., repair=...)."
-        elif self.failures and self.failures.clock == "calendar" and None in capacities_in(self.capacity):
+            raise ModelError('changeover= must be an sk.Changeover("type", time=...).')
+        self._set(
+            time=_steps_of(self.time),
+            wrap_up=_wrap_up_of(self.wrap_up),
+            failures=_failures_of(self.failures),
+            needs=needs_of("needs", self.needs),
+            consumes=_supplies_of("consumes", self.consumes),
+            produces=_supplies_of("produces", self.produces),
+            initial=Initial.of(self.initial),
+        )
+        yield from self._pair_mistakes()
+
+    def _pair_mistakes(self) -> Iterator[str]:
+        """Arguments that are each sound, and do not go together."""
+        if any(each.clock == "calendar" for each in self.failures) and None in capacities_in(self.capacity):
             yield "calendar failures= stop each of its places, so capacity= must be a number, not None."
         if self.preempt and self.in_order:
             yield "preempt= cannot go with in_order=True: the one who displaces another could never leave. Drop one."
-        if self.work is not None and (options := self.interruptions()):
-            yield f"work= cannot go with {' or '.join(options)}: the time left in a generator is not known. Use time=."
-
-    def interruptions(self) -> list[str]:
-        """The arguments given that stop or delay work."""
-        given = {
-            "preempt=": self.preempt,
-            'at_closing="pause"': self.at_closing == "pause",
-            "failures=": self.failures,
-            "changeover=": self.changeover,
-        }
-        return [argument for argument, value in given.items() if value]
+        if self.work is not None and self.preempt == "restart":
+            yield 'work= cannot go with preempt="restart": a generator cannot begin again. Use "resume", or time=.'
+        names = [step.name for step in (*self.steps, self.wrap_up) if step]
+        if len(set(names)) < len(names):
+            yield f"two of its Steps are named {max(names, key=names.count)!r}. Give each its own name."
+        travelling = [each for _, needs in self.requests() for each in resources_in(needs) if each.travel]
+        if travelling and self.at is None:
+            yield f"{travelling[0]} travels, so say where it is to come: at=, one of {brief(travelling[0].locations)}."
+        elif travelling:
+            yield from location_mistakes("at", [self.at], travelling)
+        if self.initial:
+            unknown = {"Steps": self.steps, "work=": self.work, "consumes=": self.consumes}
+            unknown["needs= that travel"] = any(each.travel for each in resources_in(self.needs))
+            if given := [name for name, value in unknown.items() if value]:
+                yield (
+                    f"initial= cannot go with {given[0]}, since how far that has got is not known. Start the entities "
+                    "in a Queue before it, or give the model a warmup."
+                )
 
     def values(self) -> dict[str, tuple[Any, Kind]]:
-        values: dict[str, tuple[Any, Kind]] = {} if self.time is None else {"time": (self.time, "time")}
-        if self.failures:
-            values |= {
-                "failures after": (self.failures.after, "time"),
-                "failures repair": (self.failures.repair, "time"),
-            }
+        values: dict[str, tuple[Any, Kind]] = {} if self.time is None or self.steps else {"time": (self.time, "time")}
+        for step in self.steps:
+            values |= step.values(f"step {step.name}")
+        if self.needs:
+            values |= amounts_of("needs", self.needs)
+        if self.wrap_up:
+            values |= self.wrap_up.values("wrap_up")
+        for number, failures in enumerate(self.failures, 1):
+            values |= failures.values("failures" if number == 1 else f"failures {number}")
         if self.changeover:
-            values["changeover"] = (Attribute(self.changeover.attribute), "any")
-            values["changeover time"] = (self.changeover.time, "time")
+            values |= self.changeover.values()
+        for verb, amounts in (("consumes", self.consumes), ("produces", self.produces)):
+            for supply, amount in amounts.items():
+                values[f"{verb} {supply.name}"] = amount, "amount" if isinstance(supply, Stock) else "count"
         return values
 
     def takes(self) -> Mapping[Resource, int]:
-        return self.needs
+        return self.needs and surely_needed(self.needs)
+
+    def may_ask_more(self) -> bool:
+        return bool(self.consumes or (self.needs and not is_fixed(self.needs)))
+
+    def requests(self) -> list[tuple[str, Needs]]:
+        requests = [("entering", self.needs)] if self.needs else []
+        for piece in (*self.steps, self.wrap_up, self.changeover, *self.failures):
+            if piece and piece.needs:
+                requests.append((piece.title, piece.needs))
+        return requests
+
+    def supplies(self) -> tuple[Mapping[Any, Any], Mapping[Any, Any]]:
+        return self.consumes, self.produces
+
+    def starts_with(self) -> Initial | None:
+        return self.initial
 
     def runs_own_code(self) -> bool:
         return self.work is not None
 
+    def waits_while_holding(self) -> bool:
+        return bool(self.work or self.consumes or self.produces or len(self.requests()) > bool(self.needs))
+
     def problems(self, clock: Clock, duration: float) -> Iterator[str]:
-        if self.failures:
+        for failures in self.failures:
             places = int(max(each or 0 for each in capacities_in(self.capacity)))
-            yield from self.failures.size_problems(places, greatest_mean(self.time, clock) or 1, clock, duration)
+            job = sum(greatest_mean(each.time, clock) or 1 for each in self.steps or [self])
+            yield from failures.size_problems(places, job, clock, duration)
+        if self.initial:
+            yield from self.initial.problems(places_at_start(self.capacity, clock), self.time, clock)
 
     def mean_stay(self, reader: Reader) -> float:
         what = f"the time of {self.name!r}"
-        return reader.guess(f"{what} is up to its work= function") if self.work else reader.mean(self.time, what)
+        if self.work:
+            return reader.guess(f"{what} is up to its work= function")
+        return sum(reader.mean(each.time, what) for each in self.steps or [self])
 
     def mean_upkeep(self, stay: float, reader: Reader) -> tuple[float, float]:
-        more = 0.0
+        more = reader.mean(self.wrap_up.time, f"the wrap-up of {self.name!r}") if self.wrap_up else 0.0
         if self.changeover:
             more += reader.guess(f"the changeovers of {self.name!r} depend on the order of its work")
         if self.preempt == "restart":
             more += reader.guess(f"work at {self.name!r} may be started again")
-        repairs = held = (stay + more) * self.failures.mean_downtime(self.name, reader) if self.failures else 0.0
-        if self.needs and self.failures and self.failures.clock == "calendar":
+        if len(self.requests()) > bool(self.needs) or self.at is not None:
+            more += reader.guess(f"{self.name!r} may keep its place while it waits for staff")
+        repairs = held = sum(each.mean_downtime(stay + more, self.name, reader) for each in self.failures)
+        if self.needs and any(each.clock != "working" or each.planned for each in self.failures):
             held = reader.guess(f"how often {self.name!r} fails while at work is not known")
         return more + repairs, more + held
 
     def start(self, run: Run, node: Node) -> Running:
         return RunningProcess(self, run, node)
+
+
+def _steps_of(time: Any) -> Any:
+    listed = time if isinstance(time, (list, tuple)) else (time,)
+    if not (steps := tuple([each for each in listed if isinstance(each, Step)])):
+        return time
+    if len(steps) < len(listed):
+        raise ModelError('a list in time= must be all Steps, as in [sk.Step("Load", 1), sk.Step("Run", 8)].')
+    return steps
+
+
+def _wrap_up_of(written: Any) -> Step | None:
+    return written if written is None or isinstance(written, Step) else Step("Wrap-up", written)
+
+
+def _failures_of(written: Any) -> tuple[Failures, ...]:
+    listed = () if written is None else tuple(written) if isinstance(written, (list, tuple)) else (written,)
+    for each in listed:
+        if not isinstance(each, Failures):
+            raise ModelError("failures= must be an sk.Failures(after=..., repair=...), or a list of them.")
+    return listed
+
+
+def _supplies_of(argument: str, written: Any) -> dict[Any, Any]:
+    if written is None:
+        return {}
+    amounts = dict(written) if isinstance(written, Mapping) else {None: None}
+    for supply in amounts:
+        if not (isinstance(supply, Stock) or (isinstance(supply, Component) and supply.is_queue)):
+            raise ModelError(f"{argument}={brief(written)} must give amounts of Queues or Stocks, as in {{wheels: 2}}.")
+        if isinstance(supply, Component) and supply.holds_nobody():
+            raise ModelError(f"{argument}= names {supply}, which has capacity 0 and so never has a part. Give it room.")
+    return amounts
 
 
 class RunningProcess(RunningStore):
@@ -200,7 +235,7 @@ class RunningProcess(RunningStore):
         self._in_user_work: dict[Entity, simpy.Process] = {}
         self._station: Station | None = None
         enter: Callable[[Entity, float], None]
-        if process.interruptions():
+        if process.preempt or process.at_closing == "pause" or process.failures or process.changeover:
             self._station = self._new_station(process)
             enter, self.places = self._station.begin, self._station.places
         else:
@@ -230,7 +265,7 @@ class RunningProcess(RunningStore):
         run, node = self.run, self.node
         snap = run.snap_for(*(value for value, kind in process.values().values() if kind == "time"))
         differ = process.failures or process.changeover
-        machines = Machines(run, node, process.failures, process.changeover, snap) if differ else None
+        machines = Machines(run, node, (process.failures or [None])[0], process.changeover, snap) if differ else None
         draw, pauses = self.bind("time", process.time, "time"), process.at_closing == "pause"
         return Station(run, node, draw, snap, self._finish, self._needs, process.preempt, pauses, machines)
 

@@ -3,46 +3,80 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from typing import Any
 
 import simpy
 
+from simkit.clock import Clock
 from simkit.clock.notation import is_number
-from simkit.components.base import Named, capacity_mistakes, description, is_whole
+from simkit.components.base import Named, capacities_in, capacity_mistakes
+from simkit.components.pairs import pairs_of
 from simkit.components.running import Limited
 from simkit.engine.entity import Entity, new_entity
 from simkit.engine.events import start_resource
 from simkit.engine.node import Gate, Pool
 from simkit.engine.outside import Turn
 from simkit.engine.run import Run
+from simkit.values import Kind
 from simkit.values.base import brief, plain
+from simkit.values.questions import greatest_mean
 
 
-@description
+@dataclass(frozen=True, eq=False, repr=False)
 class Resource(Named):
-    """A pool of `capacity` units, for `needs=`, Seize and Release."""
+    """A pool of `capacity` units, for `needs=`, Seize and Release.
+
+    With `travel`, {(from, to): time}, each unit starts at `home`, goes to where it is needed, and stays there.
+    """
 
     capacity: Any = 1
+    _: KW_ONLY
+    home: Any = None
+    travel: Any = None
+
+    without_entity = ("travel",)
 
     def mistakes(self) -> Iterator[str]:
-        return capacity_mistakes(self.capacity)
+        yield from capacity_mistakes(self.capacity)
+        if (self.home is None) != (self.travel is None):
+            yield 'home= and travel= go together, as in home="Dock", travel={("Dock", "Mill"): 2}.'
+        elif self.travel is not None:
+            pairs = pairs_of("travel", self.travel)
+            self._set(
+                home=plain(self.home), travel={(end, start): time for (start, end), time in pairs.items()} | pairs
+            )
+            if odd := [each for each in self.locations if type(each) not in (str, int)]:
+                yield f"the location {brief(odd[0])} in travel= must be text or a whole number."
+            yield from location_mistakes("home", [self.home], [self])
+            if None in capacities_in(self.capacity):
+                yield "each unit of a Resource that travels is somewhere, so capacity= must be a number, not None."
+
+    @cached_property
+    def locations(self) -> list[Any]:
+        """Those that its `travel` names."""
+        return list(dict.fromkeys(start for start, _ in self.travel or ()))
+
+    def values(self) -> dict[str, tuple[Any, Kind]]:
+        return {f"travel {pair}": (time, "time") for pair, time in self.travel.items()} if self.travel else {}
+
+    def problems(self, clock: Clock, duration: float) -> Iterator[str]:
+        for pair, time in self.travel.items() if self.travel else ():
+            if greatest_mean(time, clock) is None:
+                yield f"the nearest unit goes by mean time, and travel {pair} has none. Give a time or distribution."
+                return
 
 
-def units_of(resources: Any) -> dict[Resource, int]:
-    """The units meant by a Resource, a list of them, or a dict of them with counts."""
-    if isinstance(resources, Mapping):
-        return {resource: int(units) for resource, units in resources.items()}
-    listed = list(resources) if isinstance(resources, list | tuple) else [resources]
-    return {resource: listed.count(resource) for resource in listed}
-
-
-def resource_mistakes(argument: str, resources: Any) -> list[str]:
-    listed = resources if isinstance(resources, Mapping | list | tuple) else [resources]
-    counts = resources.values() if isinstance(resources, Mapping) else ()
-    if all(isinstance(each, Resource) for each in listed) and all(is_whole(each, 1) for each in counts):
-        return []
-    return [f"{argument}={brief(resources)} must be an sk.Resource, a list of them, or a dict such as {{nurses: 2}}."]
+def location_mistakes(argument: str, locations: Iterable[Any], resources: Iterable[Resource]) -> Iterator[str]:
+    """For each Resource that travels, the first of these locations that it does not know."""
+    for resource in dict.fromkeys(resources):
+        if resource.travel and (unknown := [each for each in locations if each not in resource.locations]):
+            yield (
+                f"{argument}= has {brief(unknown[0])}, and {resource} goes only between {brief(resource.locations)}. "
+                "Check the spelling, or add it to travel=."
+            )
 
 
 class RunningResource(Limited, simpy.Resource):

@@ -6,12 +6,13 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from simkit.components.base import Component, description
-from simkit.components.resource import Resource, resource_mistakes, units_of
+from simkit.components.needs import Needs, amounts_of, is_fixed, needs_of, resources_in, surely_needed
+from simkit.components.resource import Resource
 from simkit.components.running import Running
 from simkit.engine.entity import Entity, Extras
 from simkit.engine.node import Node, Pool, units_in
 from simkit.engine.run import Run
-from simkit.values import run_error
+from simkit.values import Kind, run_error
 
 
 @description
@@ -22,13 +23,21 @@ class _Holding(Component):
 
     def mistakes(self) -> Iterator[str]:
         yield from super().mistakes()
-        if wrong := resource_mistakes("resource", self.resource):
-            yield from wrong
-        else:
-            self._set(resource=units_of(self.resource))
+        self._set(resource=needs_of("resource", self.resource))
+        if not (resources := resources_in(self.resource)):
+            yield f"it {'seizes' if self.seizes else 'releases'} nothing. Give it resource=, an sk.Resource."
+        for each in resources:
+            if each.travel is not None:
+                yield f"{each} travels, so it needs a location. Use it in a Transport, or in a Process with at=."
+
+    def values(self) -> dict[str, tuple[Any, Kind]]:
+        return amounts_of("resource", self.resource)
+
+    def requests(self) -> list[tuple[str, Needs]]:
+        return [("entering", self.resource)]
 
     def resources(self) -> Mapping[Resource, int]:
-        return self.resource
+        return surely_needed(self.resource)
 
     def holds_nobody(self) -> bool:
         return True
@@ -40,13 +49,11 @@ class Seize(_Holding):
 
     seizes = True
 
-    def mistakes(self) -> Iterator[str]:
-        yield from super().mistakes()
-        if self.resource == {}:
-            yield "it seizes nothing. Give it resource=."
-
     def takes(self) -> Mapping[Resource, int]:
-        return self.resource
+        return self.resources()
+
+    def may_ask_more(self) -> bool:
+        return not is_fixed(self.resource)
 
     def start(self, run: Run, node: Node) -> Running:
         units = dict(run.claims(self.resource))

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 from simkit.clock import Clock
-from simkit.components import Component
+from simkit.components import Arrivals, Component
+from simkit.components.base import Named
 from simkit.errors import ModelError
 from simkit.model.network import Network, reach
 from simkit.routing import Branches, Itinerary, OpenChoice, ends
@@ -32,12 +34,12 @@ class AttributeCheck:
 
     def __init__(self, network: Network, clock: Clock, duration: float) -> None:
         self._network, self._clock, self._duration = network, clock, duration
-        self._found: dict[tuple[Component, str], None] = {}
+        self._found: dict[tuple[Named, str], None] = {}
         self._keys = {itinerary.attribute for itinerary in network.itineraries}
         """The attributes whose values matter. Of the rest that are wanted, it is enough to know who has them."""
         self._wanted = set(self._keys)
-        self._readers: dict[Component, list[tuple[str, Any]]] = defaultdict(list)
-        self._setters: set[Component] = set()
+        self._readers: dict[Named, list[tuple[str, Any]]] = defaultdict(list)
+        self._setters: set[Named] = set()
         self._sound: dict[tuple[int, Kinds], Any] = {}
         """What was found for a value or rule that serves these kinds, by its id. One often serves many components."""
         self._in_step: str | None = None
@@ -46,21 +48,37 @@ class AttributeCheck:
             if not (isinstance(value, _LOOKING) or callable(value)):
                 continue
             looks, sets = noted.get(id(value)) or noted.setdefault(id(value), self._note(value))
-            if name.endswith(component.without_entity):
+            if name.startswith(component.without_entity):
                 if looks:
                     self._found[component, f"{name} is drawn for no entity, so it cannot use By or Attribute."] = None
             elif sets:
                 self._setters.add(component)
-            elif looks and name in network.values[component]:
+            elif looks and isinstance(component, Component) and name in network.values[component]:
                 self._readers[component].append((name, value))
 
-    def problems(self, has_background: bool) -> list[tuple[Component, str]]:
+    def problems(self, has_background: bool) -> list[tuple[Named, str]]:
         if self._wanted and not has_background:
-            starts, states = [(each, (frozenset[Any](),)) for each in self._network.arrivals], 0
+            starts, states = list(self._starts()), 0
             for _, kinds in reach(starts, self._onward):
                 if (states := states + len(kinds)) > MOST_STATES:
                     break
         return list(self._found)
+
+    def _starts(self) -> Iterator[tuple[Component, Kinds]]:
+        for source in self._network.arrivals.values():
+            rows = self._in_rows(source.columns(), partial(self._cells_in_the_run, source))
+            yield from self._start(source, rows, {})
+        for component, initial in self._network.initial.items():
+            if initial.count and not initial.has("time_left"):  # with which its time is not drawn
+                rows = self._in_rows(list(initial.columns), initial.columns.__getitem__)
+                yield from self._start(component, rows, initial.attributes)
+
+    def _start(
+        self, component: Component, rows: list[dict[Any, Any]], attributes: Mapping[str, Any]
+    ) -> Iterator[tuple[Component, Kinds]]:
+        if component not in self._setters:
+            self._component = component
+            yield component, self._assigned(rows, attributes)
 
     def _note(self, value: Any) -> tuple[bool, bool]:
         """Whether the value looks at any attribute, and whether it may set one."""
@@ -83,8 +101,8 @@ class AttributeCheck:
         if component in self._setters:
             return []
         self._component = component
-        if component in network.assigns or component.role == "source":
-            kinds = tuple({frozenset(each.items()): None for kind in kinds for each in self._assigned(dict(kind))})
+        if component in network.assigns:
+            kinds = self._assigned(list(map(dict, kinds)), network.assigns[component])
         for name, value in self._readers.get(component, ()):
             if self._found or (id(value), kinds) not in self._sound:
                 self._sound[id(value), kinds] = [self._leaves(value, dict(kind), name) for kind in kinds]
@@ -94,11 +112,10 @@ class AttributeCheck:
         moves = self._routed(rule, kinds) if component in network.branching else [(rule, kinds)]
         if "patience" in network.values[component] and (impatient := tuple(filter(self._may_renege, kinds))):
             moves = moves + self._routed(network.side_routes[component]["renege"].rule, impatient)
-        return moves
+        return moves + [(queue, kinds) for queue in component.supplies()[1] if queue in network.produced]
 
-    def _assigned(self, attributes: dict[Any, Any]) -> list[dict[Any, Any]]:
-        kinds = list(self._recorded()) or [attributes]
-        for name, value in self._component.assigns().items():
+    def _assigned(self, kinds: list[dict[Any, Any]], attributes: Mapping[str, Any]) -> Kinds:
+        for name, value in attributes.items():
             use = f"attribute {name}"
             if name in self._keys and not self._may_keep_step(name, value):
                 kinds = [{**kind, name: each} for kind in kinds for each in self._results(value, kind, use)]
@@ -108,20 +125,20 @@ class AttributeCheck:
                 self._leaves(value, kind, use)
             if name in self._wanted:
                 kinds = [{**kind, name: ANY} for kind in kinds]
-        return kinds
+        return tuple({frozenset(kind.items()): None for kind in kinds})
 
-    def _recorded(self) -> Iterator[dict[Any, Any]]:
-        """The kinds in the rows of a source's table."""
-        source = self._network.arrivals.get(self._component)
-        if source and (columns := [name for name in source.columns() if name in self._wanted]):
-            keys = [name for name in columns if name in self._keys]
-            try:
-                used = source.moments(self._clock) < self._duration
-                rows = dict.fromkeys(zip(*(source.column(name)[used].tolist() for name in keys), strict=True))
-            except (TypeError, ModelError):  # cells that cannot be compared, or times that are reported elsewhere
-                rows = {}
-            for row in rows if 0 < len(rows) <= MOST_VALUES else [()]:
-                yield dict.fromkeys(columns, ANY) | dict(zip(keys, row, strict=False))
+    def _in_rows(self, columns: list[str], cells: Callable[[str], list[Any]]) -> list[dict[Any, Any]]:
+        """The kinds in the rows of a table with these columns."""
+        keys = [name for name in columns if name in self._keys]
+        try:
+            rows = dict.fromkeys(zip(*map(cells, keys), strict=True))
+        except (TypeError, ModelError):  # cells that cannot be compared, or times that are reported elsewhere
+            rows = {}
+        known = dict.fromkeys(self._wanted.intersection(columns), ANY)
+        return [known | dict(zip(keys, row, strict=True)) for row in rows] if 0 < len(rows) <= MOST_VALUES else [known]
+
+    def _cells_in_the_run(self, source: Arrivals, name: str) -> list[Any]:
+        return source.column(name)[source.moments(self._clock) < self._duration].tolist()
 
     def _may_keep_step(self, name: str, value: Any) -> bool:
         """Whether it is a second attribute by turns or by the time, whose pairs with the first may not all occur."""

@@ -12,13 +12,13 @@ from typing import Any
 from simkit.blueprint import Blueprint
 from simkit.clock import Clock
 from simkit.clock.notation import is_number
-from simkit.components import Component, Resource
+from simkit.components import Component, Resource, Stock
 from simkit.errors import ModelError, refuse
 from simkit.model.checks import problems_in
 from simkit.model.losses import Losses
 from simkit.model.network import Network
 from simkit.model.plan import Plan
-from simkit.routing import Branches, RoundRobin, Route, ends
+from simkit.routing import Route, ends
 from simkit.values.base import brief
 
 _SETTINGS = ("name", "duration", "warmup", "drain")
@@ -50,7 +50,7 @@ class Model:
         self._clock = Clock(time_unit, start)
         self._named: dict[Component, None] = {}
         self._routes: dict[Component, Route] = {}
-        self._resources: dict[Resource, None] = {}
+        self._added: dict[Resource | Stock, None] = {}
         self._inlets: dict[Component, None] = {}
         self._positions: dict[Component, tuple[float, float]] = {}
         self.backgrounds: list[Callable[..., Any]] = []
@@ -124,19 +124,17 @@ class Model:
                 f"{component} already has a way out, to {brief(self._routes[component].rule)}. To branch, give it one "
                 "rule with model.route(component, rule), such as sk.Choice({a: 0.7, b: 0.3}) or sk.FirstOpen(a, b)."
             )
-        if isinstance(rule, (list, tuple)):
-            rule = Branches(rule) if component.regroups == "fork" else rule[0] if len(rule) == 1 else RoundRobin(*rule)
         if to is not None and not isinstance(to, (list, tuple)):
             raise ModelError(f"to={brief(to)} must be a list of the components that the function may return.")
-        route = self._routes[component] = Route(rule, tuple(to) if to else ())
+        route = self._routes[component] = Route(component.way_out(rule), tuple(to) if to else ())
         self._name([component, *route.ends])
 
-    def add(self, *resources: Resource) -> None:
-        """Name Resources that no component uses, so that the user's own code can request them."""
-        for resource in resources:
-            if not isinstance(resource, Resource):
-                raise ModelError(f"add takes Resources, not {brief(resource)}. Components join a model by connect.")
-            self._resources[resource] = None
+    def add(self, *supplies: Resource | Stock) -> None:
+        """Name Resources and Stocks that no component uses, so that the user's own code can."""
+        for each in supplies:
+            if not isinstance(each, Resource | Stock):
+                raise ModelError(f"add takes Resources and Stocks, not {brief(each)}. Components join by connect.")
+            self._added[each] = None
         self._changed()
 
     def background(self, function: Callable[..., Any]) -> Callable[..., Any]:
@@ -161,9 +159,9 @@ class Model:
     @cached_property
     def plan(self) -> Plan:
         """The checked model, as a run needs it. It is kept until the model changes, and goes with it to workers."""
-        network = Network(self._named, self._routes, self._inlets, self._resources)
+        network = Network(self._named, self._routes, self._inlets, self._added)
         losses = Losses(network)
-        problems = problems_in(network, losses, self.clock, self.duration, bool(self.backgrounds))
+        problems = problems_in(network, losses, self.clock, self.duration, self.drain, bool(self.backgrounds))
         refuse(f"Model {self.name!r}", self._timing_problems() + problems)
         timing = {"clock": self.clock, "duration": self.duration, "warmup": self.warmup, "drain": bool(self.drain)}
         return Plan(network, losses, self._positions, name=self.name, **timing)

@@ -61,6 +61,8 @@ def _problem(network: Network, component: Component, opened: Open, shared: bool 
         )
     if component.role == "exit" or (network.is_outlet(component) and not shared):
         return fork, f"a copy can escape through {component} before its Join. Lead every way out to the Join."
+    if component in network.consumed and component not in network.routes:
+        return fork, f"a copy would be used up in {component}, and never reach its Join. Make parts with produces=."
     if does == "fork" and component in opened:
         return component, "a copy can come back to it before its Join. Loop back after the Join instead."
     if does == "join" and opened[-1] is not fork:

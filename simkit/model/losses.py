@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from simkit.components import Component
 from simkit.model.network import Network, reach
-from simkit.routing import FirstOpen, OpenChoice, ends
+from simkit.routing import After, FirstOpen, OpenChoice, ends
 from simkit.values import leaves
 
 
@@ -27,8 +27,8 @@ class Losses:
             for kind, target in network.links[component]:
                 if kind in ("renege", "closed") and (exits := self._exits_from(target)):
                     self.links[component, kind, target] = exits
-        for component, route in network.branching.items():
-            if route.to or component in network.steps or _has_fallback(leaves(route.rule)):
+        for component, choices in network.choices.items():
+            if any(isinstance(each, FirstOpen) for each in choices):
                 self._note_fallbacks(component)
         served = set(reach(network.sources, self._served_next) if self.links or network.side_routes else network.after)
         exits = [each for each in network.components if each.role == "exit"]
@@ -37,13 +37,13 @@ class Losses:
 
     def _note_fallbacks(self, component: Component) -> None:
         network = self._network
-        options = [pair for rule in network.rules_of(component) for leaf in leaves(rule) for pair in self._ways(leaf)]
-        if not (away := {target for target, is_away in options if is_away}):
+        ways = {
+            way for rule in network.rules_of(component) for leaf in leaves(rule) for way in self._ways(leaf, "route")
+        }
+        if not (away := [link for link in network.links[component] if (*link, True) in ways]):
             return
         after_work = any(each.role == "work" for each in reach([component], network.before.__getitem__))
-        for kind, target in network.links[component]:
-            if target not in away or kind not in ("route", "overflow"):
-                continue
+        for kind, target in away:
             exits = self._exits_from(target)
             if after_work:
                 text = (
@@ -51,26 +51,29 @@ class Losses:
                     "lost=False if they were. If not, give them an Exit that only they use, with lost=True."
                 )
                 self.problems += [(each, text) for each in exits if each.is_lost() is None]
-            elif kind == "route" and (target, False) in options:
+            elif kind == "route" and (kind, target, False) in ways:
                 self.diverted.setdefault(component, []).append(target)
                 self.links[component, "closed", target] = exits
             else:
                 self.links[component, kind, target] = exits
 
-    def _ways(self, rule: Any) -> Iterator[tuple[Any, bool]]:
-        """Each end of a rule, with whether it turns entities away: it leads out, where an earlier option serves."""
+    def _ways(self, rule: Any, kind: str) -> Iterator[tuple[str, Any, bool]]:
+        """Each end of a rule, after its kind of link, and whether it leads out where an earlier option serves."""
+        if isinstance(rule, After):
+            yield from self._ways(rule.target, "overflow")
+            return
         if not isinstance(rule, OpenChoice):
-            yield rule, False
+            yield kind, rule if isinstance(rule, Component) else None, False
             return
         only_serves = may_serve = False
         passed_over: set[Component] = set()
         for position, link in enumerate(rule.links):
-            for end, is_away in self._ways(link):
+            for way, end, is_away in self._ways(link, kind):
                 if end and position and isinstance(rule, FirstOpen) and (exits := self._exits_from(end)):
                     only_leaves = len(exits) == len(self._stops_from(end))
                     own_exit = end.role == "exit" and end not in passed_over
                     is_away = is_away or only_serves or (only_leaves and may_serve) or own_exit
-                yield end, is_away
+                yield way, end, is_away
             for end in ends(link) if isinstance(rule, FirstOpen) else ():
                 stops = self._stops_from(end)
                 only_serves = only_serves or not any(each.role == "exit" for each in stops)
@@ -89,19 +92,15 @@ class Losses:
     def _stops_from(self, start: Any) -> list[Component]:
         """Where an entity that goes this way is first served or made to wait, and the Exits that it reaches before."""
         after = self._network.after
-        if start in after and (_serves(start) or start.role == "exit"):
+        if not isinstance(start, Component):
+            return []
+        if _serves(start) or start.role == "exit":
             return [start]
-        found = reach([start] * (start in after), lambda each: () if _serves(each) else after[each])
+        found = reach([start], lambda each: () if _serves(each) else after[each])
         return [each for each in found if each.role == "exit" or _serves(each)]
 
     def _exits_from(self, start: Any) -> list[Component]:
         return [each for each in self._stops_from(start) if each.role == "exit"]
-
-
-def _has_fallback(rules: Iterable[Any]) -> bool:
-    return any(
-        isinstance(each, FirstOpen) or _has_fallback(each.links) for each in rules if isinstance(each, OpenChoice)
-    )
 
 
 def _serves(component: Component) -> bool:

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import Any
 
-from simkit.blueprint import Blueprint, Link, Part
+from simkit.blueprint import Blueprint, Link, Part, StockPart
 from simkit.clock import Clock
-from simkit.components import Component
+from simkit.clock.notation import is_number
+from simkit.components import Component, Stock
 from simkit.model.losses import Losses
 from simkit.model.network import Network, reach
-from simkit.routing import ends
+from simkit.routing import After, Itinerary, ends
 from simkit.values import By, Choice, Schedule
 
 
@@ -35,39 +38,67 @@ class Plan:
         self.blueprint = Blueprint(
             **settings,
             parts=tuple(_parts(network, losses, positions)),
-            links=tuple(_links(network, losses)),
+            links=tuple(_links(network, losses, settings["clock"])),
             resources=tuple([each.name for each in network.resources]),
             breaks=tuple(_breaks(network, settings)),
             capacities=tuple([_range_of(places, settings["clock"]) for places in network.places.values()]),
-            homes=(None,) * len(network.resources),
+            stocks=tuple([_stock(network, each) for each in network.stocks]),
+            homes=tuple([each.home for each in network.resources]),
         )
 
 
 def _parts(network: Network, losses: Losses, positions: dict[Component, tuple[float, float]]) -> Iterator[Part]:
     groups, resource_index = _groups(network), {each: number for number, each in enumerate(network.resources)}
     for component in network.components:
-        part = Part(component.name, type(component).__name__, component.role, groups[component], component.timed)
+        part = Part(
+            component.name,
+            type(component).__name__,
+            component.role,
+            groups[component],
+            component.timed,
+            **component.drawing(),
+        )
         part.is_queue, part.has_slots = component.is_queue, component.has_slots
         part.releases, part.regroups = component.releases, component.regroups
         part.lost, part.partly_lost = component in losses.exits, component in losses.shared
-        part.position, part.spaces = positions.get(component), getattr(component, "spaces", None) or ()
         part.on_demand = getattr(component, "on_demand", False)
+        part.position, part.consumed = positions.get(component), component in network.consumed
         part.impatient = "renege" in network.side_routes.get(component, ())
         if component in network.passes:
             part.door = network.index[network.gates[component][0]]
-        for resource, units in network.units[component].items() if component in network.units else ():
-            part.resources += (resource_index[resource],) * units
+        if component in network.units:
+            always = component.resources()
+            part.resources = tuple([resource_index[each] for each, units in always.items() for _ in range(units)])
+            part.also_uses = tuple([resource_index[each] for each in network.units[component] if each not in always])
         yield part
 
 
-def _links(network: Network, losses: Losses) -> Iterator[Link]:
-    for component, source in network.index.items():
-        labels = _labels(network.branching[component].rule) if component in network.branching else {}
-        for kind, target in network.links[component]:
-            label = labels.get(target, "") if kind == "route" else ""
-            yield Link(source, network.index[target], kind, label, (component, kind, target) in losses.links)
-        for target in losses.diverted.get(component, ()):
-            yield Link(source, network.index[target], "closed", "if full", lost=True)
+def _stock(network: Network, stock: Stock) -> StockPart:
+    users = dict.fromkeys(network.stocks[stock])
+    consumers, producers = (
+        tuple(network.index[each] for each in users if stock in each.supplies()[side]) for side in (0, 1)
+    )
+    return StockPart(stock.name, None if stock.capacity is None else float(stock.capacity), consumers, producers)
+
+
+def _links(network: Network, losses: Losses, clock: Clock) -> Iterator[Link]:
+    index = network.index
+    for component, source in index.items():
+        labels = _labels(network, component, clock) if component in network.branching else {}
+        for link in network.links[component]:
+            yield Link(source, index[link[1]], link[0], labels.get(link, ""), (component, *link) in losses.links)
+    for component, targets in losses.diverted.items():
+        yield from (Link(index[component], index[target], "closed", "if full", lost=True) for target in targets)
+    for queue, users in network.consumed.items():
+        yield from (Link(index[queue], index[each], "consume", _amount(each.supplies()[0][queue])) for each in users)
+    for queue, makers in network.produced.items():
+        yield from (Link(index[each], index[queue], "produce", _amount(each.supplies()[1][queue])) for each in makers)
+    for rule in network.switching:
+        yield from (Link(index[lane], index[next_lane], "switch") for lane, next_lane in pairwise(rule.links))
+
+
+def _amount(amount: Any) -> str:
+    return f"{amount:g} each" if is_number(amount) and amount != 1 else ""
 
 
 def _groups(network: Network) -> dict[Component, tuple[str, ...]]:
@@ -105,7 +136,31 @@ def _nearest_groups(
     return nearest
 
 
-def _labels(rule: Any) -> dict[Any, str]:
+def _labels(network: Network, component: Component, clock: Clock) -> dict[tuple[str, Any], str]:
+    """A note for each link of a route that branches, by its kind and target, where there is a sure one."""
+    rule = network.branching[component].rule
+    if isinstance(rule, Itinerary) and len(network.targets[component]) > 1:
+        takers: dict[Any, dict[str, None]] = defaultdict(dict)
+        for key, step in network.steps[component].get(rule, ()):
+            for end in ends(rule.steps[key][step]):
+                takers[end][str(key)] = None
+        labels = {("route", end): ", ".join(keys) for end, keys in takers.items()}
+    else:
+        labels = {("route", end): label for end, label in _shares_or_cases(rule).items()}
+    for after in network.choices[component]:
+        if isinstance(after, After):
+            wait = (
+                after.wait
+                if isinstance(after.wait, str)
+                else is_number(after.wait) and f"{after.wait:g} {clock.unit_name}"
+            )
+            for end in after.ends:
+                label = f"after {wait or 'a wait'}"
+                labels["overflow", end] = label if labels.get(("overflow", end), label) == label else "after a wait"
+    return labels
+
+
+def _shares_or_cases(rule: Any) -> dict[Any, str]:
     """A note for each target of a rule that has a share or cases all to itself."""
     if isinstance(rule, Choice):
         return {target: f"{share * 100:.3g}%" for target, share in rule.shares.items()}

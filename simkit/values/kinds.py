@@ -11,7 +11,7 @@ from simkit.clock.notation import is_number, length_in_seconds
 from simkit.errors import ModelError
 from simkit.values.base import brief, plain
 
-Kind = Literal["time", "patience", "number", "count", "any"]
+Kind = Literal["time", "patience", "number", "count", "amount", "any"]
 
 
 def _time(value: Any, clock: Clock) -> float:
@@ -44,6 +44,12 @@ def _count(value: Any, clock: Clock) -> int:
     raise ModelError(f"{brief(value)} is not a count. Give a whole number, 0 or more.")
 
 
+def _amount(value: Any, clock: Clock) -> float:
+    if is_number(value) and 0 <= value < math.inf:
+        return float(value)
+    raise ModelError(f"{brief(value)} is not an amount. Give a finite number, 0 or more.")
+
+
 def _any(value: Any, clock: Clock) -> Any:
     return plain(value)
 
@@ -53,6 +59,7 @@ CONVERTERS: dict[str, Callable[[Any, Clock], Any]] = {
     "patience": _patience,
     "number": _number,
     "count": _count,
+    "amount": _amount,
     "any": _any,
 }
 TIMES = ("time", "patience")

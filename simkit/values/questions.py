@@ -159,7 +159,7 @@ def _check_distribution(value: Distribution, clock: Clock, kind: Kind) -> None:
     if kind == "count" and not (isinstance(value, Empirical) and (numbers[0] % 1 == 0).all()):
         raise ModelError(f"{brief(value)} draws fractions, which are not counts. Use sk.Choice({{1: 0.7, 2: 0.3}}).")
     # A Normal's low may be far out in its tail, where no draw falls. Its draws are checked in the run.
-    if (kind in TIMES or kind == "count") and not isinstance(value, Normal) and (lowest := value.lowest(clock)) < 0:
+    if kind in (*TIMES, "count", "amount") and not isinstance(value, Normal) and (lowest := value.lowest(clock)) < 0:
         raise ModelError(f"{brief(value)} can draw {lowest:g}, which is negative. Keep it at 0 or more.")
 
 

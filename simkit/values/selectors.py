@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from simkit.clock.notation import is_number
@@ -89,6 +89,12 @@ class By(Value):
                 cases = {key[0]: case for key, case in cases.items()}
         has_default = default is not _NO_DEFAULT
         self._set(attributes=names, cases=cases, default=default if has_default else None, has_default=has_default)
+
+    def mapped(self, change: Callable[[Any], Any]) -> By:
+        """The same, with `change(case)` in place of each case and the default."""
+        names = self.attributes if len(self.attributes) > 1 else self.attributes[0]
+        cases = {key: change(case) for key, case in self.cases.items()}
+        return By(names, cases, change(self.default) if self.has_default else _NO_DEFAULT)
 
     def parts(self) -> tuple[Any, ...]:
         return (*self.cases.values(), *([self.default] if self.has_default else []))

@@ -142,7 +142,7 @@ BAD_ARGUMENTS = {
     "either time=, or work=": lambda: sk.Process("Desk"),
     "say how many it can serve": lambda: desk(needs=NURSES),
     "must be an sk.Resource": lambda: desk(needs="Nurses", capacity=1),
-    "work= cannot go with preempt=": lambda: sk.Process("Desk", work=work, preempt="resume"),
+    'work= cannot go with preempt="restart"': lambda: sk.Process("Desk", work=work, preempt="restart"),
     "calendar failures": lambda: desk(capacity=None, failures=sk.Failures(after=1, repair=1, clock="calendar")),
     "give it capacity=": lambda: sk.Bag("Lot", time=1),
     "1 positions for 2 slots": lambda: sk.Bag("Lot", time=1, capacity=2, spaces=[(0, 0)]),

@@ -10,8 +10,10 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
+from simkit.clock.notation import is_number
 from simkit.components import Batch, Component, Resource
 from simkit.components.base import Named
+from simkit.components.needs import is_fixed, resources_in
 from simkit.model.load.arrivals import Stream
 from simkit.model.load.routes import Routes, Steps
 from simkit.model.load.subjects import is_station, names_in
@@ -68,6 +70,7 @@ class Flow:
         self.doubts_of_flow: dict[Component, dict[str, None]] = defaultdict(dict)
         """Why what leaves a component is not known."""
         self.doubts_of_work: dict[Named, dict[str, None]] = defaultdict(dict)
+        self._unsure = {each: _unsure_uses(each) for each in network.units if not each.releases}
         self._ways = [rule for each in network.branching for rule in network.rules_of(each)]
         self._ways += [route.rule for routes in network.side_routes.values() for route in routes.values()]
         timed = [values for each, values in network.values.items() if each.role in ("work", "travel")]
@@ -135,11 +138,17 @@ class Flow:
         charges += [(resource, time * units) for resource, units in kind.held]
         hurried = [each.batch.name for each in kind.batches if each.batch.max_wait is not None]
         reader.doubts += [f"{name!r} may send off batches that are not full" for name in hurried]
+        reader.doubts += [
+            f"the size of {each.batch.name!r} varies" for each in kind.batches if not is_number(each.batch.size)
+        ]
         for subject, _ in charges:
             self.doubts_of_work[subject] |= dict.fromkeys(reader.doubts)
         for resource in component.takes() if component.seizes else ():
             charges.append((resource, reader.guesses.amount()))
             self.doubts_of_work[resource]["it is also held while entities wait, which only a run shows"] = None
+        for resource, reason in self._unsure.get(component, {}).items():
+            charges.append((resource, reader.guesses.amount()))
+            self.doubts_of_work[resource][reason] = None
         return charges
 
     def _onward(self, component: Component, entering: Kind, size: float, reader: Reader) -> list[tuple[float, State]]:
@@ -177,8 +186,9 @@ class Flow:
             kind = _without(kind, self._given_to_copies(component))._replace(copies=kind.copies[:-1])
         elif component.runs_own_code():
             kind = kind._replace(attributes=frozenset())
-        doubt = f"how many leave {component.name!r} is up to its own code"
-        kinds = [(1.0 if component.predictable else reader.guess(doubt), kind)]
+        kinds = [(component.mean_copies(reader), kind)]
+        if component in self.network.consumed:
+            kinds = [(reader.guess(f"some in {component.name!r} are used as parts"), kind)]
         for name, value in component.assigns().items():
             if name in self.used:
                 more = ((share * part, new) for share, old in kinds for part, new in _given(old, name, value, reader))
@@ -202,6 +212,16 @@ class Flow:
         return names
 
 
+def _unsure_uses(component: Component) -> dict[Resource, str]:
+    """The resources of which it uses more than a fixed number for the length of a stay, each with the reason."""
+    return {
+        resource: f"how much of it {component.name!r} takes is decided in the run"
+        for purpose, needs in component.requests()
+        for resource in resources_in(needs)
+        if purpose != "entering" or not is_fixed(needs)
+    }
+
+
 def _given(kind: Kind, name: str, value: Any, reader: Reader) -> Iterator[tuple[float, Kind]]:
     in_step = kind.in_step or any(isinstance(each, Cycle) for each in walk(value))
     others = _without(kind, {name})._replace(in_step=in_step)
@@ -212,7 +232,10 @@ def _given(kind: Kind, name: str, value: Any, reader: Reader) -> Iterator[tuple[
 
 
 def _batched(batch: Batch, kind: Kind, reader: Reader) -> Kind:
-    size = batch.size - (0 if batch.max_wait is None else (batch.size - 1) * reader.guesses.fixed(batch))
+    if not is_number(size := batch.size):
+        size = 1 / (reader.guesses.fixed(batch) or _LEAK)
+    elif batch.max_wait is not None:
+        size -= (size - 1) * reader.guesses.fixed(batch)
     first = _only(kind.attributes, batch.by) if kind.in_step else kind.attributes
     return kind._replace(attributes=first, batches=(*kind.batches, Packed(batch, size, kind.attributes)))
 

@@ -193,14 +193,14 @@ class Loads:
     def _caveats(self, members: tuple[Named, ...]) -> Iterator[str]:
         if any(each in self._after_losses for each in self._users(members)):
             yield "This is before any give up or are turned away."
+        if any(each in self._after_initial for each in self._users(members)):
+            yield "It leaves out those who are there from the start."
         if self._model.backgrounds and not isinstance(members[0], Resource):
             yield "It leaves out what your own code changes."
 
     def _users(self, members: tuple[Named, ...]) -> list[Component]:
         if isinstance(members[0], Resource):
-            return [
-                each for each in self._flow.network.components if members[0] in each.resources() and not each.releases
-            ]
+            return [each for each, uses in self._flow.network.units.items() if members[0] in uses and not each.releases]
         return [each for each in members if isinstance(each, Component)]
 
     def _is_in_own_hands(self, subject: Named) -> bool:
@@ -210,6 +210,10 @@ class Loads:
     @cached_property
     def _has_own_code(self) -> bool:
         return bool(self._model.backgrounds) or any(each.runs_own_code() for each in self._flow.network.components)
+
+    @cached_property
+    def _after_initial(self) -> set[Component]:
+        return set(reach(self._flow.network.initial, self._flow.network.after.__getitem__))
 
     @cached_property
     def _after_losses(self) -> set[Component]:

@@ -16,6 +16,7 @@ from simkit.model.load.arrivals import Stream, limit_reached, streams_of
 from simkit.model.load.flow import Flow
 from simkit.model.load.routes import gatekeepers
 from simkit.model.load.subjects import alike, blocks_at, schedules_in
+from simkit.model.network import reach
 from simkit.values import Schedule
 from simkit.values.reading import Guesses, Reader
 
@@ -79,15 +80,23 @@ def require_few(periods: float, subjects: int) -> None:
 
 
 def streams_in(model: Model, flow: Flow, edges: np.ndarray) -> list[Stream]:
-    arrivals, ones = flow.network.arrivals, np.ones(len(edges) - 1)
-    own = [
-        Stream(each, {}, ones, f"your own code feeds {each.name!r}")
-        for each in flow.network.sources
-        if each not in arrivals
+    network, ones = flow.network, np.ones(len(edges) - 1)
+    doubts = [
+        (each, f"your own code feeds {each.name!r}")
+        for each in network.sources
+        if each in network.inlets or (each.role == "source" and each not in network.arrivals)
     ]
-    return [
-        stream for each in arrivals.values() for stream in streams_of(each, model.clock, edges, flow.labels, flow.used)
-    ] + own
+    doubts += [(each, f"what is produced into {each.name!r} is not followed") for each in network.produced]
+    fed = set(reach(network.arrivals, network.after.__getitem__))
+    doubts += [
+        (each, f"nothing arrives at {each.name!r}, which has initial=") for each in network.initial if each not in fed
+    ]
+    streams = [
+        stream
+        for each in network.arrivals.values()
+        for stream in streams_of(each, model.clock, edges, flow.labels, flow.used)
+    ]
+    return streams + [Stream(source, {}, ones, doubt) for source, doubt in doubts]
 
 
 def run_trials(model: Model, flow: Flow, streams: list[Stream], starts: np.ndarray) -> tuple[Trials, Trials]:
