@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
+KERNEL := $(wildcard simkit/engine/*.py simkit/running/*.py) simkit/clock/grid.py
 MODEL ?= $(filter-out models/_%,$(wildcard models/*.py))
 
 .PHONY: report test lint bench clean
@@ -22,16 +23,17 @@ bench: $(VENV)/.development
 	$(BIN)/python -m benchmarks $(ARGS)
 
 clean:
-	rm -rf $(VENV) build dist
+	rm -rf $(VENV) build dist *.egg-info simkit/*.so simkit/*/*.so
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "simkit needs Python 3.11 or later, and $(PYTHON) is %d.%d. Name a newer one: make report PYTHON=python3.12" % sys.version_info[:2])'
 	$(PYTHON) -m venv --clear $(VENV)
 
-$(VENV)/.simkit: pyproject.toml | $(BIN)/pip
+# Installing compiles the kernel, so an edit to that installs again.
+$(VENV)/.simkit: pyproject.toml setup.py $(KERNEL) | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
 	touch $@
 
-$(VENV)/.development: pyproject.toml | $(BIN)/pip
+$(VENV)/.development: pyproject.toml setup.py $(KERNEL) | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
 	touch $@ $(VENV)/.simkit

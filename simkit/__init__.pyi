@@ -17,7 +17,6 @@ from .components import Process as Process
 from .components import Queue as Queue
 from .components import Release as Release
 from .components import Resource as Resource
-from .components import Running as Running
 from .components import Seize as Seize
 from .components import Step as Step
 from .components import Stock as Stock
@@ -26,6 +25,10 @@ from .components import Unbatch as Unbatch
 from .components.base import description as description
 from .decisions import Sizing as Sizing
 from .decisions import smallest as smallest
+from .engine.component import Running as Running
+from .engine.component import Wait as Wait
+from .engine.entity import Entity as Entity
+from .engine.lines import Line as Line
 from .errors import DeadlockError as DeadlockError
 from .errors import InputError as InputError
 from .errors import ModelError as ModelError
@@ -56,6 +59,7 @@ from .routing import FirstOpen as FirstOpen
 from .routing import Itinerary as Itinerary
 from .routing import RoundRobin as RoundRobin
 from .routing import Shortest as Shortest
+from .simulation import Sim as Sim
 from .simulation import Simulation as Simulation
 from .simulation import run as run
 from .values import Attribute as Attribute
@@ -63,14 +67,12 @@ from .values import By as By
 from .values import Choice as Choice
 from .values import Cycle as Cycle
 from .values import Empirical as Empirical
-from .values import Entity as Entity
 from .values import Exponential as Exponential
 from .values import Gamma as Gamma
 from .values import Lognormal as Lognormal
 from .values import Normal as Normal
 from .values import Schedule as Schedule
 from .values import Shift as Shift
-from .values import Sim as Sim
 from .values import Triangular as Triangular
 from .values import Uniform as Uniform
 from .values import Weibull as Weibull

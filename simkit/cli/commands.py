@@ -20,6 +20,7 @@ from simkit.cli.settings import literal, split_settings
 from simkit.cli.starter import write_starter
 from simkit.cli.summary import summary_of
 from simkit.cli.terminal import paragraph
+from simkit.compilation import why_interpreted
 from simkit.errors import ModelError
 from simkit.experiments import connect
 from simkit.version import __version__
@@ -47,7 +48,8 @@ Within = Annotated[
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        print(f"simkit {__version__}")
+        why = why_interpreted()
+        print(f"simkit {__version__}, kernel {f'interpreted ({why})' if why else 'compiled'}")
         raise typer.Exit
 
 

@@ -6,6 +6,7 @@ import datetime as dt
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -71,7 +72,7 @@ class Clock:
             zone=None if origin is None else origin.tzinfo,
             seconds=float(seconds),
             origin=origin,
-            snap=grid.snapper(float(seconds)),
+            snap=partial(grid.snap, seconds=float(seconds)),
             _opening=opening,
         )
         if self.zone is not None and not self.changes and self.zone.utcoffset(None) is None:

@@ -3,34 +3,33 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from typing import Final
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 # Steps in a second. The factor 63 keeps thirds, sevenths and ninths on the grid.
-FINE, COARSE = 63e7, 63e4
+FINE: Final = 63e7
+COARSE: Final = 63e4
 # Past this many steps, a float's own rounding error comes near a step, and the coarse grid takes over.
-MOST_STEPS = 5e14
+MOST_STEPS: Final = 5e14
+# Floats of this size are whole numbers.
+_WHOLE: Final = 6755399441055744.0
 
 
-def snapper(seconds: float) -> Callable[[float], float]:
-    """A function that rounds a time to the grid, for a unit of so many seconds."""
-    fine, coarse, most, least = seconds * FINE, seconds * COARSE, MOST_STEPS, -MOST_STEPS
-
-    def snap(t: float) -> float:
-        steps = t * fine
-        if steps < most and steps > least:
-            # Adding 1.5 * 2**52 and taking it away rounds half to even, as `round` does, without a call.
-            return (steps + 6755399441055744.0 - 6755399441055744.0) / fine
-        steps = t * coarse
-        return round(steps) / coarse if math.isfinite(steps) else t
-
-    return snap
+def snap(t: float, seconds: float) -> float:
+    """A time rounded to the grid, for a unit of so many seconds."""
+    per_unit = seconds * FINE
+    if abs(t * per_unit) >= MOST_STEPS:
+        per_unit = seconds * COARSE
+    steps = t * per_unit
+    if abs(steps) < _WHOLE / 3:
+        return (steps + _WHOLE - _WHOLE) / per_unit  # this rounds half to even, as `round` does
+    return round(steps) / per_unit if math.isfinite(steps) else t
 
 
 def snap_all(times: ArrayLike, seconds: float) -> np.ndarray:
-    """The same answers as `snapper`, for an array."""
+    """The same answers as `snap`, for an array."""
     times, fine = np.asarray(times, dtype=float), seconds * FINE
     if float(np.abs(times).max(initial=0.0)) * fine < MOST_STEPS:
         return np.rint(times * fine) / fine + 0.0

@@ -1,4 +1,4 @@
-"""One file a component: its description, which a modeller writes, and the class that runs it."""
+"""One file a component: its description, which a modeller writes. `simkit.running` has the class that runs it."""
 
 from simkit.components.arrivals import Arrivals as Arrivals
 from simkit.components.assign import Assign as Assign
@@ -16,7 +16,6 @@ from simkit.components.path import Path as Path
 from simkit.components.process import Process as Process
 from simkit.components.queue import Queue as Queue
 from simkit.components.resource import Resource as Resource
-from simkit.components.running import Running as Running
 from simkit.components.seize import Release as Release
 from simkit.components.seize import Seize as Seize
 from simkit.components.stock import Stock as Stock

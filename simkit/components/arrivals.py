@@ -16,12 +16,11 @@ from simkit.clock import Clock
 from simkit.clock.headers import period_of_rates, unit_mismatch
 from simkit.clock.notation import SECONDS_IN, clock_time, is_number
 from simkit.components.base import MAPPINGS, Component, attribute_mistakes, description, is_whole, one_of
-from simkit.components.running import Running
-from simkit.components.source import OnDemandSource, TimedSource
-from simkit.engine.node import Node
+from simkit.engine.component import Running
 from simkit.engine.run import Run
 from simkit.errors import ModelError
 from simkit.limits import limits
+from simkit.running.source import OnDemandSource, TimedSource
 from simkit.values import Attribute, Kind, Schedule, Timetable, mean_of
 from simkit.values.base import brief, column_of
 from simkit.values.kinds import CONVERTERS
@@ -259,5 +258,5 @@ class Arrivals(Component):
     def assigns(self) -> Mapping[str, Any]:
         return self.attributes
 
-    def start(self, run: Run, node: Node) -> Running:
-        return OnDemandSource(self, run, node) if self.on_demand else TimedSource(self, run, node)
+    def start(self, run: Run) -> Running:
+        return OnDemandSource(self, run) if self.on_demand else TimedSource(self, run)

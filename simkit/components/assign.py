@@ -7,10 +7,9 @@ from dataclasses import field
 from typing import Any
 
 from simkit.components.base import Component, attribute_mistakes, description
-from simkit.components.running import Running
-from simkit.engine.entity import Entity
-from simkit.engine.node import Node
+from simkit.engine.component import Running
 from simkit.engine.run import Run
+from simkit.running.steps import RunningAssign
 
 
 @description
@@ -33,18 +32,5 @@ class Assign(Component):
     def holds_nobody(self) -> bool:
         return True
 
-    def start(self, run: Run, node: Node) -> Running:
-        running = Running(run, node)
-        draws = [(name, running.bind(f"attribute {name}", value, "any")) for name, value in self.attributes.items()]
-        for name in self.attributes:
-            run.recorder.declare(name)
-
-        set_attribute = Entity.__setitem__  # a plain call is quicker than entity[name] = value
-
-        def enter(entity: Entity, now: float) -> bool:
-            for name, draw in draws:
-                set_attribute(entity, name, draw(entity))
-            return True
-
-        node.enter = enter
-        return running
+    def start(self, run: Run) -> Running:
+        return RunningAssign(self, run)

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from heapq import heappop, heappush
 from typing import Any
 
 import numpy as np
@@ -12,12 +10,9 @@ import numpy as np
 from simkit.clock import Clock
 from simkit.components.base import UNSET, Component, capacities_in, description, is_whole
 from simkit.components.initial import Initial, places_at_start
-from simkit.components.running import LiveList, Running, RunningStore
-from simkit.engine.entity import Entity
-from simkit.engine.node import UNLIMITED, Node
-from simkit.engine.recorder import code
+from simkit.engine.component import Running
 from simkit.engine.run import Run
-from simkit.log import Kind as Row
+from simkit.running.bag import RunningBag
 from simkit.values import Kind
 from simkit.values.reading import Reader
 
@@ -80,40 +75,5 @@ class Bag(Component):
     def mean_stay(self, reader: Reader) -> float:
         return reader.mean(self.time, f"the time of {self.name!r}")
 
-    def start(self, run: Run, node: Node) -> Running:
-        return RunningBag(self, run, node)
-
-
-class RunningBag(RunningStore):
-    def __init__(self, bag: Bag, run: Run, node: Node) -> None:
-        super().__init__(run, node)
-        slot_of: dict[Entity, int] = {}
-        vacated: list[int] = []
-        rows, flow, slot_code = run.recorder.rows, run.handoff.flow, code(Row.SLOT)
-
-        def unpark(entity: Entity, now: float) -> None:
-            heappush(vacated, slot_of.pop(entity))
-            flow(entity, now)
-
-        def park(entity: Entity, now: float) -> None:
-            slot = slot_of[entity] = heappop(vacated) if vacated else len(slot_of)
-            rows.extend((now, entity.key, slot_code + slot))
-            stay(entity, now)
-
-        stay = self.timer(bag.time, unpark)
-        self._slot_of, node.enter, node.line = slot_of, park, deque()
-
-    @property
-    def slots(self) -> LiveList:
-        """The entity in each slot, or None."""
-        return LiveList(self._slots)
-
-    @property
-    def exit_queue(self) -> LiveList:
-        """Those whose stay is over, the first to leave first."""
-        return LiveList(lambda: list(self.node.line), self.node.line.__len__)
-
-    def _slots(self) -> list[Entity | None]:
-        parked = {slot: entity for entity, slot in self._slot_of.items()}
-        offered = 0 if self.node.capacity == UNLIMITED else self.node.capacity
-        return [parked.get(slot) for slot in range(max(offered, max(parked, default=-1) + 1))]
+    def start(self, run: Run) -> Running:
+        return RunningBag(self, run)

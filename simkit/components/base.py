@@ -20,8 +20,7 @@ from simkit.values.reading import Reader
 
 if TYPE_CHECKING:
     from simkit.components.resource import Resource
-    from simkit.components.running import Running
-    from simkit.engine.node import Node
+    from simkit.engine.component import Running
     from simkit.engine.run import Run
 
 T = TypeVar("T")
@@ -134,7 +133,7 @@ class Component(Named):
     own_group: ClassVar[bool] = False
     """Whether it is a group by itself when it is given none."""
     is_store: ClassVar[bool] = False
-    """Whether it runs as a RunningStore, with `put` and `get`."""
+    """Whether it runs as a SimPy Store, with `put` and `get`."""
     is_queue: ClassVar[bool] = False
     """Whether it is a waiting line, in the tables and for service levels."""
     has_slots: ClassVar[bool] = False
@@ -150,9 +149,9 @@ class Component(Named):
     Otherwise the checks stop following entities there, and the offered load after it is "cannot tell".
     """
 
-    def start(self, run: Run, node: Node) -> Running:
+    def start(self, run: Run) -> Running:
         """The running component, for one run."""
-        raise TypeError(f"{type(self).__name__} must define start(run, node).")
+        raise TypeError(f"{type(self).__name__} must define start(run).")
 
     def assigns(self) -> Mapping[str, Any]:
         """The attributes that it gives, in order."""

@@ -8,6 +8,9 @@ from typing import Any
 
 from simkit.clock.notation import is_number
 from simkit.components.base import Component, description, one_of
+from simkit.engine.component import Running
+from simkit.engine.run import Run
+from simkit.running.travel import RunningConveyor
 from simkit.values.base import brief
 from simkit.values.reading import Reader
 
@@ -53,5 +56,5 @@ class Conveyor(Component):
     def drawing(self) -> dict[str, Any]:
         return {"belt": (float(self.length), float(self.speed), float(self.spacing), self.accumulating)}
 
-    def start(self, run: Any, node: Any) -> Any:
-        raise NotImplementedError
+    def start(self, run: Run) -> Running:
+        return RunningConveyor(self, run)

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Iterator
 
 from simkit.components.base import Component, description
-from simkit.components.running import Running
-from simkit.engine.node import Node
+from simkit.engine.component import Running
 from simkit.engine.run import Run
 from simkit.routing import Route
+from simkit.running.steps import RunningEntry
 
 
 @description
@@ -26,6 +25,5 @@ class Entry(Component):
             if sender.role != "source":
                 yield f"an Entry is fed only by Arrivals, not by {sender}. Use a Queue here."
 
-    def start(self, run: Run, node: Node) -> Running:
-        node.line, node.fifo = deque(), True
-        return Running(run, node)
+    def start(self, run: Run) -> Running:
+        return RunningEntry(self, run)

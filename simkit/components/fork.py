@@ -3,34 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 from typing import Any
 
 from simkit.clock import Clock
 from simkit.components.base import Component, description
-from simkit.components.running import Running
-from simkit.engine.entity import Entity, new_entity
-from simkit.engine.node import Node
+from simkit.engine.component import Running
 from simkit.engine.run import Run
 from simkit.limits import limits
-from simkit.log import Kind as Row
 from simkit.routing import Branches, OpenChoice, Route
+from simkit.running.fork import RunningFork, RunningJoin
 from simkit.values import Kind, outcomes
 from simkit.values.base import brief
 from simkit.values.questions import greatest_mean
 from simkit.values.reading import Reader
-
-
-@dataclass(eq=False)
-class Family:
-    """An entity and its copies, from a Fork to their Join."""
-
-    original: Entity
-    copies: list[Entity]
-    attributes: dict[str, Any]
-    """As they were at the Fork."""
-    outer: Family | None
-    arrived: list[Entity] = field(default_factory=list)
 
 
 @description
@@ -83,29 +68,8 @@ class Fork(Component):
                 if each not in route.rule.values:
                     yield f"copies= names {each}, which is not the first step of one of its branches."
 
-    def start(self, run: Run, node: Node) -> Running:
-        return RunningFork(run, node)
-
-
-class RunningFork(Running):
-    def connect(self, route: Route | None) -> None:
-        assert route is not None
-        self._branches = len(route.rule.values)
-        self.node.enter = self._split
-
-    def _split(self, entity: Entity, now: float) -> None:
-        run, node = self.run, self.node
-        copies = [
-            new_entity(run.recorder.tokens.copy_of(entity.key), entity.created, node) for _ in range(self._branches - 1)
-        ]
-        family = entity.more().family = Family(entity, copies, dict(entity.given), entity.more().family)
-        for copy in copies:
-            copy.given, copy.priority = dict(entity.given), entity.priority
-            copy.more().family, copy.more().steps = family, dict(entity.more().steps)
-            run.recorder.write(now, copy.key, Row.ENTER, node.index)
-        node.room -= len(copies)
-        for each in (entity, *copies):
-            run.handoff.wait(each, now)
+    def start(self, run: Run) -> Running:
+        return RunningFork(self, run)
 
 
 @description
@@ -117,40 +81,5 @@ class Join(Component):
     regroups = "join"
     predictable = True
 
-    def start(self, run: Run, node: Node) -> Running:
-        return RunningJoin(run, node)
-
-
-class RunningJoin(Running):
-    def __init__(self, run: Run, node: Node) -> None:
-        super().__init__(run, node)
-        self._incomplete: dict[Family, None] = {}
-        node.enter = self._arrive
-
-    def waits(self) -> dict[Entity, Any]:
-        waits = super().waits()
-        for family in self._incomplete:
-            missing = [each for each in (family.original, *family.copies) if each not in family.arrived]
-            waits |= dict.fromkeys(family.arrived, missing)
-        return waits
-
-    def _arrive(self, entity: Entity, now: float) -> None:
-        family = entity.more().family
-        family.arrived.append(entity)
-        entity.since, self._incomplete[family] = now, None
-        if len(family.arrived) > len(family.copies):
-            del self._incomplete[family]
-            self._merge(family, now)
-
-    def _merge(self, family: Family, now: float) -> None:
-        original = family.original
-        for copy in family.copies:
-            self.run.recorder.write(now, copy.key, Row.MERGE, self.node.index)
-            original.more().hold(copy.more().held)
-            for name, value in copy.given.items():
-                if name not in family.attributes or value is not family.attributes[name]:
-                    original[name] = value
-            copy.extras = None
-        original.more().family = family.outer
-        self.node.room += len(family.copies)
-        self.run.handoff.release((original,))
+    def start(self, run: Run) -> Running:
+        return RunningJoin(self, run)

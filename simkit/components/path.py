@@ -7,13 +7,11 @@ from typing import Any
 
 from simkit.clock.notation import is_number
 from simkit.components.base import Component, description
-from simkit.components.running import Running, SingleFile
-from simkit.engine.entity import Entity
-from simkit.engine.node import Node
-from simkit.engine.places import Places
+from simkit.engine.component import Running
 from simkit.engine.run import Run
 from simkit.routing import Route
-from simkit.values import Kind, is_constant, run_error
+from simkit.running.travel import RunningPath
+from simkit.values import Kind, is_constant
 from simkit.values.reading import Reader
 
 
@@ -65,30 +63,5 @@ class Path(Component):
         if route and not isinstance(route.rule, Component):
             yield "a Path leads to exactly one component. Branch before it, with a Path for each branch."
 
-    def start(self, run: Run, node: Node) -> Running:
-        return RunningPath(self, run, node)
-
-
-class RunningPath(Running):
-    def __init__(self, path: Path, run: Run, node: Node) -> None:
-        super().__init__(run, node)
-        self._lane = None if path.holds_nobody() else SingleFile(run, node)
-        finish = self._lane.finish if self._lane else run.handoff.flow
-        if path.time is None:
-            self._length = self.bind("length", path.length, "number")
-            self._speed = self.bind("speed", path.speed, "number")
-            self.places = Places(run.agenda, finish)
-            enter = self.places.starter(self._travel_time, run.clock.snap)
-        else:
-            enter = self.timer(path.time, finish)
-        node.enter = self._lane.admitting(enter) if self._lane else enter
-
-    def waits(self) -> dict[Entity, Any]:
-        return super().waits() | self._lane.waits() if self._lane else {}
-
-    def _travel_time(self, entity: Entity) -> float:
-        length, speed = self._length(entity), self._speed(entity)
-        if speed > 0 and 0 <= length / speed < float("inf"):
-            return length / speed
-        problem = f"a length of {length} at a speed of {speed} gives no time. Keep both above 0."
-        raise run_error(self.run.binding(self.name, "speed"), entity, problem)
+    def start(self, run: Run) -> Running:
+        return RunningPath(self, run)

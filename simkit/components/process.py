@@ -2,30 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Iterator, Mapping
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
-
-import simpy
 
 from simkit.clock import Clock
 from simkit.components.base import UNSET, Component, capacities_in, description, one_of
 from simkit.components.initial import Initial, places_at_start
 from simkit.components.needs import Needs, amounts_of, is_fixed, needs_of, resources_in, surely_needed
 from simkit.components.resource import Resource, location_mistakes
-from simkit.components.running import Running, RunningStore, SingleFile
 from simkit.components.stock import Stock
 from simkit.components.work import Changeover, Failures, Step
-from simkit.engine.entity import Entity
-from simkit.engine.handoff import HandOff
-from simkit.engine.machines import Machines
-from simkit.engine.node import Node, Units, units_in
-from simkit.engine.outside import Turn
+from simkit.engine.component import Running
 from simkit.engine.run import Run
-from simkit.engine.station import Station
-from simkit.engine.supervision import supervise
 from simkit.errors import ModelError
-from simkit.values import Kind, run_error
+from simkit.running.process import RunningProcess
+from simkit.values import Kind
 from simkit.values.base import brief
 from simkit.values.questions import greatest_mean
 from simkit.values.reading import Reader
@@ -188,8 +179,8 @@ class Process(Component):
             held = reader.guess(f"how often {self.name!r} fails while at work is not known")
         return more + repairs, more + held
 
-    def start(self, run: Run, node: Node) -> Running:
-        return RunningProcess(self, run, node)
+    def start(self, run: Run) -> Running:
+        return RunningProcess(self, run)
 
 
 def _steps_of(time: Any) -> Any:
@@ -223,73 +214,3 @@ def _supplies_of(argument: str, written: Any) -> dict[Any, Any]:
         if isinstance(supply, Component) and supply.holds_nobody():
             raise ModelError(f"{argument}= names {supply}, which has capacity 0 and so never has a part. Give it room.")
     return amounts
-
-
-class RunningProcess(RunningStore):
-    def __init__(self, process: Process, run: Run, node: Node) -> None:
-        super().__init__(run, node)
-        self._work, self._needs = process.work, run.claims(process.needs)
-        self._file = SingleFile(run, node) if process.in_order else None
-        ready = self._file.finish if self._file else run.handoff.flow
-        self._finish = _giving_back(run.handoff, units_in(self._needs), ready) if self._needs else ready
-        self._in_user_work: dict[Entity, simpy.Process] = {}
-        self._station: Station | None = None
-        enter: Callable[[Entity, float], None]
-        if process.preempt or process.at_closing == "pause" or process.failures or process.changeover:
-            self._station = self._new_station(process)
-            enter, self.places = self._station.begin, self._station.places
-        else:
-            enter = self._start_user_work if process.work else self.timer(process.time, self._finish)
-        node.enter = self._file.admitting(enter) if self._file else enter
-
-    @property
-    def count(self) -> int:
-        return len(self._station.jobs) if self._station else super().count
-
-    def inside(self) -> list[Entity]:
-        if self._station:
-            return list(dict.fromkeys([*self.run.waiting_in(self.node), *self._station.jobs]))
-        return [*super().inside(), *(self._file.done if self._file else ()), *self._in_user_work]
-
-    def is_busy(self) -> bool:
-        return bool(self._station.active) if self._station else super().is_busy()
-
-    def waits(self) -> dict[Entity, Any]:
-        waits = super().waits() | (self._file.waits() if self._file else {})
-        for entity, process in self._in_user_work.items():
-            if isinstance(turn := process.target, Turn) and not turn.triggered:
-                waits[entity], entity.since = turn.asker.target.way, turn.asker.since
-        return waits | self._station.waits() if self._station else waits
-
-    def _new_station(self, process: Process) -> Station:
-        run, node = self.run, self.node
-        snap = run.snap_for(*(value for value, kind in process.values().values() if kind == "time"))
-        differ = process.failures or process.changeover
-        machines = Machines(run, node, (process.failures or [None])[0], process.changeover, snap) if differ else None
-        draw, pauses = self.bind("time", process.time, "time"), process.at_closing == "pause"
-        return Station(run, node, draw, snap, self._finish, self._needs, process.preempt, pauses, machines)
-
-    def _start_user_work(self, entity: Entity, now: float) -> None:
-        process = self._in_user_work[entity] = self.run.env.process(self._do_user_work(entity))
-        self.run.outside.working.add(process)
-
-    def _do_user_work(self, entity: Entity) -> Generator[Any, Any, None]:
-        assert self._work is not None
-        run = self.run
-
-        def complain(problem: str) -> Any:
-            return run_error(run.binding(self.name, "work"), entity, problem)
-
-        yield from supervise(partial(self._work, entity, run.sim), complain, work_in=run)
-        run.outside.working.remove(self._in_user_work.pop(entity))
-        self._finish(entity, run.env.now)
-
-
-def _giving_back(
-    handoff: HandOff, units: Units, ready: Callable[[Entity, float], None]
-) -> Callable[[Entity, float], None]:
-    def finish(entity: Entity, now: float) -> None:
-        handoff.give_back(entity.key, units, now)
-        ready(entity, now)
-
-    return finish

@@ -8,11 +8,10 @@ from typing import Any
 from simkit.components.base import Component, description
 from simkit.components.needs import Needs, amounts_of, is_fixed, needs_of, resources_in, surely_needed
 from simkit.components.resource import Resource
-from simkit.components.running import Running
-from simkit.engine.entity import Entity, Extras
-from simkit.engine.node import Node, Pool, units_in
+from simkit.engine.component import Running
 from simkit.engine.run import Run
-from simkit.values import Kind, run_error
+from simkit.running.steps import RunningRelease, RunningSeize
+from simkit.values import Kind
 
 
 @description
@@ -55,19 +54,8 @@ class Seize(_Holding):
     def may_ask_more(self) -> bool:
         return not is_fixed(self.resource)
 
-    def start(self, run: Run, node: Node) -> Running:
-        units = dict(run.claims(self.resource))
-
-        def enter(entity: Entity, now: float) -> bool:
-            if entity.extras is None:
-                entity.extras = Extras()
-                entity.extras.held.update(units)
-            else:
-                entity.extras.hold(units)
-            return True
-
-        node.enter = enter
-        return Running(run, node)
+    def start(self, run: Run) -> Running:
+        return RunningSeize(self, run)
 
 
 @description
@@ -76,38 +64,5 @@ class Release(_Holding):
 
     releases = True
 
-    def start(self, run: Run, node: Node) -> Running:
-        claims = run.claims(self.resource)
-        everything, every_unit = dict(claims), units_in(claims)
-
-        def release(entity: Entity, pool: Pool, units: int, now: float) -> None:
-            holder = entity.extras or entity.more()
-            while (held := holder.held.get(pool, 0)) < units and holder.family:
-                if holder.family.original.extras is holder:
-                    break
-                holder = holder.family.original.more()
-            if held >= units:
-                if held == units:
-                    del holder.held[pool]
-                else:
-                    holder.held[pool] = held - units
-                run.handoff.give_back(entity.key, (pool,) * units, now)
-            elif entity.members:
-                for member in entity.members:
-                    release(member, pool, units, now)
-            else:
-                problem = f"it is to release {units} of {pool.name!r}, but holds {held}. Send it through a Seize first."
-                raise run_error(run.binding(self.name, "resource"), entity, problem)
-
-        def enter(entity: Entity, now: float) -> bool:
-            extras = entity.extras
-            if extras is None or extras.held != everything or extras.family or extras.members or extras.steps:
-                for pool, units in claims:
-                    release(entity, pool, units, now)
-            else:  # as usual it has nothing else, and an entity without extras is quicker
-                entity.extras = None
-                run.handoff.give_back(entity.key, every_unit, now)
-            return True
-
-        node.enter = enter
-        return Running(run, node)
+    def start(self, run: Run) -> Running:
+        return RunningRelease(self, run)

@@ -8,7 +8,10 @@ from typing import Any
 from simkit.components.base import Component, description
 from simkit.components.needs import Needs, amounts_of, needs_of, options_of, resources_in, surely_needed
 from simkit.components.resource import Resource, location_mistakes
+from simkit.engine.component import Running
+from simkit.engine.run import Run
 from simkit.routing import Route
+from simkit.running.travel import RunningTransport
 from simkit.values import Kind, leaves, outcomes
 from simkit.values.base import brief
 from simkit.values.reading import Reader
@@ -78,5 +81,5 @@ class Transport(Component):
             if sender.holds_nobody():
                 yield f"entities wait for a unit where they are, and {sender} holds nobody. Put a Queue between them."
 
-    def start(self, run: Any, node: Any) -> Any:
-        raise NotImplementedError
+    def start(self, run: Run) -> Running:
+        return RunningTransport(self, run)

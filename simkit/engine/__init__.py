@@ -1,1 +1,1 @@
-"""Who moves where, and when. Components say what happens inside them; the engine does the rest."""
+"""The kernel: who moves where, and when. Running components say what happens inside them; the kernel does the rest."""

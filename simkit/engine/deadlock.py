@@ -1,148 +1,185 @@
-"""Finding entities that can never move again, and among them those who wait on each other."""
+"""Who can never move again, and among them those who wait on each other. Deadlocks and drains both ask here."""
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+import math
 from typing import Any
 
+from simkit.engine.capacity import Capacity
+from simkit.engine.component import Running, Wait
 from simkit.engine.entity import Entity
-from simkit.engine.node import UNLIMITED, Gate, Node, Pool, Way
+from simkit.engine.requests import Gate
 from simkit.engine.run import Run
 
 
-class AnyOf:
-    """A wait that any of several ways could end, for an entity whose way is not settled."""
+class Knot:
+    """A circle of waiting: since when, in which components, and what its entities lack."""
 
-    fallback = None
-
-    def __init__(self, ways: Iterable[Way]) -> None:
-        self._ways = list(ways)
-
-    def gates(self) -> Iterable[Gate]:
-        return (gate for way in self._ways for gate in way.gates())
+    def __init__(self, since: float, components: list[Running], lacking: list[Capacity]) -> None:
+        self.since = since
+        self.components = components
+        self.lacking = lacking
 
 
 class Blockage:
-    """Starts from everyone who waits, and strikes off whoever could yet move, until only the stuck are left."""
+    """Starts from everyone who waits, and strikes off whoever could yet move, until only the `stuck` are left.
 
-    def __init__(self, run: Run, *, batches_leave: bool) -> None:
+    With `batches_leave`, a batch that is not full is taken to leave in the end, as it does in a drain.
+    """
+
+    def __init__(self, run: Run, batches_leave: bool) -> None:
         self._run = run
-        self._user_code = run.agenda.has_user_events()
-        self._most: dict[Node | Pool, int] = {}
-        self.stuck: dict[Entity, Any] = {}
-        """What each waits for: a way, a list of entities to move first, or the node of a batch that is to fill."""
-        for running in run.running:
-            self.stuck.update(running.waits())
-        if batches_leave:
-            self.stuck = {entity: wait for entity, wait in self.stuck.items() if not isinstance(wait, Node)}
-        self._holders: dict[Node | Pool, dict[Entity, int]] = defaultdict(dict)
-        self._held: Counter[Node | Pool] = Counter()
-        self._waiters: dict[Any, list[Entity]] = defaultdict(list)
+        self._has_user_code = run.has_user_code()
+        self.stuck: dict[Entity, Wait] = {}
+        for component in run.components:
+            for entity, wait in component.waits().items():
+                if not (batches_leave and wait.components == [component]):
+                    self.stuck[entity] = wait
+        self.everyone_waits = all(entity in self.stuck for each in run.components for entity in each.inside)
+        """Whether nobody is at work, on the way or running out of patience."""
+        self._holders: dict[Capacity, dict[Entity, float]] = {}
+        self._held: dict[Capacity, float] = {}
+        self._waiters: dict[Wait, list[Entity]] = {}
+        self._affected: dict[object, list[Wait]] = {}
+        """The waits that a capacity or an entity has a part in."""
+        self._growing: set[Capacity] = set()
+        """The stocks of which more may come."""
+        self._most: dict[Capacity, float] = {}
         for entity, wait in self.stuck.items():
-            for supply, units in self._holdings(entity):
-                self._holders[supply][entity] = units
-                self._held[supply] += units
-            for each in wait if isinstance(wait, list) else [wait]:
-                self._waiters[each].append(entity)
+            self._add(entity, wait)
         self._strike_off()
 
-    def knot(self) -> tuple[float, list[str]] | None:
-        """When the earliest circle of waiting closed, and the components in it."""
+    def _add(self, entity: Entity, wait: Wait) -> None:
+        for capacity, amount in _holdings(entity).items():
+            self._holders.setdefault(capacity, {})[entity] = amount
+            self._held[capacity] = self._held.get(capacity, 0.0) + amount
+        if wait not in self._waiters:
+            self._waiters[wait] = []
+            for each in [*wait.entities, *_capacities(wait.gates)]:
+                self._affected.setdefault(each, []).append(wait)
+        self._waiters[wait].append(entity)
+
+    def _strike_off(self) -> None:
+        unsure = list(self._waiters)
+        stocks = [each for each in self._run.supplies.values() if each.replenishers is not None]
+        while unsure:
+            while unsure:
+                wait = unsure.pop()
+                if wait in self._waiters and self._may_end(wait):
+                    for entity in self._waiters.pop(wait):
+                        unsure += self._free(entity)
+            # Who can still come where depends on everyone, so those waits get a look after each pass.
+            for stock in stocks:
+                if stock not in self._growing and (stock.may_grow() or self._can_reach(stock.replenishers or [], [])):
+                    self._growing.add(stock)
+                    unsure += list(self._waiters)
+            unsure += [wait for wait in self._waiters if wait.components and self._may_end(wait)]
+
+    def _may_end(self, wait: Wait) -> bool:
+        if wait.entities:
+            return not any(each in self.stuck for each in wait.entities)
+        return any(not self.lacking(gate) for gate in wait.gates) or self._can_reach(wait.components, [])
+
+    def _free(self, entity: Entity) -> list[Wait]:
+        """Strike off an entity, and return the waits that this may end."""
+        del self.stuck[entity]
+        affected = self._affected.get(entity, []).copy()
+        for capacity, amount in _holdings(entity).items():
+            del self._holders[capacity][entity]
+            self._held[capacity] -= amount
+            affected += self._affected.get(capacity, [])
+        return affected
+
+    def lacking(self, gate: Gate) -> list[Capacity]:
+        """What a gate needs more of than the stuck will ever leave."""
+        return [
+            part
+            for demand in gate.demands
+            if sum([self._left_of(part) for part in demand.capacity.parts()]) < demand.amount
+            for part in demand.capacity.parts()
+        ]
+
+    def _left_of(self, capacity: Capacity) -> float:
+        if capacity.replenishers is not None:
+            return math.inf if capacity in self._growing else capacity.available
+        if capacity not in self._most:
+            is_in_hands = capacity.roster is not None and capacity.roster.is_set_by_code and self._has_user_code
+            self._most[capacity] = math.inf if is_in_hands else capacity.most()
+        return self._most[capacity] - self._held.get(capacity, 0.0)
+
+    def _can_reach(self, targets: list[Running], shut: list[Gate]) -> bool:
+        """Whether anyone can still come to one of the targets. The shut gates on the way are added to `shut`."""
+        frontier, seen = targets.copy(), set[Running]()
+        if any(self._has_anyone_free(each) for each in targets if each.description.role == "work"):
+            return True
+        while frontier:
+            component = frontier.pop()
+            if gates := [gate for gate in component.entrance.gates() if self.lacking(gate)]:
+                shut += gates
+                continue
+            for sender in component.senders:
+                if sender not in seen:
+                    seen.add(sender)
+                    frontier.append(sender)
+                    if sender.may_bring_more() or self._has_anyone_free(sender):
+                        return True
+        return False
+
+    def _has_anyone_free(self, component: Running) -> bool:
+        return any(entity not in self.stuck for entity in component.inside)
+
+    def knot(self) -> Knot | None:
+        """The circle of waiting that closed first, if there is any."""
         if not self.stuck:
             return None
         import networkx as nx
 
-        graph = nx.DiGraph()
-        for entity, wait in self.stuck.items():
-            if isinstance(wait, list):
-                graph.add_edges_from((entity, other) for other in wait if other in self.stuck)
-            else:
-                graph.add_edge(entity, wait)
-        for wait in [each for each in graph if not isinstance(each, Entity)]:
-            for gate in self._shut_on_somebody(wait) if isinstance(wait, Node) else wait.gates():
-                for supply in self._lacking(gate):
-                    graph.add_edges_from((wait, holder) for holder in self._holders[supply])
-        circles = [each for each in nx.attracting_components(graph) if len(each) > 1]
-        circles = circles or [each for each in nx.strongly_connected_components(graph) if len(each) > 1]
-        knots = []
-        for circle in circles:
-            entities = [each for each in circle if isinstance(each, Entity)]
-            nodes = sorted({entity.node for entity in entities}, key=lambda node: node.index)
-            knots.append((max(entity.since for entity in entities), [node.name for node in nodes]))
-        return min(knots, default=None)
+        graph = nx.DiGraph(list(self.stuck.items()))
+        unexplored: list[Any] = list(self._waiters)
+        while unexplored:
+            node = unexplored.pop()
+            for other in self._awaited_by(node):
+                if other not in graph:
+                    unexplored.append(other)
+                graph.add_edge(node, other)
+        circles = [each for each in nx.attracting_components(graph) if _has_entities(each)]
+        circles = circles or [each for each in nx.strongly_connected_components(graph) if _has_entities(each)]
+        knots = [_knot_of(circle) for circle in circles]
+        return min(knots, key=lambda knot: (knot.since, knot.components[0].index)) if knots else None
 
-    def _holdings(self, entity: Entity) -> Iterable[tuple[Node | Pool, int]]:
-        if not (entity.ticket and entity.target.acts):
-            yield entity.node, self._run.running[entity.node.index].room_for(entity)
-        if entity.extras:
-            yield from entity.held.items()
+    def _awaited_by(self, node: Wait | Capacity) -> list[Any]:
+        """The capacities that a wait lacks and the entities that it is behind; or those who keep a capacity short."""
+        if isinstance(node, Capacity) and node.replenishers is None:
+            return list(self._holders.get(node, {}))
+        targets = node.components if isinstance(node, Wait) else node.replenishers or []
+        shut: list[Gate] = []
+        self._can_reach(targets, shut)
+        gates = [gate for gate in shut if any(wait in self._waiters for wait in self._affected.get(gate.place, []))]
+        if isinstance(node, Wait):
+            gates, entities = gates + node.gates, node.entities
+        else:
+            entities = [entity for each in targets if each.description.role == "work" for entity in each.inside]
+        return [*[each for gate in gates for each in self.lacking(gate)], *[e for e in entities if e in self.stuck]]
 
-    def _strike_off(self) -> None:
-        unsure = dict.fromkeys(self._waiters)
-        unwatched = [wait for wait in unsure if isinstance(wait, Node | AnyOf)]
-        while unsure:
-            while unsure:
-                wait, _ = unsure.popitem()
-                if wait in self._waiters and self._may_end(wait):
-                    for entity in self._waiters.pop(wait):
-                        self._free(entity, unsure)
-            unsure = {wait: None for wait in unwatched if wait in self._waiters and self._may_end(wait)}
 
-    def _may_end(self, wait: Entity | Node | Way | AnyOf) -> bool:
-        if isinstance(wait, Entity):
-            return wait not in self.stuck
-        if isinstance(wait, Node):
-            return self._supply_of(wait)[0]
-        return wait.fallback is not None or any(not self._lacking(gate) for gate in wait.gates())
+def _holdings(entity: Entity) -> dict[Capacity, float]:
+    component = entity.component
+    holdings = {component.places: component.room_of(entity)}
+    for hold in entity.all_holds():
+        holdings[hold.capacity] = holdings.get(hold.capacity, 0.0) + 1
+    return {capacity: amount for capacity, amount in holdings.items() if amount}
 
-    def _free(self, entity: Entity, unsure: dict[Any, None]) -> None:
-        wait = self.stuck.get(entity)
-        if wait is None or (isinstance(wait, list) and any(other in self.stuck for other in wait)):
-            return
-        del self.stuck[entity]
-        unsure[entity] = None
-        for supply, units in self._holdings(entity):
-            del self._holders[supply][entity]
-            self._held[supply] -= units
-            unsure.update(dict.fromkeys(supply.ways))
 
-    def _lacking(self, gate: Gate) -> list[Node | Pool]:
-        return [supply for supply, units in gate.supplies() if self._at_most(supply) - self._held[supply] < units]
+def _capacities(gates: list[Gate]) -> list[Capacity]:
+    return [part for gate in gates for demand in gate.demands for part in demand.capacity.parts()]
 
-    def _at_most(self, supply: Node | Pool) -> int:
-        if supply not in self._most:
-            limit = self._run.capacities.limits.get(supply)
-            if limit is None or (limit.set_by_code and self._user_code):
-                self._most[supply] = UNLIMITED
-            else:
-                # What has closed for good is no deadlock: its waiters are unfinished, or served in overtime.
-                to_come = limit.to_come(self._run.env.now)
-                self._most[supply] = max(supply.capacity or limit.last_positive, *to_come, 0)
-        return self._most[supply]
 
-    def _shut_on_somebody(self, batch: Node) -> list[Gate]:
-        """The gates that keep from a batch someone who would fill it."""
-        return [gate for gate in self._supply_of(batch)[1] if any(way in self._waiters for way in gate.door.ways)]
+def _has_entities(circle: Any) -> bool:
+    return len(circle) > 1 and any(isinstance(each, Entity) for each in circle)
 
-    def _supply_of(self, batch: Node) -> tuple[bool, list[Gate]]:
-        """Whether anyone can still reach a node, and the gates that are shut on the ways to it."""
-        run, shut, seen, frontier = self._run, [], set(), [batch]
-        feeders = defaultdict(list)
-        for link in run.blueprint.links:
-            feeders[link.target].append(run.nodes[link.source])
-        while frontier:
-            node = frontier.pop()
-            if self._lacking(node.way):
-                shut.append(node.way)
-                continue
-            if self._user_code and not feeders[node.index]:
-                return True, shut
-            for feeder in feeders[node.index]:
-                if feeder not in seen:
-                    seen.add(feeder)
-                    frontier.append(feeder)
-                    arriving = feeder.role == "source" and not run.draining
-                    if arriving or run.running[feeder.index].count > self._held[feeder]:
-                        return True, shut
-        return False, shut
+
+def _knot_of(circle: Any) -> Knot:
+    entities = [each for each in circle if isinstance(each, Entity)]
+    components = sorted({entity.component for entity in entities}, key=lambda component: component.index)
+    lacking = sorted([each for each in circle if isinstance(each, Capacity)], key=lambda capacity: capacity.name)
+    return Knot(max([entity.since for entity in entities]), components, lacking)

@@ -2,162 +2,164 @@
 
 from __future__ import annotations
 
-from collections.abc import MutableMapping
-from typing import TYPE_CHECKING, Any
+import math
+from typing import TYPE_CHECKING, Any, Final
+
+from mypy_extensions import i64
+
+from simkit.engine.attributes import Attributes
+from simkit.engine.heap import Ranked
 
 if TYPE_CHECKING:
-    from simkit.engine.events import Alarm
-    from simkit.engine.node import Link, Node, Pool
+    from simkit.engine.activity import Activity
+    from simkit.engine.calendar import Event
+    from simkit.engine.capacity import Hold
+    from simkit.engine.component import Running
+    from simkit.engine.lines import Line
+    from simkit.engine.requests import Link, Request
+
+NO_NOTE: Final = -1
 
 
-class Entity:
-    """One thing in a run: `entity["residency"]`, `entity.id`, `entity.created`. Also a batch, or a Fork's copy."""
+class Entity(Ranked):
+    """One thing in a run, such as a customer or a part. A batch is one too, and so is a Fork's copy.
 
-    __slots__ = (
-        "alarm",
-        "created",
-        "decision",
-        "entry",
-        "extras",
-        "given",
-        "key",
-        "node",
-        "order",
-        "priority",
-        "since",
-        "target",
-        "ticket",
-    )
+    Users' functions have `entity["kind"]`, `get`, `attributes`, `id`, `created`, `priority` and `members`. The rest is
+    the kernel's. Its rank as a `Ranked` is its place in a line.
+    """
 
-    key: int
-    """Its number in the log: negative for a batch or a copy."""
-    created: float
-    node: Node
-    given: dict[str, Any]
-    """Its attributes. A change here is not logged."""
-    priority: float
-    ticket: tuple[Any, ...] | None
-    extras: Extras | None
+    def __init__(self, key: i64, created: float, component: Running) -> None:
+        super().__init__()
+        self.key = key
+        """What the log calls it."""
+        self.created = created
+        self.given: dict[str, Any] = {}
+        """Its attributes. A change here is not logged."""
+        self.exists = True
+        """False for an entity that is yet to be created, of which the log knows nothing."""
+        self.urgency = 0.0
+        """Its priority, which only a Queue sets."""
+        self.component = component
+        self.seat: i64 = -1
+        """Its index in its component's `inside`."""
+        self.activity: Activity | None = None
+        self.holds: list[Hold] | None = None
+        """The units of Resources that it has."""
+        self.units_come = 0.0
+        """When the last of the units that travel to it arrives."""
+        self.drawn: dict[object, Any] | None = None
+        """What has been drawn for its next move, under whatever drew it."""
+        self.batched: list[Entity] | None = None
+        self.itinerary_steps: dict[object, int] | None = None
+        """How far it has come in each Itinerary."""
+        self.family: object = None
+        """The copies that its next Join waits for."""
 
-    # Set when it has to wait.
-    order: int
-    """Rises with the time at which entities became ready."""
-    since: float
-    decision: Link | None
-    """Where its route sent it. It stands while the entity is blocked."""
-    target: Any
-    """The link that it waits for; once granted, the node that it moves to. In the user's code: who took it."""
-    entry: tuple[Any, ...] | None
-    """In a ranked line: its place in that."""
-    alarm: Alarm | None
-    """In a Queue with patience: when that runs out."""
+        # These describe its wait to leave its component.
+        self.is_waiting = False
+        self.ready_at = created
+        self.ready_order: i64 = 0
+        self.since = created
+        """When it began its present wait: as it became ready, or came to the front of its line."""
+        self.line: Line | None = None
+        self.ahead: Entity | None = None
+        self.behind: Entity | None = None
+        self.decision: Link | None = None
+        """Where its route sent it. That stands while it is blocked."""
+        self.latest_itinerary: object = None
+        """The Itinerary of which that decision is a step, if any."""
+        self.request: Request | None = None
+        self.sort_value = 0.0
+        self.deadline = math.inf
+        """When its patience runs out."""
+        self.patience: Event | None = None
+        self.overflow: Event | None = None
+        """The event at which the next `After` option opens to it."""
+        self.note: i64 = NO_NOTE
+        """The kind of row that says how it leaves, if that is not simply by its route."""
 
     @property
     def id(self) -> int:
         """0, 1, ... in order of creation. A batch goes by its first member's, and a copy by its original's."""
-        return self.key if self.key >= 0 else self.node.recorder.tokens.number(self.key)
+        return self.component.recorder.number(self.key)
+
+    @property
+    def priority(self) -> float:
+        """The number that the last Queue with a `priority` gave it, or 0."""
+        return self.urgency
+
+    @priority.setter
+    def priority(self, priority: float) -> None:
+        raise AttributeError(
+            'entity.priority cannot be set. Set an attribute, such as entity["rank"] = 0, and give the next Queue '
+            'priority=sk.Attribute("rank").'
+        )
 
     @property
     def attributes(self) -> dict[str, Any]:
         """All of them. Setting one here is the same as `entity[name] = value`."""
-        return _Attributes(self)
+        return Attributes(self)
 
     @property
     def members(self) -> list[Entity]:
         """Those in a batch; empty for any other entity."""
-        return self.extras.members if self.extras else []
+        return [] if self.batched is None else self.batched
 
-    @property
-    def held(self) -> dict[Pool, int]:
-        """The units of each resource that it has seized, with those of its members."""
-        units = dict(self.extras.held) if self.extras else {}
-        for member in self.members:
-            for pool, count in member.held.items():
-                units[pool] = units.get(pool, 0) + count
-        return units
-
-    def more(self) -> Extras:
-        if self.extras is None:
-            self.extras = Extras()
-        return self.extras
-
-    def get(self, name: str, default: Any = None) -> Any:
+    def get(self, name: Any, default: Any = None) -> Any:
         """The attribute's value, or `default` if it has none."""
         return self.given.get(name, default)
 
     def __contains__(self, name: str) -> bool:
+        # With a wider type than str, mypyc 2.5 compiles `entity in anything` to a call of this, the wrong way round.
         return name in self.given
 
-    def __getitem__(self, name: str) -> Any:
+    def __getitem__(self, name: Any) -> Any:
         return self.given[name]
 
-    def __setitem__(self, name: str, value: Any) -> None:
-        self.node.recorder.attribute(self.key, name, value)
-        self.given[name] = value
-        if self.extras:
-            self._pass_on(name, value)
+    def __setitem__(self, name: Any, value: Any) -> None:
+        recorder = self.component.recorder
+        column = recorder.column(name)
+        if self.exists:
+            recorder.write_attribute(column, self.key, value)
+        self.give(name, value)
 
-    def _pass_on(self, name: str, value: Any) -> None:
-        for member in self.members:
-            member.given[name] = value
-            member._pass_on(name, value)
+    def give(self, name: str, value: object) -> None:
+        """Set an attribute, of its members too, without logging it."""
+        self.given[name] = value
+        if self.batched is not None:
+            for member in self.batched:
+                member.give(name, value)
+
+    def take_back_step(self) -> None:
+        """Undo the step of an Itinerary that it was waiting to take, as it leaves by another way."""
+        if self.latest_itinerary is not None and self.itinerary_steps is not None:
+            self.itinerary_steps[self.latest_itinerary] -= 1
+            self.latest_itinerary = None
+
+    def recall(self, drawer: object) -> Any:
+        """What `remember` was given for this drawer since its last move, or None."""
+        return None if self.drawn is None else self.drawn.get(drawer)
+
+    def remember(self, drawer: object, drawn: object) -> None:
+        if self.drawn is None:
+            self.drawn = {}
+        self.drawn[drawer] = drawn
+
+    def hold(self, hold: Hold) -> None:
+        if self.holds is None:
+            self.holds = []
+        self.holds.append(hold)
+
+    def all_holds(self) -> list[Hold]:
+        """The units that it and its members have."""
+        return [*(self.holds or []), *[hold for member in self.members for hold in member.all_holds()]]
+
+    def stand_in(self) -> Entity:
+        """A likeness of it under the same key, for work that goes on in its name after it has left."""
+        likeness = Entity(self.key, self.created, self.component)
+        likeness.given, likeness.urgency = self.given.copy(), self.urgency
+        return likeness
 
     def __repr__(self) -> str:
-        return f"<{f'Batch of {len(self.members)} led by' if self.members else 'Entity'} {self.id} {self.given}>"
-
-
-class _Attributes(dict[str, Any]):
-    """A copy of an entity's attributes that passes on what is set in it."""
-
-    def __init__(self, entity: Entity) -> None:
-        super().__init__(entity.given)
-        self._entity = entity
-
-    def __setitem__(self, name: str, value: Any) -> None:
-        self._entity[name] = value
-        super().__setitem__(name, value)
-
-    def __ior__(self, others: Any) -> Any:  # type: ignore[misc]
-        self.update(others)
-        return self
-
-    def __reduce__(self) -> Any:
-        return dict, (self.copy(),)
-
-    def _refuse(self, *arguments: Any) -> Any:
-        raise TypeError('An attribute cannot be removed. Write entity["name"] = None instead.')
-
-    update: Any = MutableMapping.update
-    setdefault: Any = MutableMapping.setdefault
-    __delitem__ = pop = popitem = clear = _refuse
-
-
-def new_entity(key: int, created: float, node: Node) -> Entity:
-    """A function, since an `__init__` takes half as long again."""
-    entity = Entity()
-    entity.key = key
-    entity.created = created
-    entity.node = node
-    entity.given = {}
-    entity.priority = 0
-    entity.ticket = entity.extras = None
-    return entity
-
-
-class Extras:
-    """What few entities have, kept apart so that the rest are quick to make."""
-
-    __slots__ = ("family", "held", "latest_step", "members", "steps")
-
-    def __init__(self) -> None:
-        self.held: dict[Pool, int] = {}
-        self.members: list[Entity] = []
-        self.steps: dict[object, int] = {}
-        """How far it has come in each Itinerary."""
-        self.latest_step: tuple[object, Node] | None = None
-        self.family: Any = None
-        """The copies that its next Join waits for."""
-
-    def hold(self, units: dict[Pool, int]) -> None:
-        for pool, count in units.items():
-            self.held[pool] = self.held.get(pool, 0) + count
+        kind = f"Batch of {len(self.members)} led by" if self.members else "Entity"
+        return f"<{kind} {self.id} {self.given}>"

@@ -1,97 +1,131 @@
-"""Waiting orders other than a plain first in, first out. Each has `append`, `remove` of anyone, and `[0]`."""
+"""Queue disciplines: the orders in which those in a single file leave."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
 from heapq import heappop, heappush
 
+from mypy_extensions import i64
+
+from simkit.engine.draws import Draw
 from simkit.engine.entity import Entity
+from simkit.engine.heap import Heap, Ranked
 
 
-class RankedLine(list[Entity]):
-    """By priority, if asked, and then the earliest or the latest first.
+class Line:
+    """A single file, first in, first out. Only its `first` entity may ask to leave, and any may be removed."""
 
-    As a list it holds only its first entity, so that the hand-off can test it and read `[0]` without a call.
-    """
+    def __init__(self) -> None:
+        self.first: Entity | None = None
+        self.size: i64 = 0
+        self._last: Entity | None = None
 
-    __slots__ = ("_by_priority", "_dead", "_direction", "_heap")
-
-    def __init__(self, by_priority: bool, latest_first: bool) -> None:
-        self._by_priority, self._direction = by_priority, -1 if latest_first else 1
-        self._heap: list[tuple[float, int, Entity]] = []
-        """An entry counts only while it is its entity's `entry`."""
-        self._dead = 0
-
-    def append(self, entity: Entity) -> None:
-        entity.entry = entry = (entity.priority if self._by_priority else 0, entity.order * self._direction, entity)
-        heappush(self._heap, entry)
-        if not self:
-            self += (entity,)
-        elif self._heap[0] is entry:
-            self[0] = entity
+    def add(self, entity: Entity) -> None:
+        entity.line = self
+        self.size += 1
+        self._insert(entity)
 
     def remove(self, entity: Entity) -> None:
-        heap = self._heap
-        entity.entry = None
-        if entity is self[0]:
-            heappop(heap)
-            while heap:
-                entry = heap[0]
-                if entry[2].entry is entry:
-                    self[0] = entry[2]
-                    return
-                heappop(heap)
-                self._dead -= 1
-            self.clear()
+        entity.line = None
+        self.size -= 1
+        self._extract(entity)
+
+    def entities(self) -> list[Entity]:
+        """Everyone in it, the first to leave first."""
+        found = []
+        entity = self.first
+        while entity is not None:
+            found.append(entity)
+            entity = entity.behind
+        return found
+
+    def members(self) -> list[Entity]:
+        """Everyone in it, in any order. The list must not be changed."""
+        return self.entities()
+
+    def last(self) -> Entity | None:
+        return self._last
+
+    def _insert(self, entity: Entity) -> None:
+        entity.ahead = self._last
+        if self._last is None:
+            self.first = entity
         else:
-            self._dead += 1
-            if 2 * self._dead > len(heap) + 16:
-                self._heap, self._dead = self._in_order(), 0
+            self._last.behind = entity
+        self._last = entity
 
-    def __iter__(self) -> Iterator[Entity]:
-        return (entity for _, _, entity in self._in_order())
+    def _extract(self, entity: Entity) -> None:
+        ahead, behind = entity.ahead, entity.behind
+        if ahead is None:
+            self.first = behind
+        else:
+            ahead.behind = behind
+        if behind is None:
+            self._last = ahead
+        else:
+            behind.ahead = ahead
+        entity.ahead = entity.behind = None
 
-    def _in_order(self) -> list[tuple[float, int, Entity]]:
-        return sorted([entry for entry in self._heap if entry[2].entry is entry])
+
+class RankedLine(Line):
+    """A line in the order of the ranks that its entities have as they join it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._heap: Heap[Entity] = Heap()
+
+    def entities(self) -> list[Entity]:
+        return self._heap.in_order()
+
+    def members(self) -> list[Entity]:
+        return self._heap.items
+
+    def last(self) -> Entity | None:
+        return max(self._heap.items, key=Ranked.rank) if self.size else None
+
+    def _insert(self, entity: Entity) -> None:
+        self._heap.push(entity)
+        self.first = self._heap.items[0]
+
+    def _extract(self, entity: Entity) -> None:
+        self._heap.remove(entity)
+        self.first = self._heap.items[0] if self.size else None
 
 
-class ShuffledLine:
-    """By priority, if asked, and then by chance: each time, everyone of the best priority is as likely to be next."""
+class ShuffledLine(Line):
+    """A line in the order of its entities' `major` ranks. Each time, all of the best rank are as likely to be first."""
 
-    def __init__(self, by_priority: bool, chance: Callable[[], float]) -> None:
-        self._by_priority, self._chance = by_priority, chance
-        self._ranks: dict[float, list[Entity]] = {}
-        self._best: list[float] = []
-        self._places: dict[Entity, tuple[float, int]] = {}
+    def __init__(self, chance: Draw) -> None:
+        super().__init__()
+        self._chance = chance
+        self._peers: dict[float, list[Entity]] = {}
+        self._ranks: list[float] = []
 
-    def append(self, entity: Entity) -> None:
-        rank = entity.priority if self._by_priority else 0
-        if rank not in self._ranks:
-            self._ranks[rank] = []
-            heappush(self._best, rank)
-        peers = self._ranks[rank]
+    def entities(self) -> list[Entity]:
+        return [entity for rank in sorted(self._peers) for entity in self._peers[rank]]
+
+    def last(self) -> Entity | None:
+        return self.entities()[-1] if self.size else None
+
+    def _insert(self, entity: Entity) -> None:
+        if entity.major not in self._peers:
+            self._peers[entity.major] = []
+            heappush(self._ranks, entity.major)
+        peers = self._peers[entity.major]
         peers.append(entity)
         # Changing places with anyone, itself included, keeps every order equally likely.
-        position = int(self._chance() * len(peers))
-        self._put(peers[position], rank, len(peers) - 1)
-        self._put(entity, rank, position)
+        position = int(self._chance.number(None) * len(peers))
+        self._put(peers, peers[position], len(peers) - 1)
+        self._put(peers, entity, position)
+        self.first = self._peers[self._ranks[0]][0]
 
-    def remove(self, entity: Entity) -> None:
-        rank, position = self._places.pop(entity)
-        if (last := self._ranks[rank].pop()) is not entity:
-            self._put(last, rank, position)
-        while self._best and not self._ranks[self._best[0]]:
-            del self._ranks[heappop(self._best)]
+    def _extract(self, entity: Entity) -> None:
+        peers = self._peers[entity.major]
+        if (last := peers.pop()) is not entity:
+            self._put(peers, last, entity.position)
+        while self._ranks and not self._peers[self._ranks[0]]:
+            del self._peers[heappop(self._ranks)]
+        self.first = self._peers[self._ranks[0]][0] if self.size else None
 
-    def _put(self, entity: Entity, rank: float, position: int) -> None:
-        self._ranks[rank][position] = entity
-        self._places[entity] = rank, position
-
-    def __getitem__(self, position: int) -> Entity:
-        return self._ranks[self._best[0]][0]
-
-    def __len__(self) -> int:
-        return len(self._places)
-
-    def __iter__(self) -> Iterator[Entity]:
-        return (entity for rank in sorted(self._ranks) for entity in self._ranks[rank])
+    def _put(self, peers: list[Entity], entity: Entity, position: i64) -> None:
+        peers[position] = entity
+        entity.position = position

@@ -1,166 +1,180 @@
-"""Who displaces whom, once nothing else can move.
-
-A way is considered when it is missed, and when worse work takes what it wants. Only the hopeful get a closer look.
-"""
+"""Who displaces whom, once no request can be granted."""
 
 from __future__ import annotations
 
-from bisect import bisect_left, insort
-from collections import defaultdict
-from collections.abc import Callable
-from operator import attrgetter, itemgetter
-from typing import TYPE_CHECKING, Any
+import math
 
-from simkit.engine.entity import Entity
-from simkit.engine.events import INTERRUPTION
-from simkit.engine.node import Gate, Node, Pool, Way, best_ticket, follow_misses
-
-if TYPE_CHECKING:
-    from simkit.engine.run import Run
-    from simkit.engine.station import Job, Station
-
-Holders = list[tuple[float, int, "Job"]]
-"""The work in hand that may be displaced to free some of one supply, as (priority, begun, job), the worst last."""
-Wants = list[tuple[Node | Pool, int, Holders]]
-"""How much a gate takes of each supply, and who holds that."""
-
-_RANK = attrgetter("rank")
-
-
-def can_displace(way: Way) -> bool:
-    for gate in way.gates():
-        for supply in gate.wants:
-            stations = supply.stations if isinstance(supply, Pool) else [supply.station]
-            if any(each is not None and each.preempt for each in stations):
-                return True
-    return False
+from simkit.engine.allocator import PREEMPTING, Allocator, FollowUp
+from simkit.engine.calendar import INTERRUPTION, WORK, Call
+from simkit.engine.capacity import Capacity, Claim
+from simkit.engine.heap import Heap, Ranked
+from simkit.engine.requests import Gate, Link
 
 
 class Exposure:
-    """Lists a station's work in hand among the holders of its place and of each resource that it needs."""
+    """A piece of work that may be displaced, listed among the holders of all that it has while it is in hand."""
 
-    __slots__ = ("_holders", "_waitlists", "_ways")
+    def __init__(self) -> None:
+        self.holders: list[Holder] = []
 
-    def __init__(self, station: Station, holders: dict[Node | Pool, Holders]) -> None:
-        self._holders = [holders[supply] for supply in station.takes]
-        self._waitlists = [each for supply in station.takes for each in supply.waitlists]
-        self._ways: list[Any] = list(
-            {way: None for supply in station.takes if not supply.waitlists for way in supply.ways}
-        )
+    def displace(self) -> None:
+        """Make the work give back all that it has."""
 
-    def add(self, job: Job) -> None:
-        priority = job.entity.priority
-        job.rank = rank = (priority, job.begun, job)
-        for holders in self._holders:
-            insort(holders, rank)
-        for way in self._ways:
-            if way.waiting and way.waiting[0][0] < priority:
-                way.on_miss()
-        if self._waitlists:
-            for waitlist in self._waitlists:
-                for way in waitlist.better_than(priority):
-                    way.on_miss()
+    def expose(self, capacity: Capacity, priority: float, begun: int) -> None:
+        """Count one more unit of a capacity as held by this work."""
+        assert capacity.holders is not None
+        self.holders.append(holder := Holder(self, capacity, priority, begun))
+        capacity.holders.push(holder)
+        capacity.announce(0.0)
+        capacity.allocator.offer(capacity)
 
-    def remove(self, job: Job) -> None:
-        rank, job.rank = job.rank, None  # which also frees the job from a cycle
-        for holders in self._holders:
-            del holders[-1 if holders[-1] is rank else bisect_left(holders, rank)]
+    def hide(self) -> None:
+        while self.holders:
+            holder = self.holders.pop()
+            assert holder.capacity.holders is not None
+            holder.capacity.holders.remove(holder)
+            holder.capacity.announce(0.0)
+
+    def units_of(self, capacity: Capacity) -> int:
+        return sum([holder.capacity is capacity for holder in self.holders])
 
 
-class Preemption:
-    """Make it once the pools have their waitlists, and give the hand-off its `resolve`."""
+class Holder(Ranked):
+    """One unit that work holds. The highest priority number ranks first, and among equals the latest begun."""
 
-    def __init__(self, run: Run, stations: list[Station]) -> None:
-        self._run, self._handoff = run, run.handoff
-        self._put_off = False
-        holders: dict[Node | Pool, Holders] = defaultdict(list)
-        for station in stations:
-            station.exposure = Exposure(station, holders)
-        self._wants: dict[Gate, Wants] = {}
-        for way in {way: None for supply in holders for way in supply.ways}:
-            for gate in way.gates():
-                self._wants[gate] = [(supply, units, holders.get(supply, [])) for supply, units in gate.supplies()]
-            follow_misses(way, self._considering(way))
+    def __init__(self, work: Exposure, capacity: Capacity, priority: float, begun: int) -> None:
+        super().__init__()
+        self.major = -priority
+        self.order = -begun
+        self.work = work
+        self.capacity = capacity
 
-    def _considering(self, way: Way) -> Callable[[], None]:
-        """Counts a way as hopeful if it has a fallback, or worse work holds some of all that one of its gates lacks."""
-        handoff, waiting = self._handoff, way.waiting
-        gates = [self._wants[gate] for gate in way.gates()]
-        if way.fallback:
-            gates = [[]]  # as good as a gate that lacks nothing
 
-        def consider() -> None:
-            if waiting:
-                for wants in gates:
-                    for supply, units, holders in wants:
-                        if not (holders and holders[-1][0] > waiting[0][0]) and supply.room < units:
-                            break
-                    else:
-                        handoff.hopeful[way] = None
-                        handoff.more_to_do = True
-                        return
+def allow_preemption(capacity: Capacity) -> None:
+    """Say that work which may be displaced can hold some of a capacity."""
+    allocator = capacity.allocator
+    if capacity.holders is None:
+        capacity.holders = Heap()
+    if allocator.preemption is None:
+        allocator.preemption = Preemption(allocator)
 
-        return consider
 
-    def resolve(self, now: float) -> bool:
-        hopeful = self._handoff.hopeful
-        tickets: list[Any] = [(ticket, way) for way in hopeful if (ticket := best_ticket(way))]
-        if tickets and self._run.agenda.work_is_due(now):
-            # Work that ends now is never displaced, and may leave room enough.
-            if not self._put_off:
-                self._put_off = True
-                self._run.agenda.alarm(now, INTERRUPTION, self._settle)
+class Preemption(FollowUp):
+    """Grants the best request that can be granted by displacing work with higher priority numbers."""
+
+    def __init__(self, allocator: Allocator) -> None:
+        super().__init__(allocator, PREEMPTING)
+        self._suspects: dict[Capacity, None] = {}
+        """The capacities whose blocked links may be able to displace work."""
+        self._retry = Call(self._try_again)
+
+    def on_blocked(self, capacity: Capacity) -> None:
+        if capacity.blocked.items and capacity.blocked.items[0].major < _worst(capacity):
+            self._suspects[capacity] = None
+            self.call()
+
+    def act(self) -> bool:
+        calendar = self.allocator.calendar
+        if calendar.is_due(WORK):  # work that ends now is never displaced, and may leave room enough
+            if not self._retry.is_scheduled:
+                calendar.schedule(self._retry, calendar.now, INTERRUPTION, calendar.next_serial())
             return False
-        hopeful.clear()
-        if len(tickets) > 1:
-            tickets.sort(key=itemgetter(0))
-        served = False
-        for ticket, way in tickets:
-            served = served or self._serve(way, ticket[2], now)
-            if best_ticket(way):  # with too few victims it stays hopeful, since any unit that comes free may do
-                way.on_miss()
-        return served
-
-    def _settle(self, _: None, now: float) -> None:
-        self._put_off = False
-        self._handoff.settle(now)
-
-    def _serve(self, way: Any, entity: Entity, now: float) -> bool:
-        victims: list[Job] = []
-        target = way.fallback
-        for node in [entity.target] if isinstance(way, Gate) else way.nodes():
-            jobs = _victims(self._wants[node.way], entity.priority)
-            if jobs and (not victims or min(map(_RANK, jobs)) > min(map(_RANK, victims))):
-                victims, target = jobs, node
-        if target is None:
+        best: Link | None = None
+        for capacity in list(self._suspects):
+            link = self._first_that_can_displace(capacity)
+            if link is None:
+                del self._suspects[capacity]
+            elif best is None or link.precedes(best):
+                best = link
+        if best is None:
             return False
-        for job in victims:
-            job.station.displace(job, now)
-        self._handoff.send(entity, target, now)
+        request = best.requests.items[0]
+        if request.confirm() is not None:
+            gate, victims = victims_for(best.gates(), best.major)
+            for holder in victims:
+                holder.work.displace()
+            self.allocator.forced = gate
+            self.allocator.grant_confirmed(request)
+            self.allocator.forced = None
         return True
 
+    def _try_again(self) -> None:
+        self.call()
+        self.allocator.settle()
 
-def _shortfall(supply: Node | Pool, units: int, victims: list[Job]) -> int:
-    for job in victims:
-        units -= job.station.takes.get(supply, 0)
-    return units - supply.room
+    def _first_that_can_displace(self, capacity: Capacity) -> Link | None:
+        found: Link | None = None
+        tried: list[Link] = []
+        while found is None and capacity.blocked.items and capacity.blocked.items[0].major < _worst(capacity):
+            link = capacity.blocked.pop()
+            link.listed_in = None
+            tried.append(link)
+            if victims_for(link.gates(), link.major)[1]:
+                found = link
+        for link in tried:
+            # Only a gain in what it cannot get by force can help it, so it waits for that.
+            obstacle = _obstacle(link, link.major) if isinstance(link, Gate) else None
+            self.allocator.list_under(link, obstacle or capacity)
+        return found
 
 
-def _victims(wants: Wants, priority: float) -> list[Job]:
-    """The worst jobs whose going would open a gate; none if no such jobs would."""
-    victims: list[Job] = []
-    for supply, units, holders in wants:
-        short, position = _shortfall(supply, units, victims), len(holders)
-        while short > 0:
-            position -= 1
-            if position < 0 or holders[position][0] <= priority:
-                return []
-            if (job := holders[position][2]) not in victims:
-                victims.append(job)
-                short -= job.station.takes[supply]
-    # One displaced for a later supply may have made an earlier victim needless.
-    for job in sorted(victims, key=_RANK) if len(victims) > 1 else ():
-        others = [other for other in victims if other is not job]
-        if all(_shortfall(supply, units, others) <= 0 for supply, units, _ in wants):
-            victims = others
+def _worst(capacity: Capacity) -> float:
+    """The highest priority number among the holders. A choice's signal has none, but its gates' capacities may."""
+    assert capacity.holders is not None
+    if capacity.holders.items:
+        return -capacity.holders.items[0].major
+    return math.inf if capacity.total == math.inf else -math.inf
+
+
+def victims_for(gates: list[Gate], priority: float) -> tuple[Gate | None, list[Holder]]:
+    """The gate that can be opened with the least loss, if any can, and a holder of each piece of work to displace."""
+    best_gate: Gate | None = None
+    best: list[Holder] = []
+    for gate in gates:
+        victims = _victims(gate, priority)
+        if victims and (not best or victims[-1].precedes(best[-1])):
+            best_gate, best = gate, victims
+    return best_gate, best
+
+
+def _obstacle(gate: Gate, priority: float) -> Capacity | None:
+    return next((each.capacity for each in gate.demands if not _add_victims(each, priority, [])), None)
+
+
+def _victims(gate: Gate, priority: float) -> list[Holder]:
+    """The worst work whose going would open a gate, the worst first; none if no such work would."""
+    victims: list[Holder] = []
+    for demand in gate.demands:
+        if not _add_victims(demand, priority, victims):
+            return []
+    if len(victims) > 1:
+        victims.sort(key=Ranked.rank)
+        # One that was picked for a later demand may have made an earlier one needless.
+        for victim in victims[::-1]:
+            others = [other for other in victims if other is not victim]
+            if all(_shortfall(demand, others) <= 0 for demand in gate.demands):
+                victims = others
     return victims
+
+
+def _add_victims(demand: Claim, priority: float, victims: list[Holder]) -> bool:
+    """Add the worst holders to the victims until a demand would be met, and say whether it would."""
+    holders = demand.capacity.holders
+    seen: list[Holder] = []
+    while _shortfall(demand, victims) > 0 and holders is not None and holders.items:
+        if -holders.items[0].major <= priority:
+            break
+        seen.append(holder := holders.pop())
+        if not any(victim.work is holder.work for victim in victims):
+            victims.append(holder)
+    for holder in seen:
+        assert holders is not None
+        holders.push(holder)
+    return _shortfall(demand, victims) <= 0
+
+
+def _shortfall(demand: Claim, victims: list[Holder]) -> float:
+    shortfall = demand.amount - demand.capacity.available
+    for victim in victims:
+        shortfall -= victim.work.units_of(demand.capacity)
+    return shortfall

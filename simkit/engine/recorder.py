@@ -1,121 +1,181 @@
-"""Writing the log in a run, as packed rows, and unpacking it into columns."""
+"""Writing the log of a run."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from itertools import chain
-from struct import Struct
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
-from numpy.typing import NDArray
+from librt.vecs import append, vec
+from mypy_extensions import i32, i64
 
-from simkit.engine.tokens import COPY, Tokens
+from simkit.engine.tokens import COPY, spell_out
 from simkit.errors import RunError
-from simkit.log import RESERVED_NAMES, AttributeLog, CapacityChange, Kind, Log
+from simkit.log import RESERVED_NAMES, AttributeLog, CapacityChange, Kind, Log, State, StepName, StockLog, TripLog
 
-_pack_setting = Struct("qq").pack
-_SHIFT = 24
-_FORMATS = "dii"
-"""Of a row's time, key and code."""
+# The kinds of row that most entities have, as plain numbers, which are quicker to read than an enum's members.
+ENTER: Final[i64] = int(Kind.ENTER)
+READY: Final[i64] = int(Kind.READY)
+SLOT: Final[i64] = int(Kind.SLOT)
+TAKE: Final[i64] = int(Kind.TAKE)
+GIVE: Final[i64] = int(Kind.GIVE)
+STEP: Final[i64] = int(Kind.STEP)
+_SHIFT: Final = 24
+"""A row's kind is kept in the bits above its index."""
 
 
-def code(kind: Kind) -> int:
-    return int(kind) << _SHIFT
+class AttributeColumn:
+    """Every value that one attribute has been given."""
+
+    def __init__(self) -> None:
+        self.keys = vec[i32]()
+        self.rows = vec[i64]()
+        self.values: list[object] = []
 
 
 class Recorder:
-    """The log so far. Hot code extends `rows` itself, with (time, entity key, `code(kind) + index`)."""
+    """The log so far. An entity's key in it is its number; a batch, a Fork's copy and nobody have negative keys."""
 
     def __init__(self) -> None:
-        self.rows: list[Any] = []
-        """The latest rows, flat. Packing them a block at a time takes half as long as one by one."""
-        self._columns = bytearray(), bytearray(), bytearray()
-        self._packed = 0
+        self._times = vec[float]()
+        self._keys = vec[i32]()
+        self._codes = vec[i32]()
+        self._attributes: dict[str, AttributeColumn] = {}
+        self._members: list[list[int]] = []
+        """What each negative key stands for."""
+        self._copies = 0
         self.capacities: list[CapacityChange] = []
-        self.idle_rows = 0
-        """How many rows are about no entity."""
-        self.tokens = Tokens()
-        self._at_birth: dict[str, list[tuple[int, list[Any]]]] = {}
-        self._later: dict[str, tuple[bytearray, list[Any]]] = {}
+        self.elapsed: list[float] = []
+        self.steps: list[StepName] = []
+        self.stock_rows = vec[float]()
+        """The rows of the `StockLog`, end to end."""
+        self.trip_rows = vec[float]()
+        """The rows of the `TripLog`, end to end."""
+        self.locations: dict[object, int] = {}
 
-    def __len__(self) -> int:
-        return self._packed + len(self.rows) // 3
+    @property
+    def rows(self) -> i64:
+        return len(self._times)
 
-    def pack(self) -> None:
-        """Shrink the latest rows to 16 bytes each."""
-        count = len(self.rows) // 3
-        for position, column in enumerate(self._columns):
-            column += Struct(f"{count}{_FORMATS[position]}").pack(*self.rows[position::3])
-        self._packed += count
-        self.rows.clear()
+    def write(self, time: float, key: i64, kind: i64, index: i64) -> None:
+        self._times = append(self._times, time)
+        self._keys = append(self._keys, i32(key))
+        self._codes = append(self._codes, i32((kind << _SHIFT) + index))
 
-    def _unpack(self, first: int = 0) -> list[NDArray[Any]]:
-        """Copies of the columns, from row `first` on. A bytearray cannot grow while it is viewed."""
-        self.pack()
+    def column(self, name: Any) -> AttributeColumn:
+        """The column of an attribute. From the first call on, the tables know it even if nobody gets a value."""
+        if name not in self._attributes:
+            if not isinstance(name, str) or name in RESERVED_NAMES:
+                raise RunError(f"{name!r} cannot name an attribute. Use text other than {', '.join(RESERVED_NAMES)}.")
+            self._attributes[name] = AttributeColumn()
+        return self._attributes[name]
+
+    def write_attribute(self, column: AttributeColumn, key: i64, value: object) -> None:
+        column.keys = append(column.keys, i32(key))
+        column.rows = append(column.rows, self.rows - 1)
+        column.values.append(value)
+
+    def write_stock(self, time: float, stock: int, event: int, key: int, amount: float, level: float) -> None:
+        for value in (time, float(self.rows), float(stock), float(event), float(self.number(key)), amount, level):
+            self.stock_rows = append(self.stock_rows, value)
+
+    def write_trip(
+        self, times: tuple[float, float], unit: tuple[int, int], key: int, way: tuple[int, int, bool]
+    ) -> None:
+        """Log a trip's start and end, its Resource and unit, and its origin, destination and whether it is loaded."""
+        for value in times:
+            self.trip_rows = append(self.trip_rows, value)
+        for number in (int(self.rows), unit[0], unit[1], self.number(key), way[0], way[1], int(way[2])):
+            self.trip_rows = append(self.trip_rows, float(number))
+
+    def step(self, part: int, name: str, state: State | None) -> int:
+        """Name a step, and return its index for the rows about it."""
+        self.steps.append(StepName(part, name, state))
+        return len(self.steps) - 1
+
+    def token(self, members: list[int]) -> int:
+        """A new key that stands for these members. The list may be changed later."""
+        self._members.append(members)
+        return -len(self._members)
+
+    def nobody(self) -> int:
+        """A new key for rows that are about no entity."""
+        return self.token([~len(self._members)])
+
+    def copy_of(self, key: int) -> int:
+        """A new key for a Fork's copy."""
+        self._copies += 1
+        return self.token([member % COPY + self._copies * COPY for member in self.members(key)])
+
+    def members(self, key: int) -> list[int]:
+        return [key] if key >= 0 else self._members[~key]
+
+    def size(self, key: int) -> int:
+        """How many entities a key stands for."""
+        return 1 if key >= 0 else len(self._members[~key])
+
+    def number(self, key: int) -> int:
+        """The number of the entity that a key goes by; -1 for nobody."""
+        first = key if key >= 0 else self._members[~key][0]
+        return -1 if first < 0 else first % COPY
+
+    def moves(self, first: i64) -> list[tuple[float, int, int, int]]:
+        """The time, entity, copy and part of each move from row `first` on."""
         return [
-            np.frombuffer(column, form)[first:].copy() for column, form in zip(self._columns, _FORMATS, strict=True)
+            (self._times[row], member % COPY, member // COPY, int(self._codes[row]))
+            for row in range(first, self.rows)
+            if self._codes[row] >> _SHIFT == 0
+            for member in self.members(int(self._keys[row]))
         ]
+
+    def last_moves(self, count: int) -> list[tuple[float, int]]:
+        """The time and the part of the latest moves, the last first."""
+        found: list[tuple[float, int]] = []
+        row = self.rows
+        while row and len(found) < count:
+            row -= 1
+            if self._codes[row] >> _SHIFT == 0:
+                found.append((self._times[row], int(self._codes[row])))
+        return found
+
+    def is_about_entities(self, first: i64) -> bool:
+        """Whether any row from `first` on is about an entity."""
+        return any(self.number(int(self._keys[row])) >= 0 for row in range(first, self.rows))
+
+    def snapshot(self, end: float) -> Log:
+        """The log so far, which shares nothing with the run."""
+        codes = _array(self._codes, np.int32)
+        kinds = (codes >> _SHIFT).astype(np.uint8)
+        codes &= (1 << _SHIFT) - 1
+        attributes = {
+            name: AttributeLog(_array(column.keys, np.int32), _array(column.rows, np.int64), list(column.values))
+            for name, column in self._attributes.items()
+        }
+        rows = _array(self._times, np.float64), _array(self._keys, np.int32), kinds, codes
+        stock = _columns(self.stock_rows, "f8 i8 i4 u1 i4 f8 f8")
+        trips = _columns(self.trip_rows, "f8 f8 i8 i4 i4 i4 i4 i4 ?")
+        trips.append(list(self.locations))
+        features = (
+            np.array(self.elapsed),
+            tuple(self.steps),
+            StockLog(*stock) if len(self.stock_rows) else None,
+            TripLog(*trips) if self.locations else None,
+        )
+        return spell_out(Log(*rows, None, None, attributes, list(self.capacities), end, *features), self._members)
 
     def clear(self) -> None:
         """Let go of the log's memory, once the last snapshot is taken."""
-        self.rows.clear()
-        self._packed = 0
-        for column in self._columns:
-            column.clear()
-        for places, values in self._later.values():
-            places.clear()
-            values.clear()
-        for births in self._at_birth.values():
-            for _, values in births:
-                values.clear()
+        self._times, self._keys, self._codes = vec[float](), vec[i32](), vec[i32]()
+        self.stock_rows, self.trip_rows = vec[float](), vec[float]()
+        for column in self._attributes.values():
+            column.keys, column.rows, column.values = vec[i32](), vec[i64](), []
 
-    def write(self, now: float, key: int, kind: Kind, index: int) -> None:
-        self.rows += now, key, (kind << _SHIFT) + index
 
-    def birth_attribute(self, name: str, source: int) -> Callable[[Any], None]:
-        """A function to call with the attribute's value for each entity that `source` creates."""
-        values: list[Any] = []
-        self._at_birth.setdefault(name, []).append((source, values))
-        return values.append
+def _array(values: Any, dtype: Any) -> Any:
+    return np.frombuffer(values, dtype).copy()
 
-    def declare(self, name: str) -> None:
-        """Make room for an attribute, so that the tables know it even if nobody gets one."""
-        if not isinstance(name, str) or name in RESERVED_NAMES:
-            raise RunError(f"{name!r} cannot name an attribute. Use text other than {', '.join(RESERVED_NAMES)}.")
-        self._later.setdefault(name, (bytearray(), []))
 
-    def attribute(self, key: int, name: str, value: Any) -> None:
-        if name not in self._later:
-            self.declare(name)
-        places, values = self._later[name]
-        places += _pack_setting(key, self._packed + len(self.rows) // 3 - 1)
-        values.append(value)
-
-    def entries(self, first: int) -> Iterator[tuple[int, float, int, int, int]]:
-        """(row, time, entity, copy, part) for each move from row `first` on."""
-        rows = zip(*(column.tolist() for column in self._unpack(first)), strict=True)
-        for row, (time, key, packed) in enumerate(rows, first):
-            if packed >> _SHIFT == Kind.ENTER:
-                for member in self.tokens.members(key):
-                    yield row, time, member % COPY, member // COPY, packed
-
-    def snapshot(self, end: float) -> Log:
-        """The log so far, sharing nothing with the run."""
-        time, key, codes = self._unpack()
-        kind = (codes >> _SHIFT).astype(np.uint8)
-        attributes = {name: self._attribute_log(name, key, codes) for name in {**self._at_birth, **self._later}}
-        codes &= (1 << _SHIFT) - 1
-        log = Log(time, key, kind, codes, None, None, attributes, list(self.capacities), end)
-        return self.tokens.spell_out(log)
-
-    def _attribute_log(self, name: str, key: NDArray[np.int32], codes: NDArray[np.int32]) -> AttributeLog:
-        places, later = self._later.get(name, (bytearray(), []))
-        settings = np.frombuffer(bytes(places), np.int64).reshape(-1, 2)
-        births = self._at_birth.get(name, [])
-        rows = [np.flatnonzero(codes == source)[: len(values)] for source, values in births]
-        return AttributeLog(
-            np.concatenate([*(key[each] for each in rows), settings[:, 0].astype(np.int32)]),
-            np.concatenate([*rows, settings[:, 1]]),
-            list(chain(*(values for _, values in births), later)),
-        )
+def _columns(rows: Any, types: str) -> list[Any]:
+    """Rows that lie end to end, as a column of each of these NumPy types."""
+    names = types.split()
+    table = np.frombuffer(rows, np.float64).reshape(-1, len(names))
+    return [table[:, position].astype(name) for position, name in enumerate(names)]

@@ -2,107 +2,109 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+import math
+from collections.abc import Callable
+from typing import Any
 
-import simpy
+from mypy_extensions import i64
 
-from simkit.blueprint import Blueprint
-from simkit.engine.capacities import Capacities
+from simkit.engine.allocator import Allocator
+from simkit.engine.binding import Binder
+from simkit.engine.calendar import Calendar
+from simkit.engine.capacity import Capacity, Observer
+from simkit.engine.component import Running, release_all
+from simkit.engine.draws import Draw, Site
 from simkit.engine.entity import Entity
-from simkit.engine.events import Agenda
-from simkit.engine.handoff import HandOff
-from simkit.engine.node import SHUT, Claims, Gate, Node, Pool, units_in
-from simkit.engine.outside import Outside
-from simkit.engine.places import Snap
 from simkit.engine.recorder import Recorder
-from simkit.errors import RunError
-from simkit.values import Binding, Kind, Sim, Streams, bind, is_continuous
-
-if TYPE_CHECKING:
-    from simkit.engine.choosers import Chooser
+from simkit.engine.requests import Link
+from simkit.engine.shifts import Shifts
+from simkit.log import Kind
 
 
 class Run:
-    def __init__(self, blueprint: Blueprint, env: simpy.Environment, streams: Streams, sim: Sim) -> None:
-        self.blueprint, self.clock, self.env, self.streams, self.sim = blueprint, blueprint.clock, env, streams, sim
-        self.agenda = Agenda(env)
+    """The kernel's parts, the running components and resources by name, and the count of entities.
+
+    `bridge` is the run's tie to SimPy, and `sim` what the user's functions are given.
+    """
+
+    def __init__(self, blueprint: Any, calendar: Calendar, bridge: Any, streams: Any, sim: Any) -> None:
+        self.clock: Any = blueprint.clock
+        self.duration = float(blueprint.duration)
+        self.bridge = bridge
+        self.streams = streams
+        self.sim = sim
+        self.calendar = calendar
         self.recorder = Recorder()
-        self.handoff = HandOff(self.recorder)
-        self.capacities = Capacities(self)
-        self.nodes = [self.node(index, part.name, part.role) for index, part in enumerate(blueprint.parts)]
-        self.named = {node.name: node for node in self.nodes}
-        self.pools = {name: Pool(index, name) for index, name in enumerate(blueprint.resources)}
-        self.outside = Outside(self)
-        self.choosers: list[Chooser] = []
-        self.running: list[Any] = []
-        """The running component of each node."""
-        self.created = 0
+        self.allocator = Allocator(calendar, self.recorder)
+        self.shifts = Shifts(self.allocator, self.clock)
+        self.nowhere: Link = _Nowhere(Capacity("nothing", self.allocator, 0.0))
+        """The link that is never open."""
+        self.components: list[Running] = []
+        """In the order of the blueprint's parts. The last stands for the user's own code."""
+        self.supplies: dict[object, Capacity] = {}
+        """What needs can name, by its description: the Resources, Stocks and Queues of parts."""
+        self.diversions: dict[Running, Observer] = {}
+        """The `when_closed` of each Queue that has one."""
+        self.created: i64 = 0
+        self.present: i64 = 0
+        self.wrapping_up: i64 = 0
+        """How many places are still at work for an entity that is done."""
         self.draining = False
-        self.stalled = False
-        """Set as a drain is given up, so that the shifts to come count as no way out."""
-        self.end: float | None = None
-        """When the run ended. Until it is `over`, the user's code may yet put back an entity and undo that."""
-        self.over = False
-        self.on_empty: Callable[[float], object] = lambda now: None
+        self._indexes: dict[str, int] = {part.name: index for index, part in enumerate(blueprint.parts)}
 
-    @property
-    def present(self) -> int:
-        """How many entities are in the model."""
-        return self.created - self.handoff.gone
+    def index_of(self, name: str) -> int:
+        """The position of a component in the blueprint. Any other name stands for the user's own code."""
+        return self._indexes.get(name, len(self._indexes))
 
-    def node(self, index: int, name: str, role: str = "step") -> Node:
-        node = Node(index, name, role)
-        node.recorder = self.recorder
-        return node
+    def component(self, name: str) -> Running:
+        """The running component of that name."""
+        return self.components[self._indexes[name]]
 
-    def action(self, act: Callable[[Entity, float], Any], gate: Gate) -> Node:
-        """A target that calls `act` when an entity is granted the gate."""
-        node = self.node(-1, gate.door.name)
-        node.acts, node.enter, node.way, node.door, node.shortcut = True, act, gate, gate.door, SHUT
-        return node
+    def consumers_of(self, queue: Running) -> list[Running]:
+        """The components that take parts from a Queue."""
+        parts = self.supplies.get(queue.description)
+        if parts is None:
+            return []
+        return [each for each in self.components if each.needs is not None and parts in each.needs.capacities]
 
-    def claims(self, units: Mapping[Any, int]) -> Claims:
-        """So many units of each Resource, as pools of this run."""
-        return tuple([(self.pools[resource.name], count) for resource, count in units.items()]) if units else ()
+    def site(self, component: str, parameter: str) -> Site:
+        return Site(self.calendar, self.clock, component, parameter)
 
-    def binding(self, component: str, parameter: str) -> Binding:
-        return Binding(self.sim, self.clock, self.streams, component, parameter)
+    def binder(self, component: str, parameter: str, kind: str, leaf: Callable[[Any], Draw] | None = None) -> Binder:
+        return Binder(self.site(component, parameter), self.streams, self.sim, kind, leaf)
 
-    def bind(self, value: Any, component: str, parameter: str, kind: Kind) -> Callable[[Any], Any]:
-        return bind(value, self.binding(component, parameter), kind)
+    def bind(self, value: Any, component: str, parameter: str, kind: str) -> Draw:
+        return self.binder(component, parameter, kind).bind(value)
 
-    def error(self, name: str, problem: str) -> RunError:
-        """For what the user's code has just asked of a component or a resource."""
-        return RunError(f"In {name!r}, at {self.clock.describe(self.env.now)}: {problem}")
+    def new_process(self, routine: object, name: str) -> object:
+        """The `simpy.Process` of a generator that the calendar resumes."""
+        return self.bridge.new_process(routine, name)
 
-    def snap_for(self, *values: Any) -> Snap:
-        """The rounding for times made of these values: none where they never tie."""
-        return None if all(map(is_continuous, values)) else self.clock.snap
+    def has_user_code(self) -> bool:
+        """Whether any SimPy code of the user's own is still to run."""
+        return self.calendar.next_user_event() < math.inf
 
-    def retire(self, entity: Entity, now: float) -> None:
-        """Count an entity out of the model."""
-        self.handoff.gone += len(self.recorder.tokens.members(entity.key)) if entity.key < 0 else 1
-        if self.draining and not self.present:
-            self.on_empty(now)
+    def nobody(self, priority: float) -> Entity:
+        """A stand-in that asks for something in the name of no entity."""
+        asker = Entity(self.recorder.nobody(), self.calendar.now, self.components[-1])
+        asker.urgency = priority
+        return asker
 
-    def release_all(self, entity: Entity, now: float) -> None:
-        """Give back whatever an entity and its members have seized."""
-        if (extras := entity.extras) is not None:
-            if extras.held:
-                self.handoff.give_back(entity.key, units_in(extras.held.items()), now)
-                extras.held.clear()
-            for member in extras.members:
-                if member.extras is not None:
-                    self.release_all(member, now)
+    def retire(self, entity: Entity) -> None:
+        """Count an entity out of the model. It gives back what it holds."""
+        release_all(entity)
+        self.present -= self.recorder.size(entity.key)
 
-    def waiting_in(self, node: Node) -> list[Entity]:
-        """Those in a node who are ready to leave, the first to go first."""
-        if node.line is not None:
-            return list(node.line)
-        tickets = {ticket[2]: ticket for option in node.options for ticket in option.way.waiting if _counts(ticket)}
-        return [entity for _, _, entity in sorted(tickets.values()) if entity.node is node and not entity.target.acts]
+    def use(self, entity: Entity, user: i64) -> None:
+        """Retire an entity as a part that the component of that index has used up."""
+        self.recorder.write(self.calendar.now, entity.key, Kind.USE.value, user)
+        self.retire(entity)
 
 
-def _counts(ticket: Any) -> bool:
-    return ticket[2].ticket is ticket
+class _Nowhere(Link):
+    def __init__(self, nothing: Capacity) -> None:
+        super().__init__()
+        self._nothing = nothing
+
+    def blocker(self) -> Capacity | None:
+        return self._nothing

@@ -1,80 +1,46 @@
-"""Keys in the log that stand for other entities: a batch, a Fork's copy, or nobody."""
+"""Spelling out the keys of the log that stand for other entities: a batch, a Fork's copy, or nobody."""
 
 from __future__ import annotations
 
 from dataclasses import replace
 from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Final, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from simkit.log import AttributeLog, Kind, Log
 
-if TYPE_CHECKING:
-    from simkit.engine.entity import Entity
-
-COPY = 1 << 32
+COPY: Final = 1 << 32
 """A member is an entity's number, plus this times which copy of it is meant."""
 
 
-class Tokens:
-    """A token is a negative key."""
-
-    def __init__(self) -> None:
-        self._members: list[list[int]] = []
-        self._copies = 0
-
-    def new(self, members: list[int]) -> int:
-        self._members.append(members)
-        return -len(self._members)
-
-    def members(self, key: int) -> list[int]:
-        """Those that any key stands for. A token's own list is given, and may be changed."""
-        return [key] if key >= 0 else self._members[~key]
-
-    def number(self, token: int) -> int:
-        """The number of the entity that a token goes by; negative for nobody."""
-        first = next(iter(self._members[~token]), -1)
-        return first if first < 0 else first % COPY
-
-    def add(self, token: int, entities: list[Entity]) -> None:
-        members = self._members[~token]
-        for entity in entities:
-            if entity.key >= 0:
-                members.append(entity.key)
-            else:
-                members += self._members[~entity.key]
-
-    def copy_of(self, key: int) -> int:
-        self._copies += 1
-        return self.new([member % COPY + self._copies * COPY for member in self.members(key)])
-
-    def nobody(self) -> int:
-        """A new key for rows that are about no entity."""
-        return self.new([~len(self._members)])
-
-    def spell_out(self, log: Log) -> Log:
-        """Rewrite each row about a token as a row for each of its members."""
-        if not self._members:
-            return log
-        table = _Table(self._members)
-        kind = log.kind
-        spelt = table.expand(log.entity, (kind == int(Kind.TAKE)) | (kind == int(Kind.GIVE)))
-        origin = spelt.origin
-        attributes = {}
-        for name, given in log.attributes.items():
-            setting, who, _, _ = table.expand(given.entity)
-            values = given.values
-            if len(setting) != len(values) or (setting != np.arange(len(values))).any():
-                values = list(map(values.__getitem__, setting.tolist()))
-            attributes[name] = AttributeLog(who, origin.searchsorted(given.row.take(setting), "right") - 1, values)
-        rows = origin.searchsorted([change.row for change in log.capacities]).tolist()
-        capacities = [
-            each if row == each.row else replace(each, row=row) for each, row in zip(log.capacities, rows, strict=True)
-        ]
-        time, kind, index = log.time.take(origin), kind.take(origin), log.index.take(origin)
-        return Log(time, spelt.entity, kind, index, spelt.copy, spelt.riding, attributes, capacities, log.end)
+def spell_out(log: Log, members: list[list[int]]) -> Log:
+    """Rewrite each row about the negative key `~n` as a row for each of `members[n]`."""
+    if not members:
+        return log
+    table = _Table(members)
+    spelt = table.expand(log.entity, np.isin(log.kind, (Kind.TAKE, Kind.GIVE, Kind.MAKE), kind="sort"))
+    origin = spelt.origin
+    attributes = {}
+    for name, given in log.attributes.items():
+        setting, who, _, _ = table.expand(given.entity)
+        values = list(map(given.values.__getitem__, setting.tolist()))
+        attributes[name] = AttributeLog(who, origin.searchsorted(given.row.take(setting), "right") - 1, values)
+    rows = origin.searchsorted([change.row for change in log.capacities]).tolist()
+    return replace(
+        log,
+        time=log.time.take(origin),
+        entity=spelt.entity,
+        kind=log.kind.take(origin),
+        index=log.index.take(origin),
+        copy=spelt.copy,
+        riding=spelt.riding,
+        attributes=attributes,
+        capacities=[replace(each, row=row) for each, row in zip(log.capacities, rows, strict=True)],
+        stock=log.stock and replace(log.stock, row=origin.searchsorted(log.stock.row)),
+        trips=log.trips and replace(log.trips, row=origin.searchsorted(log.trips.row)),
+    )
 
 
 class _Spelt(NamedTuple):

@@ -25,9 +25,6 @@ class Plan:
     ) -> None:
         self.network, self.diverted = network, losses.diverted
         self.can_deadlock = bool(network.loops) or any(each.waits_while_holding() for each in network.components)
-        instant = [each for each in network.loops if each.role in ("wait", "step")]
-        self.instant_loops = network.in_loops(instant) if instant else set()
-        """Where entities could go round for ever without an event."""
         self.kept_open = {
             network.gates[target][0]: component
             for component in (*network.side_routes, *network.junctions)

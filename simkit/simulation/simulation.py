@@ -4,33 +4,33 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from difflib import get_close_matches
-from functools import cached_property, partial
+from functools import partial
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
 import simpy
-from simpy.core import EmptySchedule
 
 from simkit.analysis import Result
+from simkit.engine.calendar import STOP, Calendar, SimPyEvent
+from simkit.engine.draining import Drain
 from simkit.engine.entity import Entity
-from simkit.engine.events import STOP
 from simkit.engine.run import Run
-from simkit.engine.supervision import supervise
 from simkit.errors import ModelError, RunError, SimkitError
 from simkit.log import Log
 from simkit.model import Model
-from simkit.simulation.draining import Drain
-from simkit.simulation.garbage import collected_young
-from simkit.simulation.look_ahead import LookAhead
+from simkit.simulation.environment import Environment, Host, advance, next_is_bookkeeping
 from simkit.simulation.progress import progress_bar
+from simkit.simulation.starting_state import place_initial
+from simkit.simulation.user_code import UserCode
 from simkit.simulation.watch import Watch
-from simkit.simulation.wiring import wire
+from simkit.simulation.wiring import Wiring
 from simkit.values import Streams
+from simkit.values.base import brief
 from simkit.values.global_generators import GlobalGenerators
 
-_ROUND = 1024
-"""Events between looks at the run."""
+_STRETCH = 4096
+"""Events between looks at the run. Compiled code does not see Ctrl-C, so this also bounds the wait for that."""
 
 
 class Move(NamedTuple):
@@ -42,10 +42,6 @@ class Move(NamedTuple):
     component: str | None
 
 
-class _Stop(Exception):
-    """Breaks out of SimPy's event loop."""
-
-
 class Simulation:
     """One run of a model, and the `sim` that the user's functions get.
 
@@ -55,28 +51,33 @@ class Simulation:
     def __init__(self, model: Model, *, seed: int = 0, replication: int = 0, env: simpy.Environment | None = None):
         if not isinstance(model, Model):
             raise ModelError(f"A run needs an sk.Model, not {model!r}. If that is its build function, call it.")
-        self._plan = model.plan
+        self._plan = plan = model.plan
         if env is not None and (not isinstance(env, simpy.Environment) or env.now != 0):
             raise ModelError("env= must be a simpy.Environment that is still at time 0.")
         self.model, self.seed, self.replication = model, seed, replication
-        self.env = env or simpy.Environment()
         self.state = SimpleNamespace()
         """For the user's own objects in this run."""
-        self._run = Run(self._plan.blueprint, self.env, Streams(seed, replication), self)
-        self._watch = Watch(self._run, self._plan.can_deadlock, self._snapshot)
+        self._calendar = calendar = Calendar(float(plan.blueprint.clock.seconds))
+        self.env = env or Environment(calendar)
+        if env is not None:
+            Host(calendar, env)
+        self._user_code = UserCode(self.env)
+        self._run = run = Run(plan.blueprint, calendar, self._user_code, Streams(seed, replication), self)
+        self._watch = Watch(run, plan.can_deadlock, self._snapshot)
         self._generators = GlobalGenerators(seed, replication)
-        with self._generators:
-            self._named = wire(self._plan, self._run)
-        self._driving = False
+        self._views: dict[Any, Any] = {}
+        self._is_driving = self._is_paused = self._is_finished = False
         self._failure: BaseException | None = None
         self._log: Log | None = None
-        self._look_ahead: LookAhead | None = None
         self._rows_seen = 0
         self._whereabouts: dict[tuple[int, int], int] = {}
-        self._run.on_empty = lambda now: self._run.agenda.alarm(now, STOP, self._emptied)
-        self._run.agenda.alarm(model.duration, STOP, self._time_is_up)
+        run.allocator.on_long_round = self._watch.look
+        calendar.call_at(model.duration, STOP, self._time_is_up)
+        with self._generators:
+            self._wiring = Wiring(plan, run)
+            place_initial(run, run.components)
         for function in model.backgrounds:
-            self.env.process(supervise(partial(function, self), partial(self._complain, function)))
+            self._user_code.start_background(partial(function, self), partial(self._complain, function))
 
     @property
     def now(self) -> float:
@@ -85,7 +86,7 @@ class Simulation:
     @property
     def finished(self) -> bool:
         """Whether the run has reached its end."""
-        return self._run.over
+        return self._is_finished
 
     def rng(self, name: str) -> np.random.Generator:
         """This run's random stream of that name."""
@@ -93,20 +94,28 @@ class Simulation:
 
     def entity(self, **attributes: Any) -> Entity:
         """A new entity, to `put` into a component."""
-        return self._run.outside.create(attributes)
+        run = self._run
+        is_arrival = not run.allocator.in_round and self.env.active_process not in self._user_code.handlers
+        return self._wiring.outside.new_entity(attributes, self._is_finished or (run.draining and is_arrival))
+
+    def finish(self, entity: Entity) -> None:
+        """End the time in the system of an entity that `get(keep=True)` gave. It gives back what it holds."""
+        outside = self._wiring.outside
+        problem = outside.why_not_yours(entity) if isinstance(entity, Entity) else "it is no entity."
+        if problem or entity.seat < 0:
+            when, problem = self._run.clock.describe(self.now), problem or "it has never been put into the model."
+            raise RunError(f"At {when}, {brief(entity)} cannot be finished: {problem}")
+        outside.finish(entity)
 
     def __getitem__(self, name: Any) -> Any:
-        """The running component or resource of that name."""
-        try:
-            return self._named[name]
-        except KeyError:
-            name = getattr(name, "name", name)
-            if name in self._named:
-                return self._named[name]
-            like = get_close_matches(str(name), self._named, 3, 0) or list(self._named)
-            raise KeyError(
-                f"The model has nothing named {name!r}. Did you mean {' or '.join(map(repr, like))}?"
-            ) from None
+        """The running component, Resource or Stock of that name. The description itself works as a key too."""
+        if (view := self._views.get(name)) is None:
+            key = str(getattr(name, "name", name))
+            if (view := self._views.get(key) or self._wiring.view(key)) is None:
+                like = " or ".join(map(repr, get_close_matches(key, self._wiring.names(), 3, 0)))
+                raise KeyError(f"The model has nothing named {key!r}. Did you mean {like}?")
+            self._views[name] = self._views[key] = view
+        return view
 
     def step(self) -> list[Move]:
         """Handle one event, and give the moves that it made. At the end of the run there are none."""
@@ -115,83 +124,83 @@ class Simulation:
         return self._moves_since_last()
 
     def run(self, until: Any = None, *, progress: bool | None = False) -> Simulation:
-        """Go on to the end, or up to the moment `until`, whose own events are left for later."""
-        pause, blueprint = None, self._plan.blueprint
-        if until is not None and not self.finished:
-            moment = blueprint.clock.moment(until)
-            if moment < self.now:
-                raise ModelError(
-                    f"The run is at {blueprint.clock.describe(self.now)}, and cannot go back to {until!r}."
-                )
-            pause = self._run.agenda.alarm(moment, STOP, _stop)
+        """Go on to the end; or up to the moment `until`, whose own events are left for later; or until an event."""
+        call_off = self._pause_at(until) if until is not None and not self.finished else None
         try:
-            with progress_bar(blueprint, progress) as show:
+            with progress_bar(self._plan.blueprint, progress) as show:
                 self._drive(partial(self._all_events, show))
         finally:
-            if pause is not None:
-                pause.action = None
+            self._is_paused = False
+            if call_off is not None:
+                call_off()
         return self
 
     def result(self) -> Result:
         """The run so far. Taking it changes nothing."""
-        if self._run.draining and self._run.present and not self._run.agenda.queue and not self._driving:
+        self._calendar.catch_up()
+        if self._run.draining and not (self._is_finished or self._is_driving) and self.env.peek() == np.inf:
             self._watch.give_up()  # the caller ran their own environment until nothing could move
         return self._snapshot()
 
     def _snapshot(self) -> Result:
-        log = self._log if self._run.end is not None else None
-        log = log or self._run.recorder.snapshot(float(self.now))
+        log = self._log or self._run.recorder.snapshot(float(self.now))
         return Result(self._plan.blueprint, log, seed=self.seed, replication=self.replication)
 
+    def _pause_at(self, until: Any) -> Callable[[], object]:
+        """Arrange a pause, and return what calls it off."""
+        if isinstance(until, simpy.Event):
+            if until.env is not self.env:
+                raise ModelError("until= must be an event of this run's environment, sim.env.")
+            self._is_paused = until.processed
+            callbacks = [] if until.processed else until.callbacks
+            callbacks.append(self._pause)
+            return partial(callbacks.remove, self._pause)
+        clock = self._run.clock
+        if (moment := clock.moment(until)) < self.now:
+            raise ModelError(f"The run is at {clock.describe(self.now)}, and cannot go back to {until!r}.")
+        return partial(self._calendar.cancel, self._calendar.call_at(moment, STOP, self._pause))
+
+    def _pause(self, *_: object) -> None:
+        self._is_paused = self._calendar.halted = True
+
     def _all_events(self, show: Callable[[float], object]) -> None:
-        while True:
-            self._run.agenda.advance(_ROUND)
-            self._run.recorder.pack()
-            self._look(_ROUND)
+        while not (self._is_paused or self._is_finished):
+            self._advance(_STRETCH)
             show(self.now)
 
     def _one_event(self) -> None:
-        agenda = self._run.agenda
-        while agenda.next_is_bookkeeping():
-            self.env.step()
-        if len(self._run.recorder) == self._rows_seen:
-            self.env.step()
-            while agenda.next_is_bookkeeping():
-                self.env.step()
-        self._look(1)
+        self._skip_bookkeeping()
+        if self._run.recorder.rows == self._rows_seen:
+            self._advance(1)
+            self._skip_bookkeeping()
 
-    def _look(self, events: int) -> None:
-        self._watch.look(events)
-        if self._run.end is not None and self._look_ahead and self._look_ahead.is_over(events):
-            self._finish()
+    def _skip_bookkeeping(self) -> None:
+        while not self._is_finished and next_is_bookkeeping(self.env, self._calendar):
+            self._advance(1)
+
+    def _advance(self, events: int) -> None:
+        if advance(self.env, self._calendar, events):
+            if not self._is_finished:
+                self._watch.look(1 if self._calendar.halted else events)
+            return
+        self._run.allocator.settle()  # a drain may go further, now that the user's code has ended
+        if self.env.peek() == np.inf:
+            self._watch.give_up()
 
     def _drive(self, events: Callable[[], None]) -> None:
-        if self._driving:
+        if self._is_driving:
             raise RunError("A run cannot be stepped from inside itself. Yield sim.env.timeout(...) to let time pass.")
         if self._failure is None and not self.finished:
-            self._driving = True
+            self._is_driving = True
             try:
                 with self._generators:
-                    while True:
-                        try:
-                            return events()
-                        except EmptySchedule:
-                            self._nothing_is_due()
-            except _Stop:
-                pass
+                    events()
             except BaseException as error:
                 self._failure = self._as_raised(error)
             finally:
-                self._driving = False
+                self._is_driving = False
         if self._failure is not None:
             raise self._failure
-
-    def _nothing_is_due(self) -> None:
-        if self._run.end is not None:
-            self._finish()
-        self._run.handoff.settle(self.now)  # the last resorts may act, now that the user's code has ended
-        if not self._run.agenda.queue:
-            self._watch.give_up()
 
     def _as_raised(self, error: BaseException) -> BaseException:
         # SimPy raises a copy of an exception that left a process, with the original as its cause.
@@ -203,47 +212,31 @@ class Simulation:
         failure.__cause__ = error
         return failure
 
-    def _time_is_up(self, _: None, now: float) -> None:
+    def _time_is_up(self) -> None:
+        run, drains = self._run, self._plan.blueprint.drain
         self._watch.check_limits()
-        if not (self._plan.blueprint.drain and self._run.agenda.has_user_events()):
+        if not (drains and run.has_user_code()):
             self._watch.check_deadlock()
-        if self._plan.blueprint.drain:
-            Drain(self._plan, self._run, now)
-            self._emptied(None, now)
+        if drains:
+            Drain(run, {self._wiring.running[each] for each in self._plan.network.feeders}, self._finish)
         else:
-            self._end(now)
             self._finish()
 
-    def _emptied(self, _: None, now: float) -> None:
-        run = self._run
-        if not run.present and run.end is None:
-            self._end(now)
-            if run.outside.may_come_back():
-                self._look_ahead = LookAhead(run, now)
-            else:
-                self._finish()
-
-    def _end(self, now: float) -> None:
-        self._run.end = now
-        self._log = self._run.recorder.snapshot(now)
-
     def _finish(self) -> None:
-        self._run.over = True
+        calendar = self._calendar
+        self._log = self._run.recorder.snapshot(calendar.now)
+        self._is_finished = calendar.halted = True
         self._run.recorder.clear()
-        if self._driving:
-            raise _Stop
-
-    @cached_property
-    def _part_names(self) -> list[Any]:
-        """By index in the log. The last, None, is for the user's own code and for nowhere."""
-        return [*(part.name for part in self._plan.blueprint.parts), None]
+        for event in [each for each in calendar.events.items if not isinstance(each, SimPyEvent)]:
+            calendar.cancel(event)
 
     def _moves_since_last(self) -> list[Move]:
-        names, moves = self._part_names, []
-        for _, time, entity, copy, part in self._run.recorder.entries(self._rows_seen):
+        names: list[Any] = [*(part.name for part in self._plan.blueprint.parts), None]
+        moves = []
+        for time, entity, copy, part in self._run.recorder.moves(self._rows_seen):
             moves.append(Move(time, entity, names[self._whereabouts.get((entity, copy), -1)], names[part]))
             self._whereabouts[entity, copy] = part
-        self._rows_seen = len(self._run.recorder)
+        self._rows_seen = self._run.recorder.rows
         return moves
 
     def _complain(self, function: Callable[..., Any], problem: str) -> RunError:
@@ -251,15 +244,9 @@ class Simulation:
         return RunError(f"In the background function {name}, at {self._run.clock.describe(self.now)}: {problem}")
 
 
-def _stop(_: None, now: float) -> None:
-    raise _Stop
-
-
 def run(model: Model, *, seed: int = 0, replication: int = 0, progress: bool | None = None) -> Result:
     """Run a model to its end. A long run shows a progress bar in a terminal or a notebook, unless `progress=False`."""
-    with collected_young():
-        simulation = Simulation(model, seed=seed, replication=replication)
-        result = simulation.run(progress=progress).result()
-        simulation._log = None  # or its cycles would keep the log alive after the result is dropped
-        del simulation
+    simulation = Simulation(model, seed=seed, replication=replication)
+    result = simulation.run(progress=progress).result()
+    simulation._log = None  # or its cycles would keep the log alive after the result is dropped
     return result

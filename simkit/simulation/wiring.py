@@ -1,89 +1,120 @@
-"""From a plan to running components, linked by their nodes."""
+"""From a plan to running components, joined by their links."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from simkit.components import Component, Running
-from simkit.components.resource import RunningResource
-from simkit.engine.entity import Entity
-from simkit.engine.node import SHUT, UNLIMITED, Gate, Node
-from simkit.engine.preemption import Preemption
-from simkit.engine.routing import set_route
+from simkit.components import Component
+from simkit.engine.component import Running
+from simkit.engine.needs import entrance_to
+from simkit.engine.resources import Fleet, Pool
+from simkit.engine.routes import Router
 from simkit.engine.run import Run
-from simkit.engine.waitlists import open_waitlists
 from simkit.model.plan import Plan
-from simkit.values import run_error
+from simkit.running.outside import Outlet, Outside
+from simkit.running.stock import Backorders, Level, Parts
+from simkit.simulation.stores import Store
+from simkit.simulation.supplies import Container, Resource
+
+_USERS_CODE = Component("\0your own code")
 
 
-def wire(plan: Plan, run: Run) -> dict[str, Any]:
-    """Start every component and resource, and give them by name."""
-    network = plan.network
-    nodes = dict(zip(network.components, run.nodes, strict=True))
-    for resource in network.resources:
-        run.capacities.add(run.pools[resource.name], resource.capacity)
-    run.outside.is_expected = bool(network.inlets)
-    gates: dict[Any, Gate] = {}
-    for component, node in nodes.items():
-        run.capacities.add(node, component.places())
-        door, units = network.gates[component]
-        node.door, node.timed, node.promised = nodes[door], component.timed, door is not component
-        key = node.door, run.claims(units)
-        node.way = gates[key] = gates.get(key) or Gate(*key)
+class Wiring:
+    """Starts every component, Resource and Stock of a plan in a run."""
 
-    run.running.extend(component.start(run, node) for component, node in nodes.items())
-    resources = [RunningResource(run, pool) for pool in run.pools.values()]
-    for component, route in network.routes.items():
-        set_route(run, nodes[component], route, network.steps.get(component, {}))
-    for chooser in run.choosers:
-        chooser.connect()
-    for (component, node), running in zip(nodes.items(), run.running, strict=True):
-        running.connect(network.routes.get(component))
-        running.fixed_because = _why_fixed(plan, component)
-        if node.promised:
-            run.running[node.door.index].on_the_way.append(node)
-        if component in plan.instant_loops:
-            _guard_against_endless_loop(run, running)
-    for chooser in run.choosers:
-        if chooser.fallback:
-            run.running[chooser.fallback.door.index].fixed_because = "those who cannot preempt rely on it being open."
-    for pool in run.pools.values():
-        open_waitlists(pool)
-    if exposed := [node.station for node in run.nodes if node.station and node.station.preempt]:
-        run.handoff.preempt = Preemption(run, exposed).resolve
-    for node in (*run.nodes, *run.outside.outlets.values()):
-        node.shortcut = node.door if _needs_only_room(node) else SHUT
-    run.capacities.start()
-    return {each.name: each for each in (*run.running, *resources)}
+    def __init__(self, plan: Plan, run: Run) -> None:
+        self._plan, self._network, self._run = plan, plan.network, run
+        self.running: dict[Component, Running] = {}
+        self.outside = Outside(_USERS_CODE, run)
+        self._outlets: dict[Component, Outlet] = {}
+        self._start_supplies()
+        self._start_components()
+        self._make_entrances()
+        self._make_routes()
+        for running in run.components:
+            running.on_start()
+        run.allocator.settle()
+
+    def view(self, name: str) -> Any:
+        """What `sim[name]` gives, or None if there is nothing of that name."""
+        if (index := self._run.index_of(name)) != self.outside.index:
+            running = self._run.components[index]
+            is_store = running.description.is_store
+            return Store(running, self.outside, self._outlets.get(running.description)) if is_store else running
+        supply = next((each for each in self._run.supplies.values() if each.name == name), None)
+        if isinstance(supply, Pool):
+            return Resource(supply, self._run)
+        return Container(supply) if isinstance(supply, Level) else None
+
+    def names(self) -> list[str]:
+        return [each.name for each in (*self._network.components, *self._network.resources, *self._network.stocks)]
+
+    def _start_supplies(self) -> None:
+        run = self._run
+        for index, resource in enumerate(self._network.resources):
+            pool = Pool(resource.name, run, index) if resource.travel is None else Fleet(resource, run, index)
+            run.supplies[resource] = pool
+            run.shifts.add(pool, resource.capacity, True, index)
+        for index, stock in enumerate(self._network.stocks):
+            run.supplies[stock] = Level(stock, run, index)
+
+    def _start_components(self) -> None:
+        run, network = self._run, self._network
+        stores = {queue: queue.start(run) for queue in network.consumed}  # their consumers look for them as they start
+        for queue, running in stores.items():
+            run.supplies[queue] = Parts(running)
+        for component in network.components:
+            running = self.running[component] = stores.get(component) or component.start(run)
+            roster = run.shifts.add(running.places, component.places(), False, running.index)
+            roster.fixed_because = self._why_fixed(component)
+        run.components += [*self.running.values(), self.outside]
+        for running in run.components:
+            running.on_prepare()
+
+    def _make_entrances(self) -> None:
+        for component, onward in self._network.passes.items():
+            self.running[component].onward = self.running[onward]
+        for running in self.running.values():
+            chain = [running]
+            while (step := chain[-1].onward) is not None:
+                chain.append(step)
+            running.entrance = entrance_to(chain)
+        for link in self._plan.blueprint.links:
+            if link.kind != "consume":
+                self._run.components[link.target].senders.append(self._run.components[link.source])
+        for inlet in self._network.inlets:
+            self.running[inlet].senders.append(self.outside)
+
+    def _make_routes(self) -> None:
+        network, routers = self._network, []
+        for component, route in network.routes.items():
+            running, outlet = self.running[component], None
+            if network.is_outlet(component):
+                self._outlets[component] = Outlet(running, self.outside)
+                outlet = self._outlets[component].entrance
+                self.outside.senders.append(running)
+            routers.append(router := Router(running, route, network.steps.get(component, {}), outlet))
+            running.set_route(router, route.rule)
+            running.options = router.options
+            if network.stocks and any(_reorders(each) for link in router.options for each in link.capacities()):
+                running.listeners.append(Backorders())
+        for component, running in self.running.items():
+            for kind, route in component.side_routes().items():
+                routers.append(router := Router(running, route, {}))
+                running.set_side_route(kind, router, route.rule)
+        for router in routers:
+            for policy in router.policies:
+                policy.connect()
+
+    def _why_fixed(self, component: Component) -> str:
+        if not hasattr(component, "capacity"):
+            return f"{type(component).__name__} has none."
+        if component.holds_nobody():
+            return "it was built to hold nobody. Give it a capacity in the model first, a Schedule if it starts at 0."
+        if component in self._plan.kept_open:
+            return f"{self._plan.kept_open[component]} relies on it being always open."
+        return ""
 
 
-def _needs_only_room(node: Node) -> bool:
-    return not node.way.claims and (len(node.door.ways) == 1 or node.door.capacity == UNLIMITED)
-
-
-def _why_fixed(plan: Plan, component: Component) -> str:
-    if not hasattr(component, "capacity"):
-        return f"{type(component).__name__} has none."
-    if component.holds_nobody():
-        return "it was built to hold nobody. Give it a capacity in the model first, a Schedule if it starts at 0."
-    if component in plan.kept_open:
-        return f"{plan.kept_open[component]} relies on it being always open."
-    return ""
-
-
-def _guard_against_endless_loop(run: Run, running: Running) -> None:
-    enter = running.node.enter
-    instant, entries = -1.0, 0
-
-    def guarded(entity: Entity, now: float) -> bool | None:
-        nonlocal instant, entries
-        instant, entries = now, entries + 1 if now == instant else 0
-        if entries > 100_000 and entries > 100 * run.present and entity.key == suspect[0]:
-            problem = "it is going round a loop that takes no time. Put a step with a time in the loop, or a way out."
-            raise run_error(run.binding(running.name, "route"), entity, problem)
-        if not entries % 50_000:
-            suspect[0] = entity.key
-        return True if enter is None else enter(entity, now)
-
-    suspect = [0]
-    running.node.enter = guarded
+def _reorders(capacity: object) -> bool:
+    return isinstance(capacity, Level) and capacity.orders is not None

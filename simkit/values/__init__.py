@@ -1,9 +1,6 @@
 """Distributions, choices and schedules, and the random streams that they draw from."""
 
 from simkit.values.base import Value as Value
-from simkit.values.binding import Binding as Binding
-from simkit.values.binding import bind as bind
-from simkit.values.binding import run_error as run_error
 from simkit.values.distributions import Distribution as Distribution
 from simkit.values.distributions import Empirical as Empirical
 from simkit.values.distributions import Exponential as Exponential
@@ -14,8 +11,6 @@ from simkit.values.distributions import Triangular as Triangular
 from simkit.values.distributions import Uniform as Uniform
 from simkit.values.distributions import Weibull as Weibull
 from simkit.values.kinds import Kind as Kind
-from simkit.values.protocols import Entity as Entity
-from simkit.values.protocols import Sim as Sim
 from simkit.values.questions import is_constant as is_constant
 from simkit.values.questions import is_continuous as is_continuous
 from simkit.values.questions import leaves as leaves

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from hashlib import shake_128
-from itertools import chain
 from numbers import Integral
 from typing import Any
 
@@ -40,14 +39,14 @@ class Streams:
             self._generators[names] = np.random.Generator(np.random.PCG64(seed))
         return self._generators[names]
 
-    def draws(self, sampler: Sampler, *names: str, any_blocks: bool = True) -> Iterator[Any]:
-        """Endless plain Python values from a stream, which is made only at the first draw."""
-        return chain.from_iterable(self._blocks(sampler, names, _TASTE if any_blocks else FIRST_BLOCK))
+    def blocks(self, sampler: Sampler, names: tuple[str, ...], any_size: bool = True) -> Iterator[np.ndarray]:
+        """Endless arrays of draws from a stream, which is made only for the first.
 
-    def _blocks(self, sampler: Sampler, names: tuple[str, ...], size: int) -> Iterator[list[Any]]:
-        generator = self.generator(*names)
+        `any_size` says that the sampler's draws do not depend on the sizes of its blocks.
+        """
+        generator, size = self.generator(*names), _TASTE if any_size else FIRST_BLOCK
         while True:
-            yield sampler(generator, size).tolist()
+            yield sampler(generator, size)
             size = FIRST_BLOCK if size == _TASTE else min(size * 2, LARGEST_BLOCK)
 
 

@@ -57,7 +57,7 @@ class Replay:
                 self.broken[blueprint.parts[index].name] += 1 if kind is Kind.BREAK else -1
             elif kind is Kind.ENTER:
                 self.move((entity, copy), blueprint.parts[index], riding, now)
-            else:
+            elif kind <= Kind.MEND:  # the later kinds say more of what these do
                 self.note((entity, copy), kind, now)
         self.check_at_rest_until(now, self.result.end)
         return self

@@ -1,5 +1,6 @@
 """What must hold in any model. SIMKIT_SEEDS=5000 tries more of them."""
 
+import json
 import os
 import random
 from collections import Counter
@@ -9,8 +10,8 @@ import numpy as np
 import pytest
 
 import simkit as sk
-from simkit.engine import waitlists
 from simkit.log import Kind
+from tests.properties import earlier_runs
 from tests.properties.precedence import PrecedenceReplay
 from tests.properties.random_models import RandomModel
 from tests.properties.replay import Replay
@@ -140,9 +141,7 @@ def test_the_models_reach_every_feature():
     assert {name: models[name] for name in wanted if models[name] < 5} == {}
 
 
-@pytest.mark.parametrize("few", [0, 1000], ids=["waitlists", "a look at each way"])
-def test_the_best_priority_and_the_longest_ready_go_first_and_the_worst_is_displaced(few, monkeypatch):
-    monkeypatch.setattr(waitlists, "FEW", few)
+def test_the_best_priority_and_the_longest_ready_go_first_and_the_worst_is_displaced():
     seen = Counter()
     holds_for(SEEDS, lambda seed: seen.update(check_precedence(seed)))
     assert min(seen["contest"], seen["DISPLACE"]) > 100
@@ -164,3 +163,8 @@ def test_a_deadlock_is_neither_raised_falsely_nor_missed():
     found = []
     holds_for(SEEDS[::3], lambda seed: found.append(check_deadlock(seed)))
     assert np.mean(found) == pytest.approx(0.5, abs=0.4)
+
+
+def test_without_ties_a_seed_gives_the_run_that_it_gave_in_the_last_release():
+    digests = json.loads(earlier_runs.DIGESTS.read_text())
+    assert [seed for seed, digest in enumerate(digests) if earlier_runs.digest(seed) != digest] == []

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import simkit as sk
-from tests.rules.cases import LINE, WORK, exited, run_line
+from tests.rules.cases import LINE, OUT, WORK, arrive, exited, model_of, run_line
 
 
 def created(duration=100, start=None, **arguments):
@@ -93,3 +93,21 @@ def test_a_limit_counts_entities(form):
 def test_an_attribute_may_depend_on_an_earlier_one():
     attributes = {"size": sk.Cycle(["s", "l"]), "work": sk.By("size", {"s": 1, "l": 5})}
     assert exited(run_line(sk.Arrivals("In", times=[0, 10], attributes=attributes), sk.Path("P", time=WORK))) == [1, 15]
+
+
+def test_each_run_has_its_own_copy_of_a_list_in_the_table():
+    stops = sk.Process("Desk", time=lambda entity, sim: entity["stops"].pop())
+    model = model_of([arrive(0, stops=[[1, 2, 3]]), stops, OUT])
+    assert [exited(sk.run(model)) for _ in range(3)] == [[3]] * 3
+
+
+def test_a_gap_that_follows_a_schedule_never_steps_over_a_peak():
+    slow, quick = sk.Exponential(mean=240), sk.Exponential(mean=1)
+    source = sk.Arrivals("In", gap=sk.Schedule({"00:00": slow, "08:00": quick, "10:00": slow}))
+    days, expected = 100, 120 + 22 * 60 / 240
+    count = len(run_line(source, duration=f"{days}d").entities)
+    assert count / days == pytest.approx(expected, abs=4 * (expected / days) ** 0.5)
+
+
+def test_a_constant_gap_that_follows_a_schedule_is_left_as_drawn():
+    assert exited(run_line(sk.Arrivals("In", gap=sk.Schedule({0: 8, 10: 1})), duration=18)) == [8, 16, 17]

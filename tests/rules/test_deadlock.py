@@ -173,10 +173,17 @@ def test_random_order_is_no_way_out_for_one_whose_route_is_decided():
     assert (error.time, list(error.components)) == (2, ["Shuffle"])
 
 
-def test_a_drain_finds_a_deadlock_whose_way_round_is_shut_whenever_it_is_needed():
+@pytest.mark.parametrize("drain", [False, True])
+def test_a_way_round_that_is_shut_whenever_it_is_needed_ends_no_deadlock(drain):
     days = sk.Schedule({0: 1, 5: 0}, repeat=10)
     bed, annex = sk.Resource("Bed", capacity=1), sk.Process("Annex", time=1, capacity=days)
     steps = sk.Seize("Take", resource=bed), sk.Queue("Wait", when_closed=annex)
     treat = sk.Process("Treat", time=1, needs=bed, capacity=days)
-    error = deadlock_in(model_of([arrive(2), *steps, treat, OUT], [annex, OUT], drain=True))
-    assert error.components == ["Wait"]
+    error = deadlock_in(model_of([arrive(2), *steps, treat, OUT], [annex, OUT], drain=drain))
+    assert (error.time, error.components) == (2, ["Wait"])
+
+
+def test_a_deadlock_names_the_resource_that_is_lacking_and_does_not_advise_another():
+    steps = LINE, sk.Seize("Take", resource=sk.Resource("Cards", capacity=2)), sk.Batch("Box", size=3)
+    message = str(deadlock_in(model_of([arrive(0, 1, 2), *steps, OUT])))
+    assert "'Cards'" in message and "with a Resource" not in message

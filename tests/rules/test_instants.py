@@ -115,3 +115,13 @@ def test_work_due_now_is_not_preempted():
     desk, urgent = sk.Process("Desk", time=5, preempt="restart"), sk.Queue("Urgent", priority=-1)
     result = run([arrive(0), sk.Path("Walk", time=6), urgent, desk, OUT], [arrive(1, name="Later"), desk])
     assert visits(result, "Desk", "left") == [11, 6]
+
+
+@pytest.mark.parametrize("with_idle_source", [False, True])
+def test_a_source_that_sends_nobody_decides_no_tie(with_idle_source):
+    b = sk.Process("B", time=1)
+    idle = [[sk.Arrivals("Idle", rate=0), sk.Seize("Take", resource=sk.Resource("Key")), b]] * with_idle_source
+    assert exited(run([arrive(1, 1), sk.Process("A", time=1), LINE, b], *idle, routes={b: sk.Cycle([LINE, OUT])})) == [
+        4,
+        6,
+    ]

@@ -3,15 +3,9 @@
 import pytest
 
 import simkit as sk
-from simkit.engine import waitlists
 from tests.rules.cases import LINE, OUT, WORK, arrive, assert_measures, exited, model_of, run, run_line, visits
 
 STAFF = sk.Resource("Staff", capacity=1)
-
-
-@pytest.fixture(autouse=True, params=[0, waitlists.FEW], ids=["waitlists", "a look at each way"])
-def either_way_of_finding_waiters(request, monkeypatch):
-    monkeypatch.setattr(waitlists, "FEW", request.param)
 
 
 def booth(name, at, time, needs=STAFF, priority=None, then=(), **options):
@@ -164,4 +158,4 @@ def test_those_who_give_up_on_a_starved_desk_are_not_kept():
     line = sk.Queue("Wait", priority=1, patience=0.5, renege_to=sk.Exit("Gave up"))
     starved = [sk.Arrivals("Calls", gap=1), line, sk.Process("Desk", time=1, capacity=1, needs=STAFF), OUT]
     sim = sk.Simulation(model_of(busy, starved, duration=1000)).run(until=999)
-    assert len(sim["Desk"].node.way.waiting) < 20
+    assert len(sim["Desk"].put_queue) < 20

@@ -3,7 +3,6 @@
 import pytest
 
 import simkit as sk
-from simkit.engine import shortest
 from tests.rules.cases import LINE, OUT, WORK, arrive, exited, exits, journey, model_of, run, run_line
 
 A, B, C = (sk.Exit(name) for name in "ABC")
@@ -100,66 +99,51 @@ def test_a_blocked_entity_takes_whichever_link_opens_first(rule):
     assert exited(result) == [9, 4, 5]
 
 
-@pytest.fixture(params=[0, 99], ids=["as many", "as few"])
-def few_or_many(request, monkeypatch):
-    """Shortest keeps a heap of many lines, and looks at each of a few."""
-    monkeypatch.setattr(shortest, "FEW", request.param)
-
-
-@pytest.mark.usefixtures("few_or_many")
 def test_shortest_prefers_an_open_server_among_equal_lines():
     chains, lines = lanes(1, 1)
     assert desks_used(run(*chains, routes={arrive(0, 1, work=[9, 9]): sk.Shortest(*lines)})) == [0, 1]
 
 
-@pytest.mark.usefixtures("few_or_many")
 def test_shortest_takes_the_fewest_then_the_first_listed():
     chains, lines = lanes(1, 1, 1)
     result = run(*chains, routes={arrive(*range(7), work=[20] * 7): sk.Shortest(*lines)})
     assert desks_used(result) == [0, 1, 2, 0, 1, 2, 0]
 
 
-@pytest.mark.usefixtures("few_or_many")
 def test_shortest_notices_a_line_that_has_shrunk():
     chains, lines = lanes(1, 1)
     result = run(*chains, routes={arrive(0, 0, 0, 0, 5, work=[20, 3, 20, 20, 1]): sk.Shortest(*lines)})
     assert desks_used(result) == [0, 1, 0, 1, 1]
 
 
-@pytest.mark.usefixtures("few_or_many")
 def test_shortest_counts_those_on_their_way():
     chains, paths = lanes(1, 1, path=10)
     assert desks_used(run(*chains, routes={arrive(0, 1, 2, 3, work=[1] * 4): sk.Shortest(*paths)})) == [0, 1, 0, 1]
 
 
-@pytest.mark.usefixtures("few_or_many")
 def test_shortest_looks_through_a_path_to_the_line():
     chains, paths = lanes(1, 1, path=1)
     result = run(*chains, routes={arrive(0, 5, 10, 15, work=[30] * 4): sk.Shortest(*paths)})
     assert desks_used(result) == [0, 1, 0, 1]
 
 
-@pytest.mark.usefixtures("few_or_many")
 def test_shortest_avoids_a_line_whose_server_is_closed():
     chains, lines = lanes(sk.Schedule({0: 0, 50: 1}), 1)
     assert desks_used(run(*chains, routes={arrive(0, 1, 2, 51, work=[9] * 4): sk.Shortest(*lines)})) == [1, 1, 1, 0]
 
 
-@pytest.mark.usefixtures("few_or_many")
 def test_shortest_sees_a_closed_server_beyond_a_path():
     both, lines = desks(sk.Schedule({0: 0, 50: 1}), 1), [sk.Queue("Line 0"), sk.Queue("Line 1")]
     chains = [[lines[n], sk.Path(f"Path {n}", time=1), both[n], OUT] for n in (0, 1)]
     assert desks_used(run(*chains, routes={arrive(0, 1, 2, work=[9] * 3): sk.Shortest(*lines)})) == [1, 1, 1]
 
 
-@pytest.mark.usefixtures("few_or_many")
 def test_shortest_takes_a_closed_line_when_all_are_closed():
     chains, lines = lanes(sk.Schedule({0: 0, 50: 1}), sk.Schedule({0: 0, 60: 1}))
     result = run(*chains, routes={arrive(0, 1, 2, work=[1] * 3): sk.Shortest(*lines)})
     assert exited(result) == [51, 61, 52]
 
 
-@pytest.mark.usefixtures("few_or_many")
 def test_shortest_waits_for_a_full_line_rather_than_join_a_closed_one():
     chains, lines = lanes(sk.Schedule({0: 0, 50: 1}), 1, room=1)
     assert exited(run(*chains, routes={arrive(0, 1, 2, work=[9] * 3): sk.Shortest(*lines)})) == [9, 18, 27]
@@ -210,20 +194,26 @@ def test_a_step_of_an_itinerary_may_be_a_rule():
 
 
 @pytest.mark.parametrize("pools", [0, 1, 3, 9])
-def test_a_heap_of_lines_chooses_as_a_look_at_each_does(monkeypatch, pools):
+def test_shortest_chooses_as_a_look_at_each_line_does(pools):
     staff = [
         sk.Resource(f"Staff {n}", capacity=sk.Schedule({0: 9 // pools, 7 + n: n % 2 + 3 // pools}, repeat=20))
         for n in range(pools)
     ]
-    lines, chains = [sk.Queue(f"Line {n}", capacity=3) for n in range(9)], []
+    lines, chains = [sk.Queue(f"Line {n}") for n in range(9)], []
     for n, line in enumerate(lines):
         shifts = sk.Schedule({0: 1, 2.5 + n: 0, 4.25 + n: 1}, repeat=13.125)
         needs = staff[n % pools] if pools else None
         chains.append([line, sk.Process(f"Desk {n}", time=sk.Exponential(mean=1), capacity=shifts, needs=needs), OUT])
-    model = model_of(*chains, routes={sk.Arrivals("In", rate=4): sk.Shortest(lines)}, duration=200)
-    tables = []
-    for few in (0, 99):
-        monkeypatch.setattr(shortest, "FEW", few)
-        tables.append(sk.run(model).visits)
-    assert tables[0].equals(tables[1])
-    assert tables[0]["component"].nunique() == 20
+
+    def look_at_each(entity, sim):
+        def rank(n):
+            is_closed = not sim[f"Desk {n}"].capacity or bool(pools and not sim[staff[n % pools]].capacity)
+            return is_closed, sim[lines[n]].count, not sim[f"Desk {n}"].is_open
+
+        return lines[min(range(9), key=rank)]
+
+    source, by_hand = sk.Arrivals("In", rate=4), model_of(*chains, duration=200)
+    by_hand.route(source, look_at_each, to=lines)
+    table = sk.run(model_of(*chains, routes={source: sk.Shortest(lines)}, duration=200)).visits
+    assert table.astype({"component": str}).equals(sk.run(by_hand).visits.astype({"component": str}))
+    assert table["component"].nunique() == 20

@@ -1,4 +1,3 @@
-import gc
 import math
 
 import pytest
@@ -87,21 +86,6 @@ def test_a_cancelled_get_takes_nobody():
             yield get | sim.env.timeout(1)
 
     assert sk.run(model).summary().loc["Line", "remaining"] == 1
-
-
-def test_a_drain_waits_for_an_entity_that_is_put_back():
-    model = model_of(sk.Arrivals("In", times=[0]), sk.Queue("Pick up"), None, duration=1, drain=True)
-    model.connect(None, sk.Process("Desk", time=2), sk.Exit("Out"))
-
-    @model.background
-    def carry(sim):
-        while True:
-            entity = yield sim["Pick up"].get()
-            yield sim.env.timeout(5)
-            yield sim["Desk"].put(entity)
-
-    result = sk.run(model)
-    assert (result.end, result.entities["time"].tolist()) == (7, [7])
 
 
 def test_a_request_waits_in_the_same_order_as_entities():
@@ -220,134 +204,6 @@ def test_a_drain_stops_a_feeder_with_the_arrivals():
     assert exits(model) == [3, 6, 9]
 
 
-def ferry_model(before, after, trip, times):
-    model = model_of(sk.Arrivals("In", times=times), *before, sk.Queue("Dock"), None, duration=1, drain=True)
-    model.connect(None, sk.Queue("Shore"), *after, sk.Exit("Out"))
-
-    @model.background
-    def ferry(sim):
-        while True:
-            entity = yield sim["Dock"].get()
-            yield sim.env.timeout(trip)
-            yield sim["Shore"].put(entity)
-
-    return model
-
-
-def test_an_entity_keeps_what_it_seized_while_it_is_carried():
-    bed = sk.Seize("Take", resource=sk.Resource("Bed"))
-    assert exits(ferry_model([bed], [sk.Process("Ward", time=10, capacity=None)], 1, [0, 0])) == [11, 22]
-
-
-def test_a_batch_waits_in_a_drain_for_those_yet_to_be_carried():
-    assert exits(ferry_model([], [sk.Batch("Tray", size=3), sk.Process("Oven", time=10)], 2, [0, 0, 0])) == [16] * 3
-
-
-def test_a_long_trip_outlasts_a_quick_monitor():
-    assert exits(monitored(ferry_model([], [], 100_000, [0]), every=1)) == [100_000]
-
-
-def monitored(model, every):
-    @model.background
-    def monitor(sim):
-        while True:
-            yield sim.env.timeout(every)
-
-    return model
-
-
-def dock_and_shore(times, duration):
-    model = model_of(sk.Arrivals("In", times=times), sk.Queue("Dock"), None, duration=duration, drain=True)
-    model.connect(None, sk.Queue("Shore"), sk.Exit("Out"))
-    return model
-
-
-def cross(sim, entity, legs):
-    for leg in legs:
-        yield sim.env.timeout(leg)
-    yield sim["Shore"].put(entity)
-
-
-def test_a_trip_of_several_legs_outlasts_a_quick_monitor():
-    model = monitored(dock_and_shore([0], duration=1), every=1)
-
-    @model.background
-    def ferry(sim):
-        yield from cross(sim, (yield sim["Dock"].get()), [100] * 450)
-
-    assert exits(model) == [45_000]
-
-
-def test_a_trip_in_a_process_of_its_own_outlasts_a_quick_monitor():
-    model = monitored(dock_and_shore([99], duration=100), every=0.002)
-
-    @model.background
-    def dispatcher(sim):
-        while True:
-            sim.env.process(cross(sim, (yield sim["Dock"].get()), [30, 30]))
-
-    assert exits(model) == [159]
-
-
-def test_a_trip_that_is_handed_on_may_outlast_the_run():
-    model = monitored(dock_and_shore([0], duration=10), every=1 / 60)
-
-    def deliver(sim, entity):
-        yield sim.env.timeout(240) | sim.env.event()
-        yield from cross(sim, entity, [240])
-
-    @model.background
-    def dispatcher(sim):
-        sim.env.process(deliver(sim, (yield sim["Dock"].get())))
-
-    assert exits(model) == [480]
-
-
-def hoarding(nap):
-    model = dock_and_shore([0], duration=5)
-
-    @model.background
-    def hoarder(sim):
-        yield sim["Dock"].get()
-        while True:
-            yield sim.env.timeout(nap)
-
-    return model
-
-
-@pytest.mark.filterwarnings("error")
-def test_a_drain_ends_although_an_entity_is_kept_for_good():
-    model = monitored(dock_and_shore([0], duration=5), every=1)
-
-    @model.background
-    def truck(sim):
-        while True:
-            yield sim["Dock"].get()
-            yield sim.env.timeout(10)
-
-    assert sk.run(model).end == sk.run(hoarding(math.inf)).end == 5
-
-
-@pytest.mark.parametrize("nap", [3, 1e9])
-def test_a_drain_says_when_it_gives_up_on_an_entity(nap):
-    with pytest.warns(UserWarning, match="emptied at time 5 min.*count as having left"):
-        assert sk.run(monitored(hoarding(nap), every=1)).end == 5
-
-
-def test_entities_taken_for_good_are_not_kept_in_memory():
-    model = dock_and_shore(list(range(500)), duration=600)
-
-    @model.background
-    def shredder(sim):
-        while True:
-            sim.state.last = yield sim["Dock"].get()
-
-    sim = sk.Simulation(model).run(until=550)
-    gc.collect()
-    last = sim.state.last
-    assert [each for each in gc.get_objects() if type(each) is type(last) and each.node is last.node] == [last]
-
-
 def test_a_capacity_set_in_a_drain_still_works_overtime_after_closing():
     desk = sk.Process("Desk", time=10, capacity=sk.Schedule({0: 2, 15: 0}))
     model = model_of(sk.Arrivals("In", times=[0] * 4), sk.Queue("Line"), desk, sk.Exit("Out"), duration=5, drain=True)
@@ -417,10 +273,11 @@ def test_in_a_drain_a_batch_leaves_as_the_code_that_might_have_filled_it_ends():
 
     @model.background
     def keep_one(sim):
-        yield sim["Pickup"].get()
+        entity = yield sim["Pickup"].get(keep=True)
         yield sim.env.timeout(12)
+        sim.finish(entity)
 
-    assert exits(model) == [14, 2, 53]
+    assert exits(model) == [14, 14, 53]
 
 
 @pytest.mark.parametrize("priority", [math.nan, "high", None])
@@ -429,3 +286,45 @@ def test_a_request_needs_a_number_for_its_priority(priority):
     sim = sk.Simulation(model_of(sk.Arrivals("In", times=[1]), desk, sk.Exit("Out")))
     with pytest.raises(sk.RunError, match=r"Staff.*priority=.*Give a number"):
         sim["Staff"].request(priority=priority)
+
+
+def test_the_members_of_a_resource_and_a_store_count_entities_too():
+    desk = sk.Process("Desk", time=5, capacity=2, needs=sk.Resource("Staff"))
+    model = model_of(sk.Arrivals("In", times=[0] * 5), sk.Queue("Line", capacity=3), desk, sk.Exit("Out"))
+    sim = sk.Simulation(model).run(until=1)
+    staff, turn = sim["Staff"], sim["Staff"].request(priority=-1)
+    assert [(each.entity.id, each.usage_since) for each in staff.users] == [(0, 0)]
+    assert [staff.queue[0], *(each.entity.id for each in staff.queue[1:])] == [turn, 1, 2, 3]
+    assert [each.item.id for each in sim["Line"].put_queue] == [4]
+    sim.run(until=6)
+    assert (list(staff.users), staff.count, len(staff.put_queue)) == ([turn], 1, 3)
+
+
+def test_get_takes_the_first_that_a_filter_accepts():
+    source = sk.Arrivals("In", times=[0, 1, 5], attributes={"kind": sk.Cycle(["a", "b", "c"])})
+    model = model_of(source, sk.Queue("Shelf"), None)
+
+    @model.background
+    def pick(sim):
+        yield sim.env.timeout(2)
+        for kind in "bca":
+            get = sim["Shelf"].get(lambda entity, kind=kind: entity["kind"] == kind)
+            assert list(sim["Shelf"].get_queue) == ([get] if kind == "c" else [])
+            yield get
+
+    assert exits(model) == [5, 2, 5]
+
+
+def test_a_run_goes_on_until_an_event():
+    sim = sk.Simulation(model_of(sk.Arrivals("In", times=[3, 7]), sk.Queue("Line"), None))
+    assert (sim.run(until=sim["Line"].get()).now, sim.run(until=sim.env.timeout(2)).now) == (3, 5)
+    assert sim.run().finished
+
+
+def test_a_place_cannot_be_interrupted():
+    def time(entity, sim):
+        assert sim.env.active_process.name == "In" and sim.env.active_process.is_alive
+        sim.env.active_process.interrupt()
+
+    with pytest.raises(sk.RunError, match="'In' cannot be interrupted"):
+        sk.run(model_of(sk.Arrivals("In", times=[0]), sk.Process("Desk", time=time), sk.Exit("Out")))

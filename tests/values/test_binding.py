@@ -31,7 +31,7 @@ def test_streams_are_independent():
 def test_a_stream_goes_on_and_is_made_only_when_drawn_from():
     streams = Streams(1)
     assert streams.generator("a").random() != streams.generator("a").random()
-    streams.draws(lambda generator, size: pytest.fail("drawn too soon"), "b")
+    streams.blocks(lambda generator, size: pytest.fail("drawn too soon"), ("b",))
 
 
 @pytest.mark.parametrize("seed", [-1, 1.5, None])
@@ -72,9 +72,10 @@ def test_each_route_gives_the_same_plain_value(bound, entity, kind, given, expec
 )
 def test_a_bad_draw_names_everything(bound, entity, sim, kind, bad):
     sim.now = 150.0
+    seventh = entity(x=bad)
     for value in (lambda e, sim: bad, sk.Attribute("x")):
         with pytest.raises(sk.RunError) as caught:
-            bound(value, kind)(entity(x=bad))
+            bound(value, kind)(seventh)
         for part in ("Booth", "(time)", "entity 7", "time 150 min (08:30)", repr(bad)):
             assert part in str(caught.value)
     with pytest.raises(sk.ModelError, match="Booth"):
@@ -135,13 +136,6 @@ def test_a_branch_keeps_its_draws_when_others_change(bound, entity):
 
 def test_a_schedule_follows_the_time(bound, sim):
     draw, drawn = bound(sk.Schedule({"06:00": 1, "07:00": sk.Cycle([2, 3])})), []
-    for sim.now in (0, 59.9, 60, 1439, 1440, 1500):
+    for sim.now in (0.0, 59.9, 60.0, 1439.0, 1440.0, 1500.0):
         drawn.append(draw(None))
     assert drawn == [1, 1, 2, 3, 1, 2]
-
-
-def test_leaf_maps_each_constant_and_result_once(bound):
-    seen = []
-    draw = bound(sk.Cycle(["a", lambda e, sim: "b"]), "any", lambda leaf: seen.append(leaf) or leaf.upper())
-    assert take(draw, 4) == ["A", "B", "A", "B"]
-    assert seen == ["a", "b"]

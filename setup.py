@@ -1,0 +1,42 @@
+"""Compiles the kernel with mypyc. Where that cannot be done, the same sources are installed to run interpreted."""
+
+import os
+import runpy
+from pathlib import Path
+
+from mypyc.build import mypycify
+from setuptools import setup
+from setuptools.command.build_ext import build_ext
+
+compilation = runpy.run_path("simkit/compilation.py")
+LIBRARY = compilation["library"]()
+
+
+class BuildKernel(build_ext):
+    def run(self) -> None:
+        for folder in ("simkit", f"{self.build_lib}/simkit"):
+            for old in Path(folder).glob("_kernel_*"):
+                old.unlink()
+        super().run()
+
+    def build_extensions(self) -> None:
+        if self.compiler.compiler_type != "msvc":
+            for extension in self.extensions:
+                # A fused multiply-add rounds once where Python rounds twice, so a seed would give another run.
+                extension.extra_compile_args = [*extension.extra_compile_args, "-ffp-contract=off", "-Wno-error"]
+        super().build_extensions()
+
+
+def extensions() -> list:
+    if os.environ.get("SIMKIT_INTERPRETED"):
+        return []
+    # What is not compiled is not followed, so the build needs none of the libraries that simkit runs on.
+    options = ["--config-file=", "--follow-imports=skip", "--ignore-missing-imports", "--cache-dir=build/mypy"]
+    paths = [os.path.relpath(file) for file in compilation["sources"]().values()]
+    found = mypycify([*options, *paths], opt_level="2", debug_level="0", group_name=f"simkit.{LIBRARY}")
+    for extension in found:
+        extension.optional = True
+    return found
+
+
+setup(ext_modules=extensions(), cmdclass={"build_ext": BuildKernel})

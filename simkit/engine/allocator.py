@@ -1,0 +1,369 @@
+"""The one piece of code that grants requests and moves entities.
+
+After each event it makes a round of moves. Each turn of the round does the first of these that it can:
+
+1. The entity on the move takes its next step, unless that is shut or needs something contested.
+2. The request that was granted last is acted on. An entity that it moves is then on the move.
+3. The next entity that the event has made ready is on the move.
+4. The best request that can be granted is granted.
+5. A follow-up acts: preemption, a change of lanes, an order for stock.
+
+A place that a move frees is granted there and then, if its best request needs nothing else.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Final
+
+from mypy_extensions import i64
+
+from simkit.engine.calendar import Calendar
+from simkit.engine.capacity import Capacity
+from simkit.engine.entity import NO_NOTE, Entity
+from simkit.engine.heap import Heap, Ranked
+from simkit.engine.recorder import ENTER, Recorder
+from simkit.engine.requests import Link, Request
+
+if TYPE_CHECKING:
+    from simkit.engine.component import Running
+
+# The order of the follow-ups.
+PREEMPTING: Final = 0
+SWITCHING: Final = 1
+FILTERING: Final = 2
+REORDERING: Final = 3
+DRAINING: Final = 4
+_LONG_ROUND: Final = 0xFFFF
+
+
+class FollowUp(Ranked):
+    """Something that acts only once no request can be granted. Those of one `stage` act in order of making."""
+
+    def __init__(self, allocator: Allocator, stage: int) -> None:
+        super().__init__()
+        self.allocator = allocator
+        self.major = float(stage)
+        self.order = allocator.calendar.next_serial()
+
+    def call(self) -> None:
+        """Have it asked to act before the present round of moves ends."""
+        if self.position < 0:
+            self.allocator.follow_ups.push(self)
+
+    def act(self) -> bool:
+        """Do one thing if it can, and say whether it did. If so, it is asked again."""
+        return False
+
+    def on_blocked(self, capacity: Capacity) -> None:
+        """Called, if it is the allocator's `preemption`, when requests wait for a capacity that has holders."""
+
+
+class Allocator:
+    """Makes the rounds of moves. Called outside a round, its methods note what the next one is to do."""
+
+    def __init__(self, calendar: Calendar, recorder: Recorder) -> None:
+        self.calendar = calendar
+        self.recorder = recorder
+        self.round: i64 = 0
+        self.in_round = False
+        self.grants: i64 = 0
+        """How many entities have been granted a move."""
+        self.follow_ups: Heap[FollowUp] = Heap()
+        self.standing: list[FollowUp] = []
+        """The follow-ups that are called in every round."""
+        self.preemption: FollowUp | None = None
+        self.forced: Gate | None = None
+        """While a request is granted by preemption: the gate that was opened for it."""
+        self.on_long_round: Callable[[], object] | None = None
+        self._mover: Entity | None = None
+        self._mover_is_ready = False
+        self._granted: list[Request] = []
+        self._deferred: list[Request] = []
+        """The requests of movers who wait for the granted moves to be made before they choose."""
+        self._ready: list[Entity] = []
+        self._next_ready: i64 = 0
+        self._offered: list[Capacity] = []
+        """The capacities that have gained since the links that they block last had a look."""
+        self._open: Heap[Link] = Heap()
+        """Links that were open when last seen. The best of all that are open is among them, or is yet to be woken."""
+
+    def settle(self) -> None:
+        """Make every move that is allowed. Called within a round, it leaves that to the round."""
+        if not self.in_round:
+            self.end_round()
+
+    def begin_round(self) -> None:
+        """Put off all moves until `end_round`, so that what an event does is done whole."""
+        self.in_round = True
+
+    def end_round(self) -> None:
+        self.in_round = True
+        turns: i64 = 0
+        while self._turn():
+            turns += 1
+            if not turns & _LONG_ROUND and self.on_long_round is not None:
+                self.on_long_round()
+        self.round += 1
+        self.in_round = False
+
+    def _turn(self) -> bool:
+        if self._mover_is_ready and self._mover is not None:
+            self._go_on(self._mover)
+        elif self._granted:
+            self._mover = None
+            self._granted.pop().on_grant()
+        elif self._deferred:
+            request = self._deferred.pop()
+            if request.position >= 0 and self._is_free(request.link, request):
+                self.grant(request)
+        elif self._next_ready < len(self._ready):
+            self._next_ready += 1
+            self._go_on(self._ready[self._next_ready - 1])
+        else:
+            self._mover = None
+            if self._next_ready:
+                self._ready.clear()
+                self._next_ready = 0
+            return self._grant_best() or self._follow_up()
+        return True
+
+    # Moving.
+
+    def add_ready(self, entity: Entity) -> None:
+        """Note that an entity has become ready to leave its component."""
+        if entity is self._mover:
+            self._mover_is_ready = True
+        else:
+            self._ready.append(entity)
+
+    def _go_on(self, entity: Entity) -> None:
+        """Move an entity that has just become ready one step on, or else have it wait."""
+        self._mover_is_ready = False
+        component = entity.component
+        if component.onward is not None:
+            self.move(entity, component.onward)
+            return
+        entity.ready_at = self.calendar.now
+        if not component.comes_first(entity):
+            component.wait(entity)
+            return
+        link = component.link_for(entity)
+        must_defer = not link.is_direct and len(self._granted) > 0
+        if not must_defer and self._is_free(link):
+            self.send(entity, self.reserve(entity, link))
+            return
+        component.wait(entity)
+        if must_defer and entity.request is not None:
+            self._deferred.append(entity.request)
+
+    def _is_free(self, link: Link, own: Request | None = None) -> bool:
+        """Whether a link is open, and takes nothing that is contested by a request other than the entity's `own`."""
+        gate = link.pick()
+        if gate is None:
+            return False
+        for demand in gate.demands:
+            if demand.capacity.freed_in == self.round and self._is_wanted(demand.capacity, own):
+                return False
+        return True
+
+    def _is_wanted(self, capacity: Capacity, own: Request | None) -> bool:
+        """Whether a request that can be granted wants some of a capacity."""
+        for freed in self._offered:
+            if _any_wants(freed.blocked.items, capacity, own):
+                return True
+        for link in self._open.items:
+            if link.woken_by is not None and _any_wants(link.woken_by.blocked.items, capacity, own):
+                return True
+        return _any_wants(self._open.items, capacity, own)
+
+    def reserve(self, entity: Entity, link: Link) -> Running:
+        """Take for an entity all that an open link needs, and return the component that it is then to be sent to."""
+        gate = link.choose(entity)
+        self.grants += 1
+        entity.component.on_grant(entity)
+        gate.take(entity)
+        assert gate.target is not None
+        return gate.target
+
+    def send(self, entity: Entity, target: Running) -> None:
+        """Move an entity to where it has a reservation, unless that component is to fetch it."""
+        if not target.fetches:
+            self.move(entity, target)
+            return
+        source = entity.component
+        if not entity.is_waiting:
+            source.on_wait(entity)
+        source.promote(source.stop_waiting(entity))
+        target.fetch(entity)
+
+    def move(self, entity: Entity, target: Running) -> None:
+        """Move an entity into a component in which its place is already taken."""
+        source, now = entity.component, self.calendar.now
+        self._mover = entity
+        line = source.stop_waiting(entity)
+        source.on_leave(entity)
+        if entity.note != NO_NOTE:
+            self.recorder.write(now, entity.key, entity.note, source.index)
+            entity.note = NO_NOTE
+        self.recorder.write(now, entity.key, ENTER, target.index)
+        source.unseat(entity)
+        target.seat(entity)
+        if source.onward is None:
+            source.places.vacate()
+        source.promote(line)
+        target.on_enter(entity)
+        if target.onward is None:
+            entity.drawn = None
+
+    # Granting.
+
+    def grant(self, request: Request) -> bool:
+        """Grant a request whose link is open. Return False if its component first changed its mind on who goes."""
+        confirmed = request.confirm()
+        if confirmed is not None:
+            self.grant_confirmed(confirmed)
+        return confirmed is not None
+
+    def grant_confirmed(self, request: Request) -> None:
+        request.take()
+        self.withdraw(request)
+        self._granted.append(request)
+
+    def take_at_once(self, request: Request) -> bool:
+        """Have a request take what it asks for if that is free, as an entity on the move would; or else file it."""
+        if self._is_free(request.link):
+            request.take()
+            return True
+        self.file(request)
+        return False
+
+    def pass_on(self, place: Capacity) -> None:
+        """Grant the one free place of a component that was full, or have it contested with all that goes with it."""
+        while (link := self._best_for(place)) is not None:
+            gate = link.pick()
+            assert gate is not None
+            if not gate.is_direct:
+                for demand in gate.demands:
+                    self.contest(demand.capacity)
+                return
+            if self.grant(link.requests.items[0]):
+                return
+        self.offer(place)
+
+    def _best_for(self, place: Capacity) -> Link | None:
+        best: Link | None = None
+        has_retired = False
+        for link in place.links:
+            has_retired |= link.is_retired
+            if link.listed_in is not None and (best is None or link.precedes(best)):
+                gate = link.pick()
+                if gate is not None and gate.place is place:
+                    best = link
+        if has_retired:
+            place.links = [link for link in place.links if not link.is_retired]
+        return best
+
+    def _grant_best(self) -> bool:
+        while True:
+            while self._offered:
+                self._wake(self._offered.pop())
+            if not self._open.items:
+                return False
+            link = self._open.items[0]
+            if link.pick() is None:
+                self._review(link)
+            elif self.grant(link.requests.items[0]):
+                return True
+
+    def _follow_up(self) -> bool:
+        while self.follow_ups.items:
+            follow_up = self.follow_ups.pop()
+            if follow_up.act():
+                follow_up.call()
+                return True
+            if self._offered:
+                return True
+        return len(self.standing) > 0 and any(follow_up.act() for follow_up in self.standing)
+
+    # Wait lists.
+
+    def file(self, request: Request) -> None:
+        request.link.requests.push(request)
+        if request.position == 0:
+            self._review(request.link)
+
+    def withdraw(self, request: Request) -> None:
+        """Take a request off its wait list, if it is on it."""
+        position = request.position
+        if position >= 0:
+            request.link.requests.remove(request)
+            if position == 0:
+                self._review(request.link)
+
+    def offer(self, capacity: Capacity) -> None:
+        """Have the links that a capacity blocks looked at before the next grant."""
+        if capacity.blocked.items and not capacity.is_offered:
+            capacity.is_offered = True
+            self._offered.append(capacity)
+
+    def contest(self, capacity: Capacity) -> None:
+        """Offer a capacity. For the rest of this round, those who wait for it get their turn before any mover."""
+        if capacity.total < math.inf:
+            capacity.freed_in = self.round
+        self.offer(capacity)
+
+    def _review(self, link: Link) -> None:
+        """List a link afresh, by its first request, under what blocks it or among the open."""
+        self._unlist(link)
+        if link.woken_by is not None:
+            self.offer(link.woken_by)
+            link.woken_by = None
+        if link.requests.items:
+            first = link.requests.items[0]
+            link.major, link.order = first.major, first.order
+            self.list_under(link, link.blocker())
+
+    def _wake(self, capacity: Capacity) -> None:
+        """List the best open link that a capacity has been blocking among the open."""
+        capacity.is_offered = False
+        too_large: list[Link] = []
+        while capacity.blocked.items and capacity.available > 0:
+            link = capacity.blocked.items[0]
+            blocker = link.blocker()
+            self._unlist(link)
+            if blocker is capacity:
+                too_large.append(link)
+                continue
+            self.list_under(link, blocker)
+            if blocker is None:
+                link.woken_by = capacity
+                break
+        for link in too_large:
+            self.list_under(link, capacity)
+        self._note_blocked(capacity)
+
+    def list_under(self, link: Link, blocker: Capacity | None) -> None:
+        self._unlist(link)
+        link.listed_in = heap = self._open if blocker is None else blocker.blocked
+        heap.push(link)
+        if blocker is not None:
+            self._note_blocked(blocker)
+
+    def _unlist(self, link: Link) -> None:
+        if link.listed_in is not None:
+            link.listed_in.remove(link)
+            link.listed_in = None
+
+    def _note_blocked(self, capacity: Capacity) -> None:
+        if capacity.holders is not None and self.preemption is not None:
+            self.preemption.on_blocked(capacity)
+
+
+def _any_wants(links: list[Link], capacity: Capacity, own: Request | None) -> bool:
+    for link in links:
+        requests = link.requests.items
+        if (len(requests) > 1 or requests[0] is not own) and (gate := link.pick()) is not None and gate.takes(capacity):
+            return True
+    return False

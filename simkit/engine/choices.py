@@ -1,0 +1,235 @@
+"""Links that choose among others as the entity moves: FirstOpen, RoundRobin, and the After options in them."""
+
+from __future__ import annotations
+
+import math
+from typing import Final
+
+from mypy_extensions import i64
+
+from simkit.engine.allocator import Allocator
+from simkit.engine.calendar import OVERFLOW, Event
+from simkit.engine.capacity import Capacity, Claim, Observer
+from simkit.engine.draws import Draw
+from simkit.engine.entity import Entity
+from simkit.engine.preemption import allow_preemption, victims_for
+from simkit.engine.requests import Gate, Link, Variants
+from simkit.engine.shifts import settle_last
+from simkit.engine.tournament import Tournament
+from simkit.log import Kind
+
+_OVERFLOWED: Final[i64] = int(Kind.OVERFLOW)
+
+
+class Policy:
+    """A routing policy over a list of options. This class takes the first that is open, counting from `start`.
+
+    It keeps a score for each option, which is brought up to date only when a capacity that it depends on has changed.
+    """
+
+    def __init__(self, options: list[Link], allocator: Allocator, rotates: bool = False) -> None:
+        self.options = options
+        self.start: i64 = 0
+        self.signal = Capacity("a choice", allocator)
+        """What its links wait for: it is offered whenever an option may have opened."""
+        self.scores = Tournament(len(options))
+        self._rotates = rotates
+        self._places = [gates[0].place if len(gates := each.gates()) == 1 else None for each in options]
+        self._watches: dict[Capacity, _Watch] = {}
+        self._stale: list[int] = list(range(len(options)))
+        self._is_stale = [True] * len(options)
+        for position, option in enumerate(options):
+            for capacity in option.capacities():
+                self.watch(capacity, position, 1.0 if capacity is self._places[position] else -math.inf)
+                if capacity.holders is not None:
+                    allow_preemption(self.signal)
+
+    def connect(self) -> None:
+        """Called once every route is known."""
+
+    def watch(self, capacity: Capacity, position: int, below: float) -> None:
+        """Follow a capacity. The option's score depends on it only while less than `below` is available."""
+        if capacity not in self._watches:
+            self._watches[capacity] = _Watch(self)
+            capacity.observers.append(self._watches[capacity])
+        if below > -math.inf:
+            self._watches[capacity].positions.append(position)
+            self._watches[capacity].below = max(self._watches[capacity].below, below)
+
+    def on_stale(self, position: int) -> None:
+        """Called when the score of an option may have changed."""
+        if not self._is_stale[position]:
+            self._is_stale[position] = True
+            self._stale.append(position)
+
+    def refresh(self) -> None:
+        while self._stale:
+            position = self._stale.pop()
+            self._is_stale[position] = False
+            self.rescore(position)
+
+    def rescore(self, position: int) -> None:
+        place = self._places[position]
+        self.scores.set(position, 0.0 if place is None or place.available >= 1 else math.inf)
+
+    def select(self, options: list[Link]) -> i64:
+        """The position of the option to take now, given them as they are to an entity; -1 if none will do."""
+        self.refresh()
+        position = self._first_open(options, self.start)
+        return self._first_open(options, 0) if position < 0 and self.start else position
+
+    def on_chosen(self, position: i64) -> None:
+        if self._rotates:
+            self.start = (position + 1) % len(self.options)
+
+    def _first_open(self, options: list[Link], start: i64) -> i64:
+        position = self.scores.first(start, 0.0)
+        while position >= 0 and options[position].pick() is None:
+            position = self.scores.first(position + 1, 0.0)
+        return position
+
+
+class _Watch(Observer):
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+        self.positions: list[int] = []
+        self.below = -math.inf
+
+    def on_resize(self, capacity: Capacity) -> None:
+        self._mark()
+        self._policy.signal.allocator.offer(self._policy.signal)
+
+    def on_change(self, capacity: Capacity, gain: float) -> None:
+        available = capacity.available
+        if self.below == math.inf or available < self.below or available - gain < self.below:
+            self._mark()
+        if gain >= 0:
+            self._policy.signal.allocator.offer(self._policy.signal)
+
+    def _mark(self) -> None:
+        for position in self.positions:
+            self._policy.on_stale(position)
+
+
+class Selection(Link):
+    """The option that a policy selects as the entity moves.
+
+    The option at `fallback`, if there is one, is always open, and is not for an entity that can displace work instead.
+    """
+
+    def __init__(self, policy: Policy, options: list[Link], fallback: int = 0, priority: float = math.inf) -> None:
+        super().__init__()
+        self._policy = policy
+        self._options = options
+        self._fallback: i64 = fallback
+        self._priority = priority
+        """The priority of those who ask for it, where it has a fallback."""
+        self._gates = [gate for option in options for gate in option.gates()]
+        self._variants = Variants()
+        self.varies = fallback > 0 or any(option.varies for option in options)
+        self.common = _common_to(self._gates)
+        for place in {gate.place: None for gate in self._gates}:
+            if place is not None:
+                place.links.append(self)
+
+    def resolve(self, entity: Entity) -> Link:
+        if not self.varies:
+            return self
+        options = [option.resolve(entity) for option in self._options]
+        priority = entity.urgency if self._fallback else math.inf
+        key = (priority, *options)
+        return self._variants.get(key) or self._variants.add(
+            key, Selection(self._policy, options, self._fallback, priority)
+        )
+
+    def pick(self) -> Gate | None:
+        position = self._select()
+        return None if position < 0 else self._options[position].pick()
+
+    def choose(self, entity: Entity) -> Gate:
+        forced = self._policy.signal.allocator.forced
+        if forced is None:
+            self._policy.on_chosen(position := self._select())
+        else:
+            position = [forced in option.gates() for option in self._options].index(True)
+        if isinstance(self._policy.options[position], Delayed):
+            entity.note = _OVERFLOWED
+        return self._options[position].choose(entity)
+
+    def blocker(self) -> Capacity | None:
+        return self._lacking() or (self._policy.signal if self._select() < 0 else None)
+
+    def gates(self) -> list[Gate]:
+        return self._gates
+
+    def capacities(self) -> list[Capacity]:
+        return [capacity for option in self._options for capacity in option.capacities()]
+
+    def _lacking(self) -> Capacity | None:
+        for demand in self.common:
+            if demand.capacity.available < demand.amount:
+                return demand.capacity
+        return None
+
+    def _select(self) -> i64:
+        if self._lacking() is not None:
+            return -1
+        position = self._policy.select(self._options)
+        if self._fallback and position == self._fallback and victims_for(self._gates, self._priority)[1]:
+            return -1
+        return position
+
+
+def _common_to(gates: list[Gate]) -> list[Claim]:
+    """Each capacity that every gate claims, with the least amount that any does."""
+    least = {claim.capacity: claim.amount for gate in gates[:1] for claim in gate.common}
+    for gate in gates:
+        if least:
+            least = {
+                each.capacity: min(each.amount, least[each.capacity]) for each in gate.common if each.capacity in least
+            }
+    return [Claim(capacity, amount) for capacity, amount in least.items()]
+
+
+class Delayed(Link):
+    """An option that is open only to an entity that has been ready for a draw of `wait`."""
+
+    def __init__(self, link: Link, wait: Draw, exact: bool, nowhere: Link) -> None:
+        super().__init__()
+        self.varies = True
+        self._link = link
+        self._wait = wait
+        self._exact = exact
+        self._nowhere = nowhere
+
+    def resolve(self, entity: Entity) -> Link:
+        calendar, alarm = entity.component.calendar, entity.overflow
+        wait = entity.recall(self)
+        if wait is None:
+            entity.remember(self, wait := self._wait.number(entity))
+        opens = calendar.after(entity.ready_at, wait, self._exact)
+        has_rung = alarm is not None and (alarm.due > opens or (alarm.due == opens and not alarm.is_scheduled))
+        if opens < calendar.now or (opens == calendar.now and (has_rung or not wait)):
+            return self._link.resolve(entity)
+        if opens < math.inf and (alarm is None or not alarm.is_scheduled or opens < alarm.due):
+            entity.overflow = alarm = alarm or _Opening(entity)
+            calendar.cancel(alarm)
+            calendar.schedule(alarm, opens, OVERFLOW, calendar.next_serial())
+        return self._nowhere
+
+    def gates(self) -> list[Gate]:
+        return self._link.gates()
+
+    def capacities(self) -> list[Capacity]:
+        return self._link.capacities()
+
+
+class _Opening(Event):
+    def __init__(self, entity: Entity) -> None:
+        super().__init__()
+        self._entity = entity
+
+    def fire(self) -> None:
+        component = self._entity.component
+        component.reconsider(self._entity)
+        settle_last(component.allocator, OVERFLOW)

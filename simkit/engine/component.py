@@ -1,0 +1,399 @@
+"""What every running component is."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any
+
+from mypy_extensions import i64, mypyc_attr
+
+from simkit.engine.activity import Activity
+from simkit.engine.allocator import Allocator
+from simkit.engine.calendar import Calendar
+from simkit.engine.capacity import SEIZED, Capacity, give_back
+from simkit.engine.draws import Constant, Draw
+from simkit.engine.entity import Entity
+from simkit.engine.lines import Line
+from simkit.engine.recorder import ENTER, READY, Recorder
+from simkit.engine.requests import Gate, Link, Request
+from simkit.errors import RunError
+from simkit.values import is_continuous
+
+if TYPE_CHECKING:
+    from simkit.engine.needs import Needs
+    from simkit.engine.run import Run
+
+
+class Wait:
+    """What some entities wait for. It ends once any of `gates` opens, or anyone comes to one of `components`.
+
+    With neither, it ends once all of `entities` have moved.
+    """
+
+    def __init__(
+        self,
+        gates: list[Gate] | None = None,
+        entities: list[Entity] | None = None,
+        components: list[Running] | None = None,
+    ) -> None:
+        self.gates = gates or []
+        self.entities = entities or []
+        self.components = components or []
+
+
+class WaitListener:
+    """Is told who waits in the components whose `listeners` list it."""
+
+    def on_wait(self, entity: Entity) -> None:
+        """Called as an entity begins to wait."""
+
+    def on_wait_over(self, entity: Entity) -> None:
+        """Called as an entity stops waiting, however it does."""
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Running:
+    """A component in one run. A subclass overrides the `on_` methods, and acts through the verbs."""
+
+    def __init__(self, description: Any, run: Run) -> None:
+        self.description = description
+        self.run = run
+        self.calendar: Calendar = run.calendar
+        self.recorder: Recorder = run.recorder
+        self.allocator: Allocator = run.allocator
+        self.name: str = description.name
+        self.index: i64 = run.index_of(self.name)
+        self.timed: bool = description.timed
+        self.exact = True
+        """Whether its times are rounded to the clock's grid."""
+        self.places = Capacity(self.name, self.allocator)
+        self.inside: list[Entity] = []
+        """Everyone in it, in no order."""
+        self.line: Line | None = None
+        """Where only the first of those who are ready may leave: their line."""
+        self.needs: Needs | None = None
+        """What an entity must have in order to enter, beside a place."""
+        self.fetches = False
+        self.idle: list[Activity] = []
+        self.listeners: list[WaitListener] = []
+
+        # These are set as the run is wired.
+        self.entrance: Link = run.nowhere
+        self.route: Draw = Constant(run.nowhere)
+        self.options: list[Link] = []
+        """Every link that its route can give."""
+        self.onward: Running | None = None
+        """Where it holds nobody: the next component, in which its entities already have their place."""
+        self.senders: list[Running] = []
+
+    # What users' functions read.
+
+    @property
+    def count(self) -> int:
+        """How many are inside."""
+        return len(self.inside)
+
+    @property
+    def is_open(self) -> bool:
+        """Whether an entity could enter now."""
+        return any(gate.pick() is not None for gate in self.entrance.gates())
+
+    @property
+    def capacity(self) -> Any:
+        """The present capacity, which is infinite where there is no limit. Set it to a whole number, or None."""
+        return self.places.total if self.places.total == math.inf else int(self.places.total)
+
+    @capacity.setter
+    def capacity(self, capacity: Any) -> None:
+        self.run.shifts.set_by_code(self.places, capacity)
+
+    # What a subclass overrides.
+
+    def on_start(self) -> None:
+        """Called once, when every component has its links."""
+
+    def on_enter(self, entity: Entity) -> None:
+        """Called as an entity has entered. Unless it is overridden, the entity is ready to leave at once."""
+        self.allocator.add_ready(entity)
+
+    def on_time_up(self, entity: Entity) -> None:
+        """Called when the time that `hold` was given has passed. Unless it is overridden, the entity is then ready."""
+        self.allocator.add_ready(entity)
+
+    def on_wait(self, entity: Entity) -> None:
+        """Called when a ready entity cannot leave at once."""
+        if self.timed:
+            self.recorder.write(self.calendar.now, entity.key, READY, self.index)
+
+    def on_grant(self, entity: Entity) -> None:
+        """Called when an entity has been granted its way out, before it takes anything."""
+
+    def on_leave(self, entity: Entity) -> None:
+        """Called just before an entity leaves."""
+
+    def on_drain(self) -> None:
+        """Called when arrivals stop, in a run that goes on until it is empty."""
+
+    def waits(self) -> dict[Entity, Wait]:
+        """What each entity waits for that only others can move. Whoever is left out is taken to move in time."""
+        waits: dict[Entity, Wait] = {}
+        shared: dict[object, Wait] = {}
+        for entity in self.inside:
+            if entity.request is not None:
+                link = entity.request.link if entity.overflow is None or entity.decision is None else entity.decision
+                waits[entity] = shared.get(link) or shared.setdefault(link, Wait(link.gates()))
+            elif entity.is_waiting and entity.line is not None and (first := entity.line.first) is not None:
+                waits[entity] = shared.get(first) or shared.setdefault(first, Wait(entities=[first]))
+        return waits
+
+    # The verbs.
+
+    def bind(self, parameter: str, value: Any, kind: Any) -> Draw:
+        """Make a function from an entity to the next draw of a value, which has a random stream of its own."""
+        return self.run.bind(value, self.name, parameter, kind)
+
+    def hold(self, entity: Entity, time: float) -> None:
+        """Keep an entity for a time, and then call `on_time_up`."""
+        if not 0 <= time < math.inf:
+            raise self.error("hold", entity, f"it is to be held for {time}. Give a finite time, 0 or more.")
+        self.calendar.catch_up()
+        activity = self.idle.pop() if self.idle else Activity(self)
+        activity.begin(entity)
+        activity.left = time
+        activity.resume()
+
+    def ready(self, entity: Entity) -> None:
+        """Let an entity that is inside follow its route, or wait for it."""
+        self.calendar.catch_up()
+        self.call_off(entity)
+        self.allocator.add_ready(entity)
+        self.allocator.settle()
+
+    def redirect(self, entity: Entity, target: Running) -> None:
+        """Let an entity that is inside go to another component than its route would give, or wait for that."""
+        entity.take_back_step()
+        self.promote(self.stop_waiting(entity))
+        entity.decision = target.entrance
+        self.ready(entity)
+
+    def spawn(self, attributes: dict[str, Any]) -> Entity:
+        """Create an entity here, whether or not there is room. It stays until `ready` or `hold` is called for it."""
+        self.calendar.catch_up()
+        entity = Entity(0, self.calendar.now, self)
+        entity.given.update(attributes)
+        self.places.take(1.0)
+        self.create(entity)
+        return entity
+
+    def consume(self, entity: Entity, by: Running | None = None) -> None:
+        """End an entity that is inside, as a part that this component or the one named has used up."""
+        self.calendar.catch_up()
+        self.call_off(entity)
+        line = self.stop_waiting(entity)
+        self.on_leave(entity)
+        self.run.use(entity, (by or self).index)
+        self.unseat(entity)
+        self.places.give(1.0)
+        self.promote(line)
+
+    def error(self, parameter: str, entity: Entity | None, problem: str) -> RunError:
+        """The error for a problem now, which names the component, the parameter, the entity and the time."""
+        return self.run.site(self.name, parameter).error(entity, problem)
+
+    # What the kernel calls.
+
+    def create(self, entity: Entity) -> None:
+        """Give an entity its number, and log that it begins here with the attributes that it has."""
+        run = self.run
+        entity.key, entity.created, entity.exists = run.created, self.calendar.now, True
+        run.created += 1
+        run.present += 1
+        self.recorder.write(entity.created, entity.key, ENTER, self.index)
+        self.seat(entity)
+        if entity.given:
+            for name, value in entity.given.items():
+                self.recorder.write_attribute(self.recorder.column(name), entity.key, value)
+
+    def start_with(self, entity: Entity, time_left: float) -> None:
+        """Called instead of `on_enter` for an entity of the starting state."""
+        self.hold(entity, time_left)
+
+    def fetch(self, entity: Entity) -> None:
+        """Called instead of moving an entity here, if it `fetches`. It has the allocator `move` the entity later."""
+
+    def assign_ahead(self, entity: Entity) -> None:
+        """Give an entity, for now, the attributes that it would get here, since what it needs further on may vary."""
+
+    def may_bring_more(self) -> bool:
+        """Whether new entities may yet come from it."""
+        return False
+
+    def claims(self) -> list[Request]:
+        """The requests that wait here for something other than a move."""
+        return []
+
+    def room_of(self, entity: Entity) -> float:
+        """How many of its places an entity inside takes."""
+        return 1.0
+
+    def seat(self, entity: Entity) -> None:
+        entity.component = self
+        entity.seat = len(self.inside)
+        self.inside.append(entity)
+
+    def unseat(self, entity: Entity) -> None:
+        last = self.inside.pop()
+        if last is not entity:
+            self.inside[entity.seat] = last
+            last.seat = entity.seat
+        entity.seat = -1
+
+    def on_prepare(self) -> None:
+        """Called once every component has been made and given its capacity, before any has its links."""
+
+    def far_end(self) -> Running:
+        """The component whose place an entity takes as it enters this one."""
+        component = self
+        while component.onward is not None:
+            component = component.onward
+        return component
+
+    def first_waiting(self) -> Entity:
+        """The entity at the front of its lines, of which there must be one."""
+        best: Entity | None = None
+        for line in self.lines():
+            if line.first is not None and (best is None or line.first.precedes(best)):
+                best = line.first
+        assert best is not None
+        return best
+
+    def set_route(self, router: Any, rule: Any) -> None:
+        self.route = router.bind(rule, "route")
+
+    def set_side_route(self, kind: str, router: Any, rule: Any) -> None:
+        """Called with each way out that its description has beside its route."""
+
+    def lines(self) -> list[Line]:
+        return [] if self.line is None else [self.line]
+
+    def line_for(self, entity: Entity) -> Line | None:
+        return self.line
+
+    def comes_first(self, entity: Entity) -> bool:
+        """Whether an entity that has just become ready is free to leave. If others are in its line, it joins that."""
+        line = entity.line
+        if line is None:
+            line = self.line_for(entity)
+            if line is None or line.first is None:
+                return True
+            self.join(line, entity)
+        return line.first is entity
+
+    def join(self, line: Line, entity: Entity) -> None:
+        """Put an entity in a line. One whom it displaces from the front stops asking to leave."""
+        first = line.first
+        line.add(entity)
+        if first is not None and first is not line.first:
+            self.stop_asking(first)
+
+    def link_for(self, entity: Entity) -> Link:
+        """The link that an entity is to ask for now. Its route is asked only once."""
+        decision = entity.decision
+        if decision is None:
+            entity.decision = decision = self.route.link(entity)
+        return decision.resolve(entity)
+
+    def wait(self, entity: Entity) -> None:
+        """Have a ready entity wait its turn."""
+        entity.is_waiting = True
+        entity.since = self.calendar.now
+        entity.ready_order = self.calendar.next_serial()
+        if entity.line is None and (line := self.line_for(entity)) is not None:
+            self.join(line, entity)
+        self.on_wait(entity)
+        for listener in self.listeners:
+            listener.on_wait(entity)
+        if entity.line is None:
+            self.ask(entity)
+        else:
+            self.promote(entity.line)
+
+    def promote(self, line: Line | None) -> None:
+        """Have the first in a line ask to leave, if it is ready and has not asked yet."""
+        if line is not None and (first := line.first) is not None and first.is_waiting and first.request is None:
+            first.since = self.calendar.now
+            self.ask(first)
+
+    def ask(self, entity: Entity) -> None:
+        entity.request = request = Request(entity, self.link_for(entity), entity.ready_order)
+        self.allocator.file(request)
+
+    def stop_asking(self, entity: Entity) -> None:
+        """Withdraw an entity's request, unless that has been granted."""
+        if entity.request is not None and entity.request.target is None:
+            self.allocator.withdraw(entity.request)
+            entity.request = None
+
+    def reconsider(self, entity: Entity) -> None:
+        """Have an entity that asks to leave ask afresh, if its route now comes to another link."""
+        request = entity.request
+        if request is not None and request.target is None and self.link_for(entity) is not request.link:
+            self.stop_asking(entity)
+            self.ask(entity)
+
+    def next_to_leave(self, request: Request) -> Request | None:
+        """Given a request to leave that is about to be granted, return the one to grant, or None to look again."""
+        return request
+
+    def stop_waiting(self, entity: Entity) -> Line | None:
+        """End an entity's wait, if it has one. Return the line that it has left, whose next is yet to be promoted."""
+        if entity.is_waiting:
+            entity.is_waiting = False
+            self.stop_asking(entity)
+            for listener in self.listeners:
+                listener.on_wait_over(entity)
+        if entity.patience is not None:
+            self.calendar.cancel(entity.patience)
+        if entity.overflow is not None:
+            self.calendar.cancel(entity.overflow)
+        entity.request = entity.decision = entity.latest_itinerary = entity.patience = entity.overflow = None
+        line = entity.line
+        if line is not None:
+            line.remove(entity)
+        return line
+
+    def send_aside(self, entity: Entity, link: Link, note: i64) -> None:
+        """Move a waiting entity by an open link other than its route, with a row of the kind `note` to say why."""
+        entity.take_back_step()
+        entity.note = note
+        self.allocator.send(entity, self.allocator.reserve(entity, link))
+
+    def waiting(self) -> list[Entity]:
+        """Those who are ready to leave, the first to go first."""
+        if self.line is not None:
+            return [entity for entity in self.line.entities() if entity.is_waiting]
+        waiting = [entity for entity in self.inside if entity.is_waiting]
+        return sorted(waiting, key=lambda entity: (entity.urgency, entity.ready_order))
+
+    def bind_time(self, parameter: str, value: Any) -> Draw:
+        """Bind the one value that all its times come from. They need no rounding if no two of them can tie."""
+        self.exact = not is_continuous(value)
+        return self.bind(parameter, value, "time")
+
+    def call_off(self, entity: Entity) -> None:
+        """End an entity's `hold`, if it has one, without calling `on_time_up`."""
+        if (activity := entity.activity) is not None:
+            activity.suspend()
+            activity.end()
+            self.idle.append(activity)
+
+    def __repr__(self) -> str:
+        return f"<{self.name}: {self.count} inside>"
+
+
+def release_all(entity: Entity) -> None:
+    """Give back whatever an entity and its members have seized."""
+    give_back(entity, SEIZED)
+    if entity.batched is not None:
+        for member in entity.batched:
+            release_all(member)

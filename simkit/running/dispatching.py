@@ -1,0 +1,117 @@
+"""Queue disciplines that are asked afresh, for everyone in line, each time that somebody could leave."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from mypy_extensions import i64
+
+from simkit.engine.allocator import SWITCHING, FollowUp
+from simkit.engine.capacity import Capacity, Observer
+from simkit.engine.component import Running, WaitListener
+from simkit.engine.entity import Entity
+from simkit.engine.lines import Line
+from simkit.values import walk
+from simkit.values.base import brief
+from simkit.values.scipy_stats import is_scipy
+
+
+def _has_function(value: Any) -> bool:
+    return any(callable(each) and not is_scipy(each) for each in walk(value))
+
+
+class Dispatcher(FollowUp):
+    """Brings the entity whose `sort_by` is lowest to the front of each line of a Queue, by its `minor` rank."""
+
+    def __init__(self, queue: Running, description: Any) -> None:
+        super().__init__(queue.allocator, SWITCHING)
+        self._queue = queue
+        self._is_afresh = _has_function(description.sort_by)
+        self._sort_by = queue.bind("sort_by", description.sort_by or 0, "any" if self._is_afresh else "number")
+        is_random = description.order == "random"
+        self._chance = queue.run.binder(queue.name, "order", "number").chance() if is_random else None
+        self._sorted_at: tuple[i64, i64] = (-1, -1)
+        self._picked: list[Entity] = []
+
+    @staticmethod
+    def is_needed(description: Any) -> bool:
+        """Whether a Queue's order cannot be settled as each entity joins it."""
+        has_rivals = description.sort_by is not None or not description.in_order
+        return _has_function(description.sort_by) or (description.order == "random" and has_rivals)
+
+    def on_start(self) -> None:
+        """Where the first in line may wait for a shut way while another's is open, sort after any change as well."""
+        options = self._queue.options
+        if self._queue.line is not None and (len(options) > 1 or any(option.varies for option in options)):
+            self._queue.listeners.append(_Listener(self))
+            for capacity in {capacity: None for option in options for capacity in option.capacities()}:
+                capacity.observers.append(_Gains(self))
+
+    def on_enter(self, entity: Entity) -> None:
+        entity.minor = math.inf
+        if not self._is_afresh:
+            entity.sort_value = self._sort_by.number(entity)
+
+    def act(self) -> bool:
+        is_any_open = any(gate.pick() is not None for option in self._queue.options for gate in option.gates())
+        return is_any_open and self.sort()
+
+    def sort(self) -> bool:
+        """Sort the lines, unless nobody has moved since they last were. Say whether anyone else is now in front."""
+        allocator = self.allocator
+        if self._sorted_at == (allocator.round, allocator.grants):
+            return False
+        self._sorted_at = allocator.round, allocator.grants
+        lines = [line for line in self._queue.lines() if line.size]
+        before = [line.first for line in lines]
+        try:
+            best = sorted([min([self._key(each) for each in line.members()]) for line in lines])
+        except TypeError as error:
+            raise self._queue.error("sort_by", None, f"its values cannot be compared: {error}") from error
+        for entity in self._picked:
+            if entity.component is self._queue:
+                self._rerank(entity, math.inf)
+        self._picked = [key[3] for key in best]
+        for rank, entity in enumerate(self._picked):
+            self._rerank(entity, float(rank))
+        return sum([self._bring_forward(line, first) for line, first in zip(lines, before, strict=True)]) > 0
+
+    def _key(self, entity: Entity) -> Any:
+        value = self._sort_by.value(entity) if self._is_afresh else entity.sort_value
+        if value != value:
+            raise self._queue.error("sort_by", entity, f"{brief(value)} has no place in an order. Give a number.")
+        return entity.major, value, entity.order if self._chance is None else self._chance.number(None), entity
+
+    def _rerank(self, entity: Entity, minor: float) -> None:
+        if (line := entity.line) is not None:
+            line.remove(entity)
+            entity.minor = minor
+            line.add(entity)
+
+    def _bring_forward(self, line: Line, before: Entity | None) -> bool:
+        if before is None or before is line.first:
+            return False
+        self._queue.stop_asking(before)
+        self._queue.promote(line)
+        return True
+
+
+class _Listener(WaitListener):
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        self._dispatcher = dispatcher
+
+    def on_wait(self, entity: Entity) -> None:
+        self._dispatcher.call()
+
+    def on_wait_over(self, entity: Entity) -> None:
+        self._dispatcher.call()
+
+
+class _Gains(Observer):
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        self._dispatcher = dispatcher
+
+    def on_change(self, capacity: Capacity, gain: float) -> None:
+        if gain > 0:
+            self._dispatcher.call()

@@ -1,0 +1,187 @@
+"""A Queue in a run."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, Final
+
+from mypy_extensions import i64
+
+from simkit.engine.allocator import SWITCHING
+from simkit.engine.calendar import PATIENCE, Event
+from simkit.engine.component import Running, Wait
+from simkit.engine.draws import Draw
+from simkit.engine.entity import Entity
+from simkit.engine.heap import Ranked
+from simkit.engine.lines import Line, RankedLine, ShuffledLine
+from simkit.engine.requests import Link, Request
+from simkit.engine.run import Run
+from simkit.log import Kind
+from simkit.running.dispatching import Dispatcher
+from simkit.running.diversion import Diversion
+from simkit.values import is_continuous
+
+_RENEGED: Final[i64] = int(Kind.RENEGE)
+
+
+class RunningQueue(Running):
+    """Has one `line`, or where entities may pass each other, a line for each link that they ask for."""
+
+    def __init__(self, queue: Any, run: Run) -> None:
+        super().__init__(queue, run)
+        self.exact = not is_continuous(queue.patience)
+        self._priority = self._optional("priority", queue.priority, "number")
+        self._patience = self._optional("patience", queue.patience, "patience")
+        self._direction: i64 = -1 if queue.order == "lifo" else 1
+        self._renege_to = self.route
+        self._diversion: Diversion | None = None
+        self._lines: dict[Link, Line] | None = None if queue.in_order else {}
+        self._sort_by: Draw | None = None
+        self._dispatcher: Dispatcher | None = None
+        if Dispatcher.is_needed(queue):
+            self._dispatcher = Dispatcher(self, queue)
+        else:
+            self._sort_by = self._optional("sort_by", queue.sort_by, "number")
+        if queue.in_order and not queue.holds_nobody():
+            self.line = self._new_line(queue)
+
+    def set_side_route(self, kind: str, router: Any, rule: Any) -> None:
+        if kind == "renege":
+            self._renege_to = router.bind(rule, "renege_to")
+        else:
+            self._diversion = Diversion(self, router.bind(rule, "when_closed"), router.options)
+
+    def on_start(self) -> None:
+        if self._dispatcher is not None:
+            self._dispatcher.on_start()
+
+    def on_enter(self, entity: Entity) -> None:
+        self._rank(entity, self.calendar.now)
+        self.allocator.add_ready(entity)
+
+    def start_with(self, entity: Entity, time_left: float) -> None:
+        self._rank(entity, entity.created)
+        self.wait(entity)
+
+    def on_wait(self, entity: Entity) -> None:
+        if self._patience is not None and entity.deadline < math.inf:
+            entity.patience = patience = _Patience(self, entity)
+            due = max(entity.deadline, self.calendar.now)
+            self.calendar.schedule(patience, due, PATIENCE, self.calendar.next_serial())
+
+    def on_grant(self, entity: Entity) -> None:
+        if self._diversion is not None:
+            self._diversion.on_grant(entity)
+
+    def renege(self, entity: Entity) -> None:
+        entity.take_back_step()
+        self.send_aside(entity, self._renege_to.link(entity).resolve(entity), _RENEGED)
+
+    def link_for(self, entity: Entity) -> Link:
+        link = super().link_for(entity)
+        return link if self._diversion is None else self._diversion.link_for(entity, link)
+
+    def lines(self) -> list[Line]:
+        if self._lines is None:
+            return super().lines()
+        self._lines = {link: line for link, line in self._lines.items() if line.size}
+        return list(self._lines.values())
+
+    def line_for(self, entity: Entity) -> Line | None:
+        if self._lines is None:
+            return self.line
+        link = self.link_for(entity)
+        if link not in self._lines:
+            if len(self._lines) > 2 * len(self.inside) + 16:
+                self.lines()
+            self._lines[link] = RankedLine()
+        return self._lines[link]
+
+    def reconsider(self, entity: Entity) -> None:
+        old = entity.line
+        if old is not None and (entity.request is None or entity.request.target is None):
+            new = self.line_for(entity)
+            if new is not None and new is not old:
+                self.stop_asking(entity)
+                old.remove(entity)
+                self.join(new, entity)
+                self.promote(old)
+                self.promote(new)
+        super().reconsider(entity)
+
+    def next_to_leave(self, request: Request) -> Request | None:
+        if self._dispatcher is not None and self._dispatcher.sort():
+            return None
+        if self._lines is not None and len(self._lines) > 1:
+            for line in self.lines():
+                rival = None if line.first is None else line.first.request
+                is_open = rival is not None and rival.target is None and rival.link.pick() is not None
+                if is_open and rival is not None and rival.entity.precedes(request.entity):
+                    request = rival
+        return request
+
+    def waiting(self) -> list[Entity]:
+        if self._lines is None:
+            return super().waiting()
+        return sorted([entity for entity in self.inside if entity.line is not None], key=Ranked.rank)
+
+    def waits(self) -> dict[Entity, Wait]:
+        waits = super().waits()
+        may_reorder = self._dispatcher is not None or (self.description.order == "random" and self._may_admit())
+        consumers = self.run.consumers_of(self)
+        shared: dict[object, Wait] = {}
+        for entity in list(waits):
+            if entity.patience is not None:
+                del waits[entity]
+            elif may_reorder or consumers or (entity.request is not None and self._diversion is not None):
+                key = entity.decision if entity.request is None else entity
+                waits[entity] = shared.get(key) or shared.setdefault(key, self._wait_in_front(entity, consumers))
+        return waits
+
+    def _wait_in_front(self, entity: Entity, consumers: list[Running]) -> Wait:
+        """What an entity waits for once it is at the front."""
+        links = self.options if entity.decision is None else [entity.decision]
+        if entity.request is not None and entity.overflow is None:
+            links = [Running.link_for(self, entity)]
+        gates = [gate for link in links for gate in link.gates()]
+        return Wait(gates if self._diversion is None else gates + self._diversion.ways_out(links), None, consumers)
+
+    def _may_admit(self) -> bool:
+        return self.places.most() > self.count or any(entity.patience is not None for entity in self.inside)
+
+    def _rank(self, entity: Entity, entered: float) -> None:
+        """Draw what settles an entity's place in line, and how long it will wait there."""
+        entity.major = 0.0
+        if self._priority is not None:
+            entity.major = entity.urgency = self._priority.number(entity)
+        if self._patience is not None:
+            patience = self._patience.number(entity)
+            entity.deadline = entity.recall(SWITCHING) or self.calendar.after(entered, patience, self.exact)
+        entity.minor = 0.0 if self._sort_by is None else self._sort_by.number(entity)
+        entity.order = self._direction * self.calendar.next_serial()
+        if self._dispatcher is not None:
+            self._dispatcher.on_enter(entity)
+
+    def _optional(self, parameter: str, value: Any, kind: str) -> Draw | None:
+        return None if value is None else self.bind(parameter, value, kind)
+
+    def _new_line(self, queue: Any) -> Line:
+        if queue.order == "random" and self._dispatcher is None:
+            return ShuffledLine(self.run.binder(self.name, "order", "number").chance())
+        is_plain = queue.order == "fifo" and queue.priority is None and queue.sort_by is None
+        return Line() if is_plain else RankedLine()
+
+
+class _Patience(Event):
+    def __init__(self, queue: RunningQueue, entity: Entity) -> None:
+        super().__init__()
+        self._queue = queue
+        self._entity = entity
+
+    def is_for_entity(self) -> bool:
+        return True
+
+    def fire(self) -> None:
+        self._queue.allocator.begin_round()
+        self._queue.renege(self._entity)
+        self._queue.allocator.end_round()

@@ -1,0 +1,58 @@
+"""Entities that are in place as a run starts, and closed loops."""
+
+import pandas as pd
+import pytest
+
+import simkit as sk
+from tests.rules.cases import OUT, arrive, assert_measures, exited, exits, run, run_line, visits
+
+
+def test_time_already_waited_counts_and_the_longest_waiter_is_first():
+    result = run_line(sk.Queue("Line", initial=pd.DataFrame({"elapsed": [10, 30]})), sk.Process("Desk", time=5))
+    assert exited(result) == [10, 5]
+    assert result.entities[["created", "time"]].to_numpy().tolist() == [[-10, 20], [-30, 35]]
+    assert_measures(result, "Line", initial=2, entered=0, mean_time=22.5)
+
+
+def test_all_are_in_place_before_anything_moves():
+    desk = sk.Process("Desk", time=5, initial=pd.DataFrame({"time_left": [2]}))
+    line = sk.Queue("Line", priority=sk.Attribute("rank"), initial=pd.DataFrame({"rank": [2, 1]}))
+    assert exited(run_line(arrive(0, rank=[0]), line, desk)) == [17, 12, 2, 7]
+
+
+def test_they_start_with_what_they_need():
+    staff = sk.Resource("Staff")
+    first = sk.Process("First", time=9, capacity=1, needs=staff, initial=pd.DataFrame({"time_left": [3]}))
+    second = sk.Process("Second", time=1, capacity=1, needs=staff)
+    assert exited(run([first, OUT], [arrive(0), second, OUT])) == [3, 4]
+
+
+def test_with_only_elapsed_a_fixed_time_has_the_rest_to_go():
+    assert exited(run_line(sk.Bag("Lot", time=10, capacity=2, initial=pd.DataFrame({"elapsed": [3, 8]})))) == [7, 2]
+
+
+@pytest.mark.parametrize(("time", "mean", "sd"), [(10, 5, 2.89), (sk.Choice({2: 1, 18: 1}), 8.2, 5.49)])
+def test_a_stay_found_in_progress_has_the_time_left_of_a_steady_state(time, mean, sd):
+    result = run_line(sk.Process("Ward", time=time, capacity=None, initial=4000))
+    assert result.entities["exited"].mean() == pytest.approx(mean, abs=4 * sd / 4000**0.5)
+
+
+def test_time_already_waited_counts_towards_patience_and_overflow():
+    backlog = pd.DataFrame({"elapsed": [9, 8, 1]})
+    line = sk.Queue("Line", initial=backlog, patience=10, renege_to=sk.Exit("Gave up"))
+    result = run_line(line, sk.Process("Desk", time=5))
+    assert (exited(result), exits(result)) == ([5, 2, 10], ["Out", "Gave up", "Out"])
+    line, own, flex = sk.Queue("Line", initial=backlog), sk.Process("Own", time=50), sk.Process("Flex", time=1)
+    result = run([own, OUT], [flex, OUT], routes={line: sk.FirstOpen(own, sk.After(10, flex))})
+    assert visits(result, "Flex") == [2, 9]
+
+
+def test_pallets_circle_with_no_arrivals_and_no_exit():
+    pallets = sk.Queue("Pallets", initial=2)
+    result = run([pallets, sk.Process("A", time=2), sk.Queue("Between"), sk.Process("B", time=3), pallets], duration=60)
+    assert_measures(result, "B", left=19)
+
+
+def test_attributes_are_drawn_for_each():
+    line = sk.Queue("Line", initial=sk.Initial(2, attributes={"work": sk.Cycle([3, 4])}))
+    assert exited(run_line(line, sk.Process("Desk", time=sk.Attribute("work")))) == [3, 7]
