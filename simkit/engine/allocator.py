@@ -24,7 +24,7 @@ from simkit.engine.capacity import Capacity
 from simkit.engine.entity import NO_NOTE, Entity
 from simkit.engine.heap import Heap, Ranked
 from simkit.engine.recorder import ENTER, Recorder
-from simkit.engine.requests import Link, Request
+from simkit.engine.requests import Gate, Link, Request
 
 if TYPE_CHECKING:
     from simkit.engine.component import Running
