@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
-KERNEL := $(wildcard simkit/engine/*.py simkit/running/*.py) simkit/clock/grid.py
+KERNEL := $(wildcard simkit/engine/*.py simkit/running/*.py simkit/clock/grid.py)
 MODEL ?= $(filter-out models/_%,$(wildcard models/*.py))
 
 .PHONY: report test lint bench clean

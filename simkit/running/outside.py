@@ -24,8 +24,6 @@ class Outside(Running):
         self.puts: dict[Entity, Any] = {}
         """The SimPy event of each entity that waits to get in."""
         self.name = "your own code"
-        self.unborn: dict[Entity, None] = {}
-        """The new entities that have yet to be put."""
 
     def new_entity(self, attributes: dict[str, Any], is_too_late: bool) -> Entity:
         """An entity to be put in. One that is too late, as an arrival in a drain is, never gets in."""
@@ -37,32 +35,32 @@ class Outside(Running):
         entity = self.spawn(attributes)
         self.unseat(entity)
         self.run.present -= 1
-        self.unborn[entity] = None
+        entity.remember(self, True)  # it is new until its first move
         return entity
 
     def why_not_yours(self, entity: Entity) -> str:
         """Why the user's code cannot put or finish an entity; empty if it can."""
         if entity.component is not self or entity in self.puts:
             return "it is not yours. Use a new one from sim.entity(), or one from get(keep=True)."
-        if entity.seat < 0 and entity not in self.unborn:
+        if entity.seat < 0 and not entity.recall(self):
             return "it has left the system for good. To carry an entity and put it back, take it with get(keep=True)."
         return ""
 
     def put(self, entity: Entity, target: Running, event: Any) -> None:
-        if entity in self.unborn:
-            del self.unborn[entity]
+        if entity.seat < 0:
             self.seat(entity)
             self.run.present += 1
         self.puts[entity] = event
         self.redirect(entity, target)
 
     def cancel_put(self, entity: Entity) -> None:
-        """An entity whose put is cancelled has reneged, and leaves the system."""
+        """A new entity whose put is cancelled has reneged, though it may be put again. One that is carried stays so."""
         self.calendar.catch_up()
         del self.puts[entity]
         self.stop_waiting(entity)
-        self.recorder.write(self.calendar.now, entity.key, Kind.RENEGE.value, self.index)
-        self.finish(entity)
+        if entity.recall(self):
+            self.recorder.write(self.calendar.now, entity.key, Kind.RENEGE.value, self.index)
+            self.finish(entity)
 
     def finish(self, entity: Entity) -> None:
         self.calendar.catch_up()
@@ -78,6 +76,7 @@ class Outside(Running):
         """It stays until the user's code puts it somewhere or finishes it."""
 
     def on_leave(self, entity: Entity) -> None:
+        entity.remember(self, False)
         self.puts.pop(entity).succeed()
 
     def may_bring_more(self) -> bool:

@@ -26,7 +26,8 @@ def words(output):
 
 def test_version():
     printed = subprocess.run([sys.executable, "-m", "simkit", "--version"], capture_output=True, text=True, check=True)
-    assert printed.stdout == f"simkit {sk.__version__}\n"
+    is_compiled = not sys.modules[sk.Running.__module__].__file__.endswith(".py")
+    assert printed.stdout.startswith(f"simkit {sk.__version__}, kernel {'compiled' if is_compiled else 'interpreted'}")
 
 
 @pytest.mark.parametrize("name", ["my_shop.py", "new folder/my_shop", "queue.py", "l'été.py"])

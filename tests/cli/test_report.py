@@ -60,7 +60,7 @@ def test_each_file_has_its_own_neighbours_and_data(simkit, shop, write, jobs):
             f"def minutes(entity, sim):\n    from parts import late\n    return late.M * {minutes}",
         )
         write(f"{folder}/parts/late.py", f"M = {minutes}")
-        write(f"{folder}/desks.csv", f"time,desks\n00:00,{minutes}\n01:00,{minutes}")
+        write(f"{folder}/desks.csv", f"time,desks\n00:00,{minutes}\n00:30,{minutes}")
         shop(f"{folder}/{folder}.py", "import timing", time="timing.minutes", capacity="sk.read_schedule('desks.csv')")
     simkit("report", "a/a.py", "b/b.py", "--replications", "2", "--jobs", jobs, "--every", "30", "--by", "")
     for name, expected in (("a", [1, 1]), ("b", [4, 2])):
