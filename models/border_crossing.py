@@ -10,6 +10,18 @@ import simkit as sk
 
 SCENARIOS = {"Fifth booth at the peaks": {"booths": 5}, "Bigger lot": {"spaces": 16}}
 
+# By the hour: an officer at a booth or a desk, a parking space, and the time of a traveller in line.
+RATES = {"Booth *": 45, "Secondary desks": 55, "Lot": 2, "Lane *": 15, "Secondary line": 15}
+MEASURES = {
+    "Cost of the day": sk.Cost(RATES, per="1h", unit="$"),
+    "Through primary in 10 min": sk.Measure("Primary", "share_within", within="10min"),
+    "Time in secondary": sk.Measure("Secondary", "p90_time"),
+}
+GOALS = [
+    MEASURES["Through primary in 10 min"].at_least(0.8, every="2h"),
+    MEASURES["Time in secondary"].at_most("20min"),
+]
+
 RESIDENCY = {"citizen": 0.60, "permanent resident": 0.15, "visitor": 0.25}
 SPEED = {"fast": 0.7, "slow": 0.3}
 INSPECTION = {  # mean minutes at the booth

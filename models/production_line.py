@@ -4,6 +4,9 @@ A part starts only when one of a fixed number of cards is free, which limits the
 machines break down, some welds are reworked, and the oven takes a batch at a time. Do more cards raise the output,
 or only the time that parts spend on the line? And what would quicker repairs bring?
 
+A search shares out the 15 buffer places that there is floor for, and chooses the number of cards, so as to ship the
+most with 9 parts in 10 through in 80 minutes.
+
 The figures are made up.
 """
 
@@ -11,9 +14,21 @@ import simkit as sk
 
 SCENARIOS = {"More cards": {"cards": 30}, "Quicker repairs": {"repair": 10}}
 
+MEASURES = {"Parts shipped": sk.Measure("Shipped", "entered", better="higher")}
+GOALS = [sk.Measure("System", "p90_time").at_most("80min")]
+OPTIMIZE = {
+    "space": {"cards": range(12, 31), "buffer": range(1, 14), "to_inspect": range(1, 14), "to_pack": range(1, 14)},
+    "where": lambda buffer, to_inspect, to_pack, **_: buffer + to_inspect + to_pack == 15,
+    "maximize": "Parts shipped",
+    "max_runs": 500,
+}
 
-def build(cards: int = 20, buffer: int = 4, repair: float = 20) -> sk.Model:
-    """`buffer` is the room before the welder, and `repair` a machine's mean repair time. Times are in minutes."""
+
+def build(cards: int = 20, buffer: int = 4, repair: float = 20, to_inspect: int = 3, to_pack: int = 8) -> sk.Model:
+    """`buffer`, `to_inspect` and `to_pack` are the room before the welder, the inspection and the packer.
+
+    `repair` is a machine's mean repair time. Times are in minutes.
+    """
     card = sk.Resource("Cards", capacity=cards)
     breakdowns = sk.Failures(after=sk.Exponential(mean="4h"), repair=sk.Gamma(mean=repair, sd=repair / 2))
 
@@ -21,7 +36,7 @@ def build(cards: int = 20, buffer: int = 4, repair: float = 20) -> sk.Model:
     cutter = sk.Process("Cutter", time=sk.Triangular(2, 2.5, 3.5), failures=breakdowns)
     weld_buffer = sk.Queue("Weld buffer", capacity=buffer, group="Welding")
     welder = sk.Process("Welder", time=sk.Lognormal(mean=3, sd=0.6), failures=breakdowns, group="Welding")
-    inspection_buffer = sk.Queue("Inspection buffer", capacity=3, group="Quality")
+    inspection_buffer = sk.Queue("Inspection buffer", capacity=to_inspect, group="Quality")
     inspection = sk.Process("Inspection", time=sk.Uniform(1, 3), group="Quality")
     # The rework rack has no limit. In a loop of small buffers, all can fill and wait on each other for good.
     rework_rack = sk.Queue("Rework rack", group="Quality")
@@ -29,7 +44,7 @@ def build(cards: int = 20, buffer: int = 4, repair: float = 20) -> sk.Model:
     load = sk.Batch("Load oven", size=8, max_wait=30, group="Curing")
     oven = sk.Process("Oven", time=22, group="Curing")
     unload = sk.Unbatch("Unload oven", group="Curing")
-    pack_buffer = sk.Queue("Pack buffer", capacity=8, group="Packing")
+    pack_buffer = sk.Queue("Pack buffer", capacity=to_pack, group="Packing")
     packer = sk.Process("Packer", time=sk.Triangular(1, 2, 3), group="Packing")
 
     model = sk.Model("Production line", duration="52h", warmup="4h")

@@ -23,7 +23,11 @@ from .components import Stock as Stock
 from .components import Transport as Transport
 from .components import Unbatch as Unbatch
 from .components.base import description as description
+from .decisions import Calibration as Calibration
+from .decisions import Optimum as Optimum
 from .decisions import Sizing as Sizing
+from .decisions import calibrate as calibrate
+from .decisions import optimize as optimize
 from .decisions import smallest as smallest
 from .engine.component import Running as Running
 from .engine.component import Wait as Wait

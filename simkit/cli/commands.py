@@ -1,4 +1,4 @@
-"""The four commands and their options."""
+"""The commands and their options."""
 
 from __future__ import annotations
 
@@ -11,15 +11,16 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from simkit import simulation
+from simkit import publish, simulation
 from simkit.cli.failures import explained
 from simkit.cli.loads import loads_of
 from simkit.cli.model_file import ModelFile
-from simkit.cli.reports import options_for, require_own_folders, twins_of_the_base, write_report
+from simkit.cli.reports import listed, options_for, require_own_folders, twins_of_the_base, write_report
+from simkit.cli.searches import search
 from simkit.cli.settings import literal, split_settings
 from simkit.cli.starter import write_starter
 from simkit.cli.summary import summary_of
-from simkit.cli.terminal import paragraph
+from simkit.cli.terminal import paragraph, table
 from simkit.compilation import why_interpreted
 from simkit.errors import ModelError
 from simkit.experiments import connect
@@ -44,6 +45,9 @@ By = Annotated[list[str] | None, Option(metavar="ATTRIBUTE", help="Split the tab
 Within = Annotated[
     str | None, Option(metavar="TIME", help="A target, such as 20s: shows the share of stays within it.")
 ]
+Out = Annotated[Path, Option(metavar="FOLDER", help="Where the reports and their index go.")]
+Jobs = Annotated[int | None, Option(metavar="N", help="Processes to use. By default, all cores if that pays.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster at this address.")]
 
 
 def _print_version(wanted: bool) -> None:
@@ -113,7 +117,7 @@ def run(
 @app.command()
 def report(
     paths: Annotated[list[Path], Argument(metavar="FILE", help="Model files. Each gets OUT/<its name>/report.html.")],
-    out: Annotated[Path, Option(metavar="FOLDER", help="Where the reports and their index go.")] = Path("reports"),
+    out: Out = Path("reports"),
     replications: Annotated[
         int | None, Option(min=1, metavar="N", help="Runs of each scenario, by default 30.")
     ] = None,
@@ -123,18 +127,15 @@ def report(
     within: Within = None,
     settings: Settings = None,
     base_only: Annotated[bool, Option("--base-only", help="Leave out the file's SCENARIOS.")] = False,
-    jobs: Annotated[
-        int | None, Option(metavar="N", help="Processes to use. By default, all cores if that pays.")
-    ] = None,
-    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster at this address.")] = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Run each model and its scenarios many times, and write reports."""
     given = {"replications": replications, "seed": seed, "by": _attributes(by), **_times(every=every, within=within)}
     files = [ModelFile(path) for path in {path.resolve(): path for path in paths}.values()]
     options, out = {}, out.expanduser()
     with explained(), ExitStack() as connections:
-        if jobs is not None and scheduler:
-            raise ModelError("Give --jobs for this machine's cores or --scheduler for a cluster, not both.")
+        _require_one_place(jobs, scheduler)
         texts = split_settings(settings or [])
         for file in files:
             with explained(file), file.active():
@@ -151,6 +152,40 @@ def report(
                     )
                 print(f"Wrote {write_report(file, out, jobs=jobs, client=client, **options[file])}", flush=True)
         print(f"Open {out / 'index.html'}")
+
+
+@app.command()
+def optimize(
+    path: File,
+    out: Out = Path("reports"),
+    max_runs: Annotated[int | None, Option(metavar="N", help="The most replications in all, by default 1000.")] = None,
+    seed: Seed = None,
+    settings: Settings = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Search for the best parameters, as the file's OPTIMIZE says, and write a report."""
+    file, out = ModelFile(path), out.expanduser()
+    with explained(file), file.active(), ExitStack() as connections:
+        _require_one_place(jobs, scheduler)
+        file.load(split_settings(settings or []), only=lambda labels: [])
+        require_own_folders([path], out)
+        client = connections.enter_context(connect(scheduler)) if scheduler else None
+        try:
+            found = search(file, max_runs=max_runs, seed=seed, jobs=jobs, client=client)
+        except KeyboardInterrupt as interrupt:
+            if so_far := getattr(interrupt, "found", None):
+                _print([paragraph(so_far.answer)])
+            raise
+        brief = found.brief()
+        _print([paragraph(found.answer), table(brief.index.name, list(brief.index), brief.to_dict("list"))])
+        page = publish.report(found, out / path.stem, description=file.description)
+        print(f"\nWrote {listed(page, file, out)}")
+
+
+def _require_one_place(jobs: int | None, scheduler: str | None) -> None:
+    if jobs is not None and scheduler:
+        raise ModelError("Give --jobs for this machine's cores or --scheduler for a cluster, not both.")
 
 
 def _chosen(label: str | None) -> Callable[[list[str]], list[str]]:

@@ -44,6 +44,11 @@ class ModelFile:
         self.options: dict[str, Any] = {}
         self.measures: dict[str, Measure] = {}
         self.goals: list[Goal] = []
+        self.build: Callable[..., Model]
+        self.fixed: dict[str, Any] = {}
+        """The arguments of `build` that --set gives."""
+        self.search: Any = None
+        """The file's OPTIMIZE, as it is written."""
         self.description = ""
         self.building: str | None = None
         """The scenario that is being built, unless that is the base."""
@@ -92,6 +97,7 @@ class ModelFile:
         signature = inspect.signature(build)
         self._require_parameters(signature, settings, "--set")
         given = {name: typed(name, text, signature.parameters.get(name)) for name, text in settings.items()}
+        self.build, self.fixed, self.search = build, given, getattr(module, "OPTIMIZE", None)
         changes = self._changes(getattr(module, "SCENARIOS", {}), signature, given)
         base = next(iter(changes))
         for label in only(list(changes)):

@@ -62,6 +62,11 @@ def write_report(file: ModelFile, out: Path, **options: Any) -> Path:
         goals=file.goals,
         **options,
     )
+    return listed(page, file, out)
+
+
+def listed(page: Path, file: ModelFile, out: Path) -> Path:
+    """Note which file a new report is of, and bring the index up to date."""
     with suppress(ValueError, OSError):  # on Windows there is no way from one drive to another
         (page.parent / _SOURCE).write_bytes(os.fsencode(os.path.relpath(file.path.resolve(), page.parent.resolve())))
     publish.write_index(out)

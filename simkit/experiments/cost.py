@@ -25,6 +25,7 @@ class Cost(Measure):
     A rate is for each place that a station or a Resource offers, for each entity in a Queue, a group or a station with
     no limit, or for each unit in a Stock. Places beyond the schedule cost `overtime` times as much, and a Shift is paid
     through its breaks. `each` is for every entry to a component, or every order of a Stock. An income is negative.
+    A name such as "Booth *" stands for all the components whose names begin so.
     """
 
     def __init__(
@@ -61,26 +62,34 @@ class Cost(Measure):
         if not blueprints[0].clock.length(self.per):
             raise ModelError(f'The Cost has per={self.per!r}, which is no length at all. Give one such as "1h".')
         for name in (*self.rates, *self.each):
-            require_name(name, _SCOPES, blueprints)
+            if not any(_rows(name, each) for each in blueprints):
+                require_name(name, _SCOPES, blueprints)
 
     def read(self, result: Result, every: Any = None, when: str = "left", label: str | None = None) -> Reading:
         """The total, then a row for each part. What this model lacks, as one scenario of several may, costs nothing."""
-        scopes = {name: scope_of(name, _SCOPES, result.blueprint) for name in (*self.rates, *self.each)}
-        tables = result.measure_each([of for of in _SCOPES if of in scopes.values()])
-        per, parts = result.blueprint.clock.length(self.per), {}
+        rows = {name: _rows(name, result.blueprint) for name in (*self.rates, *self.each)}
+        tables = result.measure_each(list({of: None for own in rows.values() for of, _ in own}))
+        per = result.blueprint.clock.length(self.per)
+        parts: dict[str, float] = {}
         for name, rate in self.rates.items():
-            of = scopes[name]
-            usual, extra = _time_to_pay(result, tables[of], of, name) if of else (0.0, 0.0)
-            parts[name] = rate * usual / per
+            usual, extra = np.sum([(0, 0), *(_time_to_pay(result, tables[of], of, own) for of, own in rows[name])], 0)
             if self.overtime != 1:
-                parts[f"{name}, overtime"] = rate * self.overtime * extra / per
+                parts |= {name: rate * usual / per, f"{name}, overtime": rate * self.overtime * extra / per}
             else:
-                parts[name] += rate * extra / per
+                parts[name] = rate * (usual + extra) / per
         for name, price in self.each.items():
-            of, counted = scopes[name], "orders" if scopes[name] == "stock" else "entered"
-            part = f"{name}, {'orders' if of == 'stock' else 'entries'}" if name in self.rates else name
-            parts[part] = price * _figure(tables[of], name, counted) if of else 0.0
+            count = sum(_figure(tables[of], own, "orders" if of == "stock" else "entered") for of, own in rows[name])
+            parts[f"{name}, each" if name in parts else name] = price * count
         return Reading.of_numbers([("custom", name) for name in ("", *parts)], [sum(parts.values()), *parts.values()])
+
+
+def _rows(name: str, blueprint: Blueprint) -> list[tuple[str, str]]:
+    """The kind and the name of everything in a model that a name in a Cost stands for."""
+    if of := scope_of(name, _SCOPES, blueprint):
+        return [(of, name)]
+    return [
+        ("component", part.name) for part in blueprint.parts if name.endswith("*") and part.name.startswith(name[:-1])
+    ]
 
 
 def _is_amount(value: Any) -> bool:

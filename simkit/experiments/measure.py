@@ -210,14 +210,20 @@ def as_measures(given: Any, option: str = "measures") -> dict[str, Measure]:
 
 
 def scope_of(name: str, scopes: Sequence[str], blueprint: Blueprint) -> str | None:
-    """The first of `scopes` in which the model has this name."""
-    names = outline_of(blueprint).names
-    return next((of for of in scopes if name in names.get(of, ())), None)
+    """The first of `scopes` in which the model has this name. A step, as "Mill: Load", is known by its Process."""
+    names = _names(blueprint)
+    is_step = name is not None and any(name.startswith(f"{each}: ") for each in names["component"])
+    return next((of for of in scopes if (is_step if of == "step" else name in names[of])), None)
+
+
+def _names(blueprint: Blueprint) -> dict[str, Sequence[str]]:
+    stocks = [stock.name for stock in blueprint.stocks]
+    return {**outline_of(blueprint).names, "resource": blueprint.resources, "stock": stocks}
 
 
 def require_name(name: str, scopes: Sequence[str], blueprints: Sequence[Blueprint]) -> None:
     if not any(scope_of(name, scopes, each) for each in blueprints):
-        known = (name for each in blueprints for of in scopes for name in outline_of(each).names.get(of, ()))
+        known = (name for each in blueprints for of in scopes for name in _names(each).get(of, ()))
         kind = scopes[0] if len(scopes) == 1 else "component, group or resource"
         raise ModelError(f"The model has no {kind} called {name!r}. It has: {', '.join(dict.fromkeys(known))}.")
 

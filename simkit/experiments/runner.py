@@ -188,7 +188,7 @@ class Runner:
         for length in (every, *(within if isinstance(within, list | tuple) else [within])):
             if length is not None and not (length is every and every == "month"):
                 blueprints[0].clock.length(length)
-        self.targets = targets_of(self.goals, self.measures, blueprints)
+        self.targets[:] = targets_of(self.goals, self.measures, blueprints)  # shared with those made by `afresh`
 
     def _receive(self, batch: Batch, collectors: list[Collector]) -> None:
         with _uninterrupted():

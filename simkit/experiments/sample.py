@@ -109,7 +109,7 @@ class Panel:
         """One measure, by row and interval."""
         return self.spread.at(..., self.measures.index(measure)).estimate(level, *self.limits(measure))
 
-    def runs(self, rows: Sequence[int]) -> np.ndarray:
+    def runs(self, rows: Sequence[int] | np.ndarray) -> np.ndarray:
         """The columns of `blocks` by replication, row and column. NaN for a row of -1, or one that a run lacked."""
         places, columns = np.asarray(rows, dtype=np.intp), len(self.measures) + len(self.pooled)
         found = np.full((sum(block.replications for block in self.blocks), len(rows), columns), np.nan)

@@ -49,7 +49,8 @@ def _plain(values: Iterable[Any]) -> list[Any]:
     return [value.item() if isinstance(value, np.integer | np.floating) else value for value in values]
 
 
-def _built(build: Callable[..., Model], parameters: dict[str, Any], label: str) -> Model:
+def check_parameters(build: Any, parameters: dict[str, Any], label: str) -> None:
+    """Refuse a `build` that cannot be called with these parameters, which `label` names."""
     if not callable(build):
         raise ModelError(f"Give the function that builds the model, not a {type(build).__name__}: build, not build().")
     signature = inspect.signature(build)
@@ -58,6 +59,10 @@ def _built(build: Callable[..., Model], parameters: dict[str, Any], label: str) 
     except TypeError as error:
         known = ", ".join(signature.parameters) or "none"
         raise ModelError(f"The model cannot be built for {label}: {error}. Its parameters are: {known}.") from None
+
+
+def _built(build: Callable[..., Model], parameters: dict[str, Any], label: str) -> Model:
+    check_parameters(build, parameters, label)
     try:
         return build(**parameters)
     except ModelError as error:

@@ -41,6 +41,17 @@ def test_a_cost_and_its_parts():
     assert parts.to_dict() == pytest.approx({"Desk": 6, "Line": 3, "Out": 2})
 
 
+def test_a_resource_has_measures_and_a_cost():
+    model, clerks = sk.Model("Shop", duration=12), sk.Resource("Clerks", capacity=2)
+    model.connect(sk.Arrivals("In", times=[0]), sk.Process("Desk", time=6, needs=clerks, capacity=1), sk.Exit("Out"))
+    assert sk.Measure("Clerks", "utilization")(sk.run(model)) == 0.25
+    assert sk.Cost({"Clerks": 30}, per="1h")(sk.run(model)) == pytest.approx(12)
+
+
+def test_a_name_with_a_star_stands_for_several_components():
+    assert sk.Cost({"Des*": 1}, per=1, each={"*": 1})(sk.run(shop())) == pytest.approx(12 + 3 + 3 + 3 + 2)
+
+
 def test_a_cost_leaves_out_the_warm_up():
     assert sk.Cost({"Desk": 1, "Line": 1}, per=1)(sk.run(shop(warmup=4))) == pytest.approx(8 + 4)
 

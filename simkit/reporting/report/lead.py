@@ -14,7 +14,7 @@ from simkit.reporting.report.grids import Grid
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_SIZE = (8.5, 3.6)
+_SIZE = (8.5, 3.2)
 
 
 class Lead(NamedTuple):
