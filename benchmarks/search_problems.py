@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, stats
 from scipy.sparse.linalg import spsolve
 
 import simkit as sk
@@ -170,4 +170,69 @@ def speeds():
     )
 
 
-PROBLEMS = {"buffers": buffers, "staffing": staffing, "service-levels": service_levels, "speeds": speeds}
+def stock_rules():
+    rates, lead_time, holding, waiting, ordering = {"a": 1.0, "b": 2.5}, 3, 1, 9, 20
+
+    def build(**rule):
+        model, out = sk.Model("Stock", duration=170, warmup=20), sk.Exit("Out")
+        for name, rate in rates.items():
+            at, quantity = rule[f"{name}_at"], rule[f"{name}_lot"]
+            stock = sk.Stock(name, at + quantity, reorder_at=at, quantity=quantity, lead_time=lead_time)
+            pick = sk.Process(f"Pick {name}", time=0, consumes={stock: 1})
+            model.connect(sk.Arrivals(f"Orders {name}", rate=rate), sk.Queue(f"Backlog {name}"), pick, out)
+        return model
+
+    def cost(rate, at, quantity):
+        """The position is uniform above the reorder point, and the level is that less a lead time's demand."""
+        demand = np.arange(100)
+        level = np.arange(at + 1, at + quantity + 1)[:, None] - demand
+        charge = np.where(level > 0, holding * level, -waiting * level) @ stats.poisson.pmf(demand, rate * lead_time)
+        return charge.mean() + ordering * rate / quantity
+
+    points, lots = range(25), range(1, 26)
+    return Problem(
+        build,
+        {"a_at": points, "a_lot": lots, "b_at": points, "b_lot": lots},
+        sk.Cost(dict.fromkeys(rates, holding) | {"Backlog *": waiting}, per=1, each=dict.fromkeys(rates, ordering)),
+        lambda **rule: sum(cost(rate, rule[f"{name}_at"], rule[f"{name}_lot"]) for name, rate in rates.items()),
+        lambda: sum(min(cost(rate, at, lot) for at in points for lot in lots) for rate in rates.values()),
+        runs=300,
+    )
+
+
+def wards():
+    loads, worth, beds = {"a": 2, "b": 4, "c": 6, "d": 9}, {"a": 5, "b": 1, "c": 3, "d": 1}, range(1, 19)
+
+    def build(**size):
+        model, out = sk.Model("Wards", duration=45, warmup=5), sk.Exit("Home")
+        for name, load in loads.items():
+            ward = sk.Process(name, time=sk.Gamma(mean=1, sd=0.7), capacity=size[name])
+            away = sk.Exit(f"Refused {name}", lost=True)
+            model.route(sk.Arrivals(f"Patients {name}", rate=load), sk.FirstOpen(ward, away))
+            model.connect(ward, out)
+        return model
+
+    def loss(**size):
+        return sum(worth[name] * load * erlang_b(size[name], load) for name, load in loads.items())
+
+    splits = [(*each, 24 - sum(each)) for each in itertools.product(beds, repeat=3) if 24 - sum(each) in beds]
+    least = min(loss(**dict(zip(loads, each, strict=True))) for each in splits)
+    return Problem(
+        build,
+        dict.fromkeys(loads, beds),
+        sk.Cost({}, per=1, each={f"Refused {name}": each for name, each in worth.items()}),
+        loss,
+        lambda: least,
+        runs=200,
+        where=lambda **size: sum(size.values()) <= 24,
+    )
+
+
+PROBLEMS = {
+    "buffers": buffers,
+    "staffing": staffing,
+    "service-levels": service_levels,
+    "speeds": speeds,
+    "stock-rules": stock_rules,
+    "wards": wards,
+}
