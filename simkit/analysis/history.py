@@ -229,6 +229,11 @@ class History:
         """Whether each entity has left as lost."""
         return (self.ending.take(self.last) & LOST > 0) & (self.departure != self.never)
 
+    @cached_property
+    def repairers(self) -> set[int]:
+        """The negative entities that stand for the stops of places, and not for the user's own code."""
+        return {entity for entity in np.unique(self.log.entity.take(self.rows_of(Kind.BEGIN))).tolist() if entity < 0}
+
     def used(self) -> np.ndarray:
         """The entities that were used up as parts."""
         return self.entity.take(self.ended(USED))

@@ -37,7 +37,7 @@ _WORDS = {
     Kind.MAKE: "produces an entity in {here}",
     Kind.STEP: "begins {step} in {here}",
     Kind.BEGIN: "A place in {here} begins {step}",
-    Kind.END: "A place in {here} stops {step}",
+    Kind.END: "A place in {here} leaves off {step}",
     Kind.CONTINUE: "A place in {here} goes on with {step}",
     Kind.VACATE: "waits to leave {here}, whose place is otherwise taken up",
     Kind.BLOCK: "blocks its place in {here}",
@@ -89,7 +89,7 @@ def describe(history: History, rows: np.ndarray) -> list[str]:
         elif entity >= 0:
             sentences.append(f"Entity {entity} {phrase}")
         else:
-            sentences.append(f"{'A repair or ' + _OWN_CODE if log.steps else _OWN_CODE.capitalize()} {phrase}")
+            sentences.append(f"{'A repair' if entity in history.repairers else _OWN_CODE.capitalize()} {phrase}")
     return sentences
 
 

@@ -161,3 +161,23 @@ def test_a_dropped_result_frees_its_memory_at_once():
         assert [array() for array in arrays] == [None, None]
     finally:
         gc.enable()
+
+
+@pytest.mark.parametrize("carried_for", [10, 50, 90])
+def test_a_carried_entity_stays_in_the_system(carried_for):
+    def porter(sim):
+        while True:
+            entity = yield sim["Ward"].get(keep=True)
+            sim.env.process(carry(sim, entity))
+
+    def carry(sim, entity):
+        yield sim.env.timeout(carried_for)
+        yield sim["Scan"].put(entity)
+
+    model, ward = sk.Model("Porters", duration=100), sk.Queue("Ward")
+    model.connect(sk.Arrivals("In", gap=2), ward)
+    model.route(ward, None)
+    model.connect(None, sk.Process("Scan", time=1), sk.Exit("Out"))
+    model.background(porter)
+    result = sk.run(model)
+    assert_row(result.summary("system").loc["System"], mean_time=carried_for + 1, remaining=carried_for / 2)

@@ -10,7 +10,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import simkit as sk
-from simkit.analysis import storage
+from simkit.analysis import SCOPES, storage
+from tests.analysis.random_factories import random_factory
 from tests.analysis.random_models import random_model
 from tests.analysis.shops import assert_row, run_line
 
@@ -27,15 +28,16 @@ def path(tmp_path):
     return tmp_path / "run.parquet"
 
 
+@pytest.mark.parametrize("build", [random_model, random_factory])
 @pytest.mark.parametrize("seed", range(8))
-def test_a_result_comes_back_whole(seed, path):
-    result = sk.run(random_model(seed), seed=seed, replication=2)
+def test_a_result_comes_back_whole(build, seed, path):
+    result = sk.run(build(seed), seed=seed, replication=2)
     result.save(path)
     again = sk.load(path)
     assert (again.blueprint, again.end, again.seed, again.replication) == (result.blueprint, result.end, seed, 2)
     assert again.entities.equals(result.entities)
     assert again.trace().equals(result.trace())
-    for of in ("component", "group", "resource", "system"):
+    for of in SCOPES:
         assert again.intervals(7, of=of, by="kind").equals(result.intervals(7, of=of, by="kind"))
 
 

@@ -125,3 +125,25 @@ def test_the_stays_and_fractions_behind_a_table():
     ]
     assert [each[0].tolist() for each in table.fraction("mean_time")] == [[4, 8], [2, 1]]
     assert [each.tolist() for each in table.fraction("utilization")] == [[[0, 0], [6, 5]]] * 2
+
+
+def test_taking_an_after_option_is_overflow():
+    model, line, out = sk.Model("Calls", duration=30), sk.Queue("Line"), sk.Exit("Out")
+    own, flex = sk.Process("Own", time=10), sk.Process("Flex", time=10)
+    model.connect(sk.Arrivals("In", times=[0, 0, 0]), line)
+    model.route(line, sk.FirstOpen(own, sk.After(4, flex)))
+    model.connect([own, flex], out)
+    assert_row(sk.run(model).summary(within=4).loc["Line"], overflowed=1, reneged=0, share_within=2 / 3)
+
+
+def test_changing_lanes_is_one_unbroken_wait():
+    model, out = sk.Model("Border", duration=30), sk.Exit("Out")
+    cars = sk.Arrivals("In", times=[0, 0, 0, 0], attributes={"work": sk.Cycle([10, 2, 1, 1])})
+    lanes = [sk.Queue(f"Lane {number}", group="Lanes") for number in (1, 2)]
+    for number, lane in enumerate(lanes, 1):
+        model.connect(lane, sk.Process(f"Booth {number}", time=sk.Attribute("work")), out)
+    model.route(cars, sk.Shortest(lanes, switch=2))
+    result = sk.run(model)  # the third waits 3 in Lane 1 and none in Lane 2, and the fourth waits 2
+    assert_row(result.summary(within=2).loc["Lane 2"], left=3, max_time=2, share_within=2 / 3, overflowed=0)
+    assert_row(result.summary("group", within=2).loc["Lanes"], left=4, max_time=3, share_within=3 / 4, reneged=0)
+    assert "Entity 2 changes lanes from Lane 1" in set(result.trace()["message"])
