@@ -12,14 +12,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.internals import create_dataframe_from_blocks
 
-from simkit.analysis.measures import ADDITIVE as ADDITIVE
-from simkit.analysis.measures import COUNTS as COUNTS
-from simkit.analysis.measures import MEASURES as MEASURES
-from simkit.analysis.measures import OF_STAYS as OF_STAYS
-from simkit.analysis.measures import RATIOS as RATIOS
-from simkit.analysis.measures import SHARES as SHARES
-from simkit.analysis.measures import TIMES as TIMES
-from simkit.analysis.measures import base_measure as base_measure
+from simkit.analysis.measures import COUNTS
 from simkit.clock import Clock
 
 

@@ -3,7 +3,7 @@ import warnings
 import pytest
 
 import simkit as sk
-from simkit.analysis.table import ADDITIVE
+from simkit.analysis.measures import ADDITIVE
 from tests.analysis.shops import run_line
 
 

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simkit.analysis.table import MEASURES, free_name
+from simkit.analysis.measures import MEASURES
+from simkit.analysis.table import free_name
 from simkit.reporting.report import headline
 from simkit.reporting.scenario import KINDS, Figures, Scenario
 
