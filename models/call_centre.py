@@ -1,8 +1,8 @@
 """A day in a call centre with two skills, sales and support, staffed by the half hour.
 
-Each kind of call goes to its own specialists first, and otherwise to agents trained in both. Callers hang up when
-they have waited too long. The goal is to answer 80% of calls within 20 seconds. Do two more cross-trained agents
-get nearer to it than two more support specialists?
+Each kind of call goes to its own specialists first, and after ten seconds also to agents trained in both. Callers hang
+up when they have waited too long. The goal is to answer 80% of calls within 20 seconds. Do two more
+cross-trained agents get nearer to it than two more support specialists?
 
 The figures are made up.
 """
@@ -18,7 +18,7 @@ SALES = [3, 3, 4, 5, 5, 5, 5, 4, 4, 4, 4, 4, 5, 4, 4, 4, 3, 3, 3, 2]
 SUPPORT = [6, 8, 10, 12, 13, 13, 13, 12, 10, 9, 10, 11, 12, 12, 11, 10, 9, 8, 7, 6]
 
 
-def build(cross_trained: int = 2, extra_support: int = 0) -> sk.Model:
+def build(cross_trained: int = 2, extra_support: int = 0, overflow_after: str = "10s") -> sk.Model:
     """The lines close at 18:00, and agents stay on for those who are still waiting. Times are in minutes."""
     calls = sk.Arrivals(
         "Calls",
@@ -39,7 +39,7 @@ def build(cross_trained: int = 2, extra_support: int = 0) -> sk.Model:
 
     model = sk.Model("Call centre", duration="10h", start="08:00", drain=True)
     model.route(calls, sk.By("skill", {"sales": sales_line, "support": support_line}))
-    model.route(sales_line, sk.FirstOpen(sales, both))
-    model.route(support_line, sk.FirstOpen(support, both))
+    model.route(sales_line, sk.FirstOpen(sales, sk.After(overflow_after, both)))
+    model.route(support_line, sk.FirstOpen(support, sk.After(overflow_after, both)))
     model.connect([sales, support, both], sk.Exit("Answered"))
     return model

@@ -104,6 +104,8 @@ def test_the_call_centre():
     on_hold = run.summary("group", within=module("call_centre")["REPORT"]["within"]).loc["On hold"]
     assert on_hold["reneged"] > 0 and 0.6 < on_hold["share_within"] < 0.9
     assert set(visits("call_centre", "Cross-trained agents")["skill"]) == {"sales", "support"}
+    overflowed = visits("call_centre", "Cross-trained agents")
+    assert on_hold["overflowed"] == len(overflowed) and (overflowed["entered"] - overflowed["created"] > 0.166).all()
     assert set(visits("call_centre", "Sales agents")["skill"]) == {"sales"}
     assert list(run.intervals("30min").loc["Sales agents", "capacity"][:20]) == module("call_centre")["SALES"]
 
@@ -123,3 +125,42 @@ def test_each_job_follows_its_own_itinerary():
     at_machines = run.visits[run.visits["component"].isin(module("job_shop")["MINUTES"])]
     taken = at_machines["component"].astype(str).groupby(at_machines["entity"]).agg(list)
     assert list(taken[finished.index]) == [routes[kind] for kind in finished["type"]]
+
+
+def test_the_wards_start_full_and_overflow_only_after_four_hours():
+    run = result("wards")
+    wards = run.summary().loc[["Medical", "Surgical", "Elderly care"]]
+    assert list(wards["initial"]) == list(wards["capacity"]) == list(wards["max_count"]) == [48, 24, 24]
+    admitted = pd.concat(visits("wards", ward).query("created >= 0") for ward in wards.index)
+    outliers = admitted[admitted["component"].astype(str) != admitted["specialty"].astype(str)]
+    assert (outliers["entered"] - outliers["created"] >= 4 - 1e-6).all()
+    assert run.summary().loc["Waiting for a bed", "overflowed"] == len(outliers) > 0
+
+
+def test_the_waiting_list_is_seen_on_wednesdays_and_counts_the_time_already_waited():
+    run, seen = result("waiting_list"), visits("waiting_list", "Clinic")
+    assert run.summary().loc["Waiting list", "initial"] == 1200
+    assert set((seen["entered"] * 168 % 168).round(3)) == {2 * 24 + 9}
+    assert len(seen) == 61 * (104 - len(module("waiting_list")["CLOSED"]))
+    first_clinic = seen[(seen["entered"] < 1) & (seen["urgency"] == "routine")]
+    assert (first_clinic["time"] > 18).all()
+
+
+def test_the_assembly_line_counts_pumps_and_not_parts():
+    summary, system = result("assembly_line").summary(), result("assembly_line").summary("system").loc["System"]
+    started, mill = summary.loc["Assembly", "entered"], summary.loc["Mill"]
+    assert (summary.loc["Shafts", "used"], summary.loc["Bearings", "used"]) == (started, 2 * started)
+    assert (system["finished"], system["lost"]) == (summary.loc["Shipped", "entered"], summary.loc["Scrap", "entered"])
+    assert (mill[["setup", "no_staff", "down", "maintenance"]] > 0).all()
+    assert mill["oee"] < mill["utilization"] - mill["setup"]
+
+
+def test_the_warehouse_accounts_for_its_stock_and_its_trips():
+    run, picked = result("warehouse"), visits("warehouse", "Pickers").query("entered >= 240")
+    stock = run.summary("stock").loc["Cartons"]
+    assert stock["left"] == picked["cartons"].astype(int).sum() and stock["entered"] % 700 == 0
+    assert stock["remaining"] == stock["initial"] + stock["entered"] - stock["left"]
+    drives = visits("warehouse", "Drive to door").dropna(subset="left")
+    times = set(zip(drives["door"], (drives["left"] - drives["entered"]).round(6), strict=True))
+    assert times == {("North door", 1.7), ("South door", 2.7)}
+    assert run.summary().loc["Belt", "max_count"] == 8 and run.summary("resource").loc["Vehicles", "travelling"] > 0.2

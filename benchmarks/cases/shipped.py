@@ -125,9 +125,12 @@ def calls_by_hand(twin, duration):
     def life(entity):
         own, patience, talk = (sales, 2, (4, 2)) if rng.random() < 0.35 else (support, 4, (5.5, 4))
         rang, turns = env.now, {own: own.request()}
+        hangs_up = env.timeout(rng.expovariate(1 / patience))
         if not turns[own].triggered:
-            turns[both] = both.request()
-        yield env.any_of([*turns.values(), env.timeout(rng.expovariate(1 / patience))])
+            yield env.any_of([turns[own], hangs_up, env.timeout(10 / 60)])
+            if not (turns[own].triggered or hangs_up.processed):
+                turns[both] = both.request()
+        yield env.any_of([*turns.values(), hangs_up])
         answered = twin.record(entity, own.line, rang)
         team = next((team for team, turn in turns.items() if turn.triggered), None)
         for other, turn in turns.items():
