@@ -65,5 +65,5 @@ def coverage(experiments, replications=30, days=DAYS):
 
 
 if __name__ == "__main__":
-    for key, share in coverage(int(sys.argv[1]) if len(sys.argv) > 1 else 500).items():
+    for key, share in coverage(int(sys.argv[1]) if len(sys.argv) > 1 else 400).items():
         print(f"{key[0]:20}{key[1]:8}{key[2]:14}{share:.1%}")

@@ -138,7 +138,13 @@ def targets_of(goals: Sequence[Goal], measures: Mapping[str, Measure], blueprint
     """The goals as plain data. Refuses a goal or a measure that names what none of the models has."""
     for measure in (*measures.values(), *(goal.measure for goal in goals)):
         measure.check(blueprints)
-    return [goal.target(blueprints[0], label_of(goal, measures)) for goal in goals]
+    targets = [goal.target(blueprints[0], label_of(goal, measures)) for goal in goals]
+    texts = [target.text for target in targets]
+    # Goals on two unnamed functions would read alike, and tables go by the text.
+    return [
+        target._replace(text=f"{target.text} (goal {number})") if texts.count(target.text) > 1 else target
+        for number, target in enumerate(targets, 1)
+    ]
 
 
 def as_goals(given: Any, option: str = "goals") -> list[Goal]:

@@ -51,9 +51,12 @@ class Moments:
         """Which values are known, and how far each is from its origin; 0 where it is not known."""
         _, rows, intervals, _ = values.shape
         self._origin, self._sums = grown(self._origin, rows, intervals, np.nan), grown(self._sums, rows, intervals, 0)
-        np.copyto(self._origin, np.fmax.reduce(values), where=np.isnan(self._origin))
-        known = ~np.isnan(values)
-        return known, np.subtract(values, self._origin, out=np.zeros_like(values), where=known)
+        missing = np.isnan(values)
+        new = np.flatnonzero(np.isnan(self._origin) > missing.all(axis=0))
+        self._origin.reshape(-1)[new] = np.fmax.reduce(values.reshape(len(values), -1)[:, new])
+        offsets = values - self._origin
+        np.putmask(offsets, missing, 0)
+        return ~missing, offsets
 
 
 class RatioMoments(Moments):

@@ -121,7 +121,7 @@ class Tables:
                     readings[OCCUPANCY] = Reading.of_numbers(*time_by_count(tables), SUMS)
                     if omit:
                         tables["component"] = result.measure(within=self.within, when=self.when, stays=True)
-                if view.split:
+                if view.split and not view.timed:
                     refuse_measurements(self.by, (key[1:] for table in tables.values() for key in table.keys))
                 readings[view] = Reading.of_tables(tables, unfinished=not view.timed)
             if self.within is not None:

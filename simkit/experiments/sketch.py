@@ -65,11 +65,14 @@ class Sketch:
         self._pages = np.zeros((0, 5))
         """Each page's stays, what they add to Σ Y² and Σ Y·N, and its shortest and longest time."""
 
-    def add(self, bins: Bins, replication: np.ndarray) -> None:
-        """Count `bins`, in which each replication's keys for one cell are together and in order."""
+    def add(self, bins: Bins, replication: np.ndarray | None = None) -> None:
+        """Count the `bins` of one replication or of several. Each one's keys for a cell are together and in order."""
         if not len(bins.key):
             return
-        page, new_run = bins.key >> self._bits, starts_run(replication)
+        page, new_run = (
+            bins.key >> self._bits,
+            starts_run(np.zeros(len(bins.key)) if replication is None else replication),
+        )
         first = (starts_run(page) | new_run).nonzero()[0]
         last = run_ends(first, len(page))
         stays = np.add.reduceat(bins.tally, first, dtype=float)
@@ -93,7 +96,8 @@ class Sketch:
         at = self._keys.searchsorted(pages)
         known = self._keys.take(at, mode="clip") == pages if len(self._keys) else np.zeros(len(pages), dtype=bool)
         if not known.all():
-            new, before = np.unique(pages[~known]), len(self._keys)
+            new, before = np.sort(pages[~known]), len(self._keys)
+            new = new[starts_run(new)]
             gaps = self._keys.searchsorted(new)
             self._keys = np.insert(self._keys, gaps, new)
             self._places = np.insert(self._places, gaps, np.arange(before, before + len(new)))
@@ -102,6 +106,11 @@ class Sketch:
             self._pages[before:, 3] = np.inf
             at += new.searchsorted(pages)
         return self._places.take(at)
+
+    def pages(self) -> Bins:
+        """All that was counted, with each page as one bin."""
+        stays, _, _, low, high = self._pages.take(self._places, axis=0).T
+        return Bins(self._keys << self._bits, stays, low, high)
 
     def histograms(self, cells: np.ndarray) -> Histograms:
         """Those of some cells, to read from."""
@@ -139,8 +148,8 @@ class Histograms:
         shorter, longer = self._time(below), self._time(np.minimum(below + 1, self.stays - 1))
         return shorter + (longer - shorter) * (rank - below)
 
-    def errors(self, share: float, n: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The standard errors below and above a percentile of `n` replications, by Woodruff's method.
+    def estimate(self, share: float, n: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """A percentile of `n` replications, and its standard errors below and above by Woodruff's method.
 
         That takes the interval for the share of stays below the percentile, and turns its ends back into times.
         """
@@ -159,7 +168,7 @@ class Histograms:
             t = t_value(n)
             reach = np.nan_to_num(t * np.sqrt(clustering * share * (1 - share) / self.stays))
         middle = self.percentile(share)
-        return (middle - self.percentile(share - reach)) / t, (self.percentile(share + reach) - middle) / t
+        return middle, (middle - self.percentile(share - reach)) / t, (self.percentile(share + reach) - middle) / t
 
     def stays_below(self, time: np.ndarray) -> np.ndarray:
         """How many stays are shorter than `time`, with half of those in its own bin."""
@@ -182,7 +191,7 @@ class Histograms:
         page = self._page(rank)
         rank = rank - self._before(page)[0]
         bins = self._bins.take(self._places.take(page), axis=0)
-        up_to = bins.cumsum(axis=1)
+        up_to = bins.cumsum(axis=1, dtype=float)
         slot = (up_to <= rank[:, None]).sum(axis=1).clip(max=bins.shape[1] - 1)
         cells = np.arange(len(page))
         stays = bins[cells, slot].clip(1)

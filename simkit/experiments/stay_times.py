@@ -26,7 +26,8 @@ class StayTimes:
     def __init__(self, view: View, has_unfinished: bool) -> None:
         self._finished = Sketch(_COARSE if view.timed and not view.subject else _FINE)
         self._batches = None if view.timed else Sketch(_COARSE)
-        self._all = Sketch(_COARSE) if has_unfinished else None
+        self._open = Sketch(_FINE) if has_unfinished else None
+        """The stays that had not ended, at their time so far."""
         self._unfinished = np.zeros((2, 0))
         """By row, how many stays had not ended, and the sum of their times so far."""
 
@@ -42,13 +43,12 @@ class StayTimes:
         self._finished.add(bins, replication)
         if self._batches is not None:
             self._batches.add(bins.moved(bins.cell | replication % BATCHES), replication)
-        if self._all is not None:
+        if self._open is not None:
             open_stays = [(places.take(each.unfinished[0]), each.unfinished[1]) for _, places, each in readings]  # type: ignore[index]
             row, time = map(np.concatenate, zip(*open_stays, strict=True))
             rows = max(self._unfinished.shape[1], row.max(initial=-1) + 1)
             self._unfinished = _padded(self._unfinished, rows) + [np.bincount(row, w, rows) for w in (None, time)]
-            self._all.add(bins, replication)
-            self._all.add(more := Bins.of(row << _COLUMN_BITS, time), np.zeros(len(more.key)))
+            self._open.add(Bins.of(row << _COLUMN_BITS, time))
 
     def finish(self, spread: Spread, measures: tuple[str, ...]) -> dict[str, Any]:
         """Put the pooled percentiles into `spread`, and give the other fields of a Panel that stays decide."""
@@ -62,9 +62,8 @@ class StayTimes:
         present = {measures.index(name): share for name, share in PERCENTILES.items() if name in measures}
         for at, share in present.items():
             own = spread.mean[row, interval, at]
-            # The stays of a lone replication need no histogram.
-            mean = np.where((n == 1) & ~np.isnan(own), own, histograms.percentile(share))
-            below, above = histograms.errors(share, n)
+            mean, below, above = histograms.estimate(share, n)
+            mean = np.where((n == 1) & ~np.isnan(own), own, mean)  # the stays of a lone replication need no histogram
             for figures, pooled in zip(spread, (mean, below, above * skew, n), strict=True):
                 figures[row, interval, at] = pooled
         extras = {}
@@ -73,7 +72,7 @@ class StayTimes:
             for at, name in enumerate(PERCENTILES):
                 if name in measures and len(row):
                     extras["pulls"][:, row, at] = rounded(self._pulls(row, spread.at(row, 0, measures.index(name))), 8)
-        if self._all is not None:
+        if self._open is not None:
             finished = np.bincount(row, histograms.stays, len(spread.mean))
             extras |= self._with_unfinished(spread.mean[:, 0], measures, finished, present)
         return extras
@@ -91,12 +90,15 @@ class StayTimes:
     def _with_unfinished(
         self, figures: np.ndarray, measures: tuple[str, ...], finished: np.ndarray, percentiles: dict[int, float]
     ) -> dict[str, Any]:
-        assert self._all is not None
+        assert self._open is not None
         unfinished, time = _padded(self._unfinished, len(figures))
         row, so_far = unfinished.nonzero()[0], figures.copy()
         stays, mean = (finished + unfinished)[row], measures.index("mean_time")
         so_far[row, mean] = (np.nan_to_num(figures[row, mean]) * finished[row] + time[row]) / stays
-        histograms = self._all.histograms(row << _COLUMN_BITS)
+        together = Sketch(_FINE)
+        for sketch in (self._finished, self._open) if len(row) else ():
+            together.add(sketch.pages())
+        histograms = together.histograms(row << _COLUMN_BITS)
         for at, share in percentiles.items():
             so_far[row, at] = histograms.percentile(share)
         so_far[:, [at for at in range(len(measures)) if at != mean and at not in percentiles]] = np.nan

@@ -78,6 +78,11 @@ def test_verdicts(alternating):
     assert goals["mean"].tolist() == [4, 4, 4]
 
 
+def test_goals_that_read_alike_are_kept_apart():
+    goals = [sk.Measure(lambda result: 2).at_most(1), sk.Measure(lambda result: 0).at_most(1)]
+    assert sk.experiment(shop(), 2, goals=goals).goals["verdict"].tolist() == ["missed", "met"]
+
+
 def test_a_stay_belongs_to_the_period_in_which_it_began():
     found = judged(shop([4, 4, 4], duration=20, start="08:00"), sk.Measure("Line").at_most(3, every=5))
     assert (found["mean"], found["verdict"]) == (4, "missed")

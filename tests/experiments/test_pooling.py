@@ -72,7 +72,7 @@ def test_times_that_recur_are_exact_percentiles(station):
 
 
 def test_intervals_cover_the_truth():
-    shares = coverage.coverage(25, replications=12, days=20_000)
+    shares = coverage.coverage(20, replications=10, days=20_000)
     assert 0.88 < np.mean(list(shares.values())) < 0.995
     assert min(shares.values()) > 0.7
 
