@@ -150,10 +150,12 @@ def _notes(blueprint: Blueprint, part: Part, capacity: tuple[int, int] | None, r
         notes[0] += (
             f" \N{MULTIPLICATION SIGN}{most}" if least == most else f" \N{MULTIPLICATION SIGN}{least}\N{EN DASH}{most}"
         )
+    longest = int(room / 4.6)
     if units := Counter(part.resources) | Counter(part.also_uses):
         names = [f"{count} " * (count > 1) + blueprint.resources[resource] for resource, count in units.items()]
-        notes.append(", ".join(names))
-    return [shortened(note, int(room / 4.6)) for note in notes]
+        listed = ", ".join(names)
+        notes.append(listed if len(listed) <= longest or len(names) == 1 else f"{names[0]} +{len(names) - 1}")
+    return [shortened(note, longest) for note in notes]
 
 
 @cache

@@ -1,5 +1,7 @@
 """The player on overflow, lanes, starting states, steps, stops, parts, stock, belts and vehicles, worked by hand."""
 
+import re
+
 import pandas as pd
 import pytest
 
@@ -143,3 +145,62 @@ def test_what_a_vehicle_is_doing(at, late, time, doing):
         chain(sk.Queue("Line"), sk.Transport("Haul", needs=agv, origin="A", destination="B"), times=[0, 0]), time
     )
     assert player.each(".units li", "it.textContent") == [f"Unit 0: {doing}"]
+
+
+def busy_mill(seed):
+    """Batches at a mill that has steps, changeovers, wrap-up and both kinds of stop, before a belt and a vehicle."""
+    staff = sk.Resource("Staff", capacity=1)
+    agv = sk.Resource("AGV", capacity=2, home="A", travel={("A", "B"): 4})
+    mill = sk.Process(
+        "Mill",
+        capacity=2,
+        time=[sk.Step("Load", 2, needs=staff), sk.Step("Run", sk.Exponential(mean=4))],
+        wrap_up=sk.Step("Clean", 1, needs=staff),
+        changeover=sk.Changeover("kind", 1),
+        consumes={sk.Stock("Steel", 5, reorder_at=2, up_to=6, lead_time=9): 1},
+        failures=[sk.Failures(sk.Exponential(mean=25), 3, needs=staff), sk.Failures(4, 3, clock="count", planned=True)],
+    )
+    model = sk.Model("Mill", duration=300)
+    model.connect(
+        sk.Arrivals("In", rate=0.4, attributes={"kind": sk.Choice({"a": 1, "b": 1})}),
+        sk.Batch("Tray", size=2),
+        sk.Queue("Line"),
+        mill,
+        sk.Conveyor("Belt", length=2, speed=1, spacing=1, accumulating=False),
+        sk.Transport("Haul", needs=agv, origin="A", destination="B"),
+        sk.Process("Pack", time=sk.Exponential(mean=3)),
+        sk.Exit("Out"),
+    )
+    return sk.run(model, seed=seed)
+
+
+def test_the_states_of_places_add_up_to_the_shares_in_the_tables(watch):
+    player = watch(result := busy_mill(0))
+    player.why("Mill")
+    told = player.page.evaluate("""() => Array.from({ length: 600 }, (_, at) => {
+        Object.assign(document.getElementById("time"), { value: at / 2 + 0.25 }).dispatchEvent(new Event("input"));
+        return document.querySelector(".doing").textContent;
+    }).join()""")
+    words = {
+        "utilization": "working|changing over|wrapping up",
+        "setup": "changing over",
+        "blocked": "blocked",
+        "down": "broken",
+        "maintenance": "in maintenance",
+        "no_staff": "waiting for staff",
+    }
+    shown = {share: sum(map(int, re.findall(rf"(\d) (?:{word})", told))) / 1200 for share, word in words.items()}
+    assert shown == pytest.approx(dict(result.summary().loc["Mill", list(words)]), abs=0.01)
+    assert min(shown.values()) > 0.01
+
+
+def test_a_window_that_opens_late_shows_what_the_whole_run_does(watch):
+    def state(player, time):
+        player.scrub(time)
+        return player.each("#boxes > *", "it.ariaLabel"), player.each(".seat", "it.dataset.use").count("free")
+
+    whole = watch(result := busy_mill(1))
+    expected = {time: state(whole, time) for time in (57.3, 131.7, 203.1, 266.9)}
+    for start in expected:
+        late = watch(result, start=start)
+        assert all(state(late, time) == expected[time] for time in expected if time >= start)

@@ -201,6 +201,19 @@ def test_nothing_is_cut_off_or_too_small(watch, name, width):
     assert min(player.each(".name", "13 * it.getScreenCTM().a")) > (9.5 if width > 500 else 11)
 
 
+def test_the_links_of_the_job_shop_say_who_takes_them(watch):
+    player = watch(shipped("job_shop"))
+    assert set(player.each(".link-text", "it.textContent")) == {
+        "shaft",
+        "gear",
+        "housing",
+        "shaft, gear",
+        "shaft, housing",
+    }
+    player.why("Lathe")
+    assert player.each(".ways li", "it.textContent") == ["To Grinder queue: shaft", "To Mill queue: gear"]
+
+
 def test_the_key_has_every_mark(watch):
     gone = sk.Exit("Gone")
     line = sk.Queue("Line", patience=1, renege_to=gone)

@@ -47,7 +47,7 @@ function noSupplies(part) {
   return empty && closed(`no ${empty.name}`, "no parts");
 }
 
-// What an entity needs can depend on the entity. The run tells of that by leaving somebody in line.
+// What an entity needs can depend on the entity. The run tells of that by leaving somebody ready in the part before.
 function keptWaiting(part, replay, time) {
   const feeder = part.feeders.find(({ uses }) => uses.blocked);
   if (!feeder || !(replay.events[replay.cursor]?.time > time)) return null;

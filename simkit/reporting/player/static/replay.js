@@ -54,7 +54,11 @@ class Replay {
       if (kind === "route") from.next = from.next === undefined ? to : null;
       if (kind === "consume") to.supplies.push(from);
     }
-    for (const part of this.parts) if (part.role === "wait" || part.role === "source") part.next?.feeders.push(part);
+    // A producer may be waiting for room for what it made, and so tells nothing of the next part.
+    const producers = new Set(links.filter(({ kind }) => kind === "produce").map(({ source }) => source));
+    for (const part of this.parts) {
+      if (part.door === null && !part.consumed && !producers.has(part.index)) part.next?.feeders.push(part);
+    }
   }
 
   // The rows so far were only about those present. What depends on everyone before comes worked out.

@@ -70,7 +70,7 @@ class Part {
     this.entries = [];
     this.exits = [];
     this.happenings = [];
-    this.feeders = []; // the lines that lead nowhere else
+    this.feeders = []; // the parts that lead nowhere else
     this.supplies = []; // the Queues and Stocks that it consumes from
     this.version = 0;
   }
