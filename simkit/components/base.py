@@ -63,7 +63,7 @@ class Checked:
         except ModelError as error:
             mistakes.append(str(error))
         if mistakes:
-            refuse(str(subject), mistakes)
+            refuse(str(subject), list(dict.fromkeys(mistakes)))
 
     def _set(self, **values: Any) -> None:
         for name, value in values.items():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import field
 from typing import Any
 
 from simkit.clock import Clock
@@ -46,6 +47,10 @@ class Process(Component):
     produces: Any = None
     at: Any = None
     initial: Any = None
+    steps: tuple[Step, ...] = field(init=False, default=())
+    """Those of its `time`, if that is in Steps."""
+    pieces: tuple[Step | Changeover | Failures, ...] = field(init=False, default=())
+    """All the parts of its work that may have `needs` of their own."""
 
     role = "work"
     timed = True
@@ -53,11 +58,6 @@ class Process(Component):
     is_store = True
     predictable = True
     without_entity = ("failures",)
-
-    @property
-    def steps(self) -> tuple[Step, ...]:
-        """Those of its `time`, if that is in Steps."""
-        return self.time if isinstance(self.time, tuple) and self.time and isinstance(self.time[0], Step) else ()
 
     def mistakes(self) -> Iterator[str]:
         if self.capacity is UNSET:
@@ -74,10 +74,13 @@ class Process(Component):
         yield from one_of("at_closing", self.at_closing, "finish", "pause")
         if self.changeover is not None and not isinstance(self.changeover, Changeover):
             raise ModelError('changeover= must be an sk.Changeover("type", time=...).')
+        steps, wrap_up, failures = _steps_of(self.time), _wrap_up_of(self.wrap_up), _failures_of(self.failures)
         self._set(
-            time=_steps_of(self.time),
-            wrap_up=_wrap_up_of(self.wrap_up),
-            failures=_failures_of(self.failures),
+            time=steps or self.time,
+            steps=steps,
+            wrap_up=wrap_up,
+            failures=failures,
+            pieces=tuple(filter(None, (*steps, wrap_up, self.changeover, *failures))),
             needs=needs_of("needs", self.needs),
             consumes=_supplies_of("consumes", self.consumes),
             produces=_supplies_of("produces", self.produces),
@@ -87,20 +90,24 @@ class Process(Component):
 
     def _pair_mistakes(self) -> Iterator[str]:
         """Arguments that are each sound, and do not go together."""
-        if any(each.clock == "calendar" for each in self.failures) and None in capacities_in(self.capacity):
-            yield "calendar failures= stop each of its places, so capacity= must be a number, not None."
+        for failures in self.failures:
+            if failures.clock == "calendar" and None in capacities_in(self.capacity):
+                yield "calendar failures= stop each of its places, so capacity= must be a number, not None."
         if self.preempt and self.in_order:
             yield "preempt= cannot go with in_order=True: the one who displaces another could never leave. Drop one."
         if self.work is not None and self.preempt == "restart":
             yield 'work= cannot go with preempt="restart": a generator cannot begin again. Use "resume", or time=.'
-        names = [step.name for step in (*self.steps, self.wrap_up) if step]
+        names = [step.name for step in (*self.steps, self.wrap_up) if step] if self.steps else ()
         if len(set(names)) < len(names):
             yield f"two of its Steps are named {max(names, key=names.count)!r}. Give each its own name."
-        travelling = [each for _, needs in self.requests() for each in resources_in(needs) if each.travel]
-        if travelling and self.at is None:
-            yield f"{travelling[0]} travels, so say where it is to come: at=, one of {brief(travelling[0].locations)}."
-        elif travelling:
-            yield from location_mistakes("at", [self.at], travelling)
+        for _, needs in self.requests():
+            if travelling := [each for each in resources_in(needs) if each.travel]:
+                if self.at is None:
+                    first = travelling[0]
+                    raise ModelError(
+                        f"{first} travels, so say where it is to come: at=, one of {brief(first.locations)}."
+                    )
+                yield from location_mistakes("at", [self.at], travelling)
         if self.initial:
             unknown = {"Steps": self.steps, "work=": self.work, "consumes=": self.consumes}
             unknown["needs= that travel"] = any(each.travel for each in resources_in(self.needs))
@@ -135,8 +142,8 @@ class Process(Component):
 
     def requests(self) -> list[tuple[str, Needs]]:
         requests = [("entering", self.needs)] if self.needs else []
-        for piece in (*self.steps, self.wrap_up, self.changeover, *self.failures):
-            if piece and piece.needs:
+        for piece in self.pieces:
+            if piece.needs:
                 requests.append((piece.title, piece.needs))
         return requests
 
@@ -183,11 +190,11 @@ class Process(Component):
         return RunningProcess(self, run)
 
 
-def _steps_of(time: Any) -> Any:
-    listed = time if isinstance(time, (list, tuple)) else (time,)
-    if not (steps := tuple([each for each in listed if isinstance(each, Step)])):
-        return time
-    if len(steps) < len(listed):
+def _steps_of(time: Any) -> tuple[Step, ...]:
+    if not isinstance(time, (list, tuple)):
+        return (time,) if isinstance(time, Step) else ()
+    steps = tuple(each for each in time if isinstance(each, Step))
+    if 0 < len(steps) < len(time):
         raise ModelError('a list in time= must be all Steps, as in [sk.Step("Load", 1), sk.Step("Run", 8)].')
     return steps
 

@@ -121,7 +121,7 @@ class AttributeCheck:
                 kinds = [{**kind, name: each} for kind in kinds for each in self._results(value, kind, use)]
                 del kinds[MOST_VALUES:]
                 continue
-            for kind in kinds if isinstance(value, _LOOKING) else ():
+            for kind in kinds:
                 self._leaves(value, kind, use)
             if name in self._wanted:
                 kinds = [{**kind, name: ANY} for kind in kinds]
@@ -187,6 +187,8 @@ class AttributeCheck:
 
     def _leaves(self, value: Any, attributes: dict[Any, Any], use: str, surely: bool = False) -> list[Any]:
         """The leaves that this kind of entity can come to; with `surely`, only where that is not in doubt."""
+        if not isinstance(value, _LOOKING):
+            return [value]
 
         def pick(each: Any) -> list[tuple[float, Any]]:
             if not isinstance(each, By):

@@ -14,7 +14,7 @@ Open = tuple[Component, ...]
 
 def fork_problems(network: Network) -> list[tuple[Component, str]]:
     """Where copies share a component with others, its route may tell them apart, so the run checks the rest."""
-    if not any(each.regroups in ("fork", "join") for each in network.components):
+    if {each.regroups for each in network.components}.isdisjoint(("fork", "join")):
         return []
     shared: set[Component] = set()
 

@@ -50,7 +50,7 @@ class Network:
         self._pass_gates_back()
         index = self.index = dict(zip(self.components, count()))
         # A loop needs a link back to something that was named earlier.
-        goes_back = any(index[target] <= index[each] for each, targets in self.after.items() for target in targets)
+        goes_back = [each for each, targets in self.after.items() for target in targets if index[target] <= index[each]]
         self.loops = self.in_loops(self.components) if goes_back else set()
 
     def _survey(self, named: list[Component], added: list[Resource | Stock]) -> None:
@@ -101,11 +101,9 @@ class Network:
             self.initial[component] = initial
             for name, (value, kind) in initial.values().items():
                 self.drawn.append((component, f"initial {name}", value, kind))
-        units = [*component.resources()]
-        for _, needs in component.requests():
-            units += resources_in(needs)
-        if units:
-            self.units[component] = list(dict.fromkeys(units))
+        always, requests = component.resources(), component.requests()
+        if always or requests:
+            self.units[component] = [*dict.fromkeys(chain(always, *[resources_in(needs) for _, needs in requests]))]
         if component.may_ask_more():
             self._asking_more.add(component)
         if component.holds_nobody():
@@ -294,7 +292,7 @@ def reach(starts: Iterable[Any], onward: Callable[[Any], Iterable[Any]]) -> Iter
 
 
 def _components(found: Iterable[Any]) -> list[Component]:
-    return list({each: None for each in found if isinstance(each, Component)})
+    return [*{each: None for each in found if isinstance(each, Component)}]
 
 
 def _stops(itinerary: Itinerary) -> list[Component]:
