@@ -76,5 +76,5 @@ class Activity(Timer):
         return self.entity is not None
 
     def on_time(self) -> None:
-        self.component.idle.append(self)
+        self.component.idle.push(self)
         self.component.on_time_up(self.end())

@@ -22,7 +22,7 @@ from mypy_extensions import i64
 from simkit.engine.calendar import Calendar
 from simkit.engine.capacity import Capacity
 from simkit.engine.entity import NO_NOTE, Entity
-from simkit.engine.heap import Heap, Ranked
+from simkit.engine.heap import Heap, Ranked, Stack
 from simkit.engine.recorder import ENTER, Recorder
 from simkit.engine.requests import Gate, Link, Request
 
@@ -77,14 +77,16 @@ class Allocator:
         self.forced: Gate | None = None
         """While a request is granted by preemption: the gate that was opened for it."""
         self.on_long_round: Callable[[], object] | None = None
+        self._contested_in: i64 = -1
+        """The latest round in which anything was freed."""
         self._mover: Entity | None = None
         self._mover_is_ready = False
-        self._granted: list[Request] = []
-        self._deferred: list[Request] = []
+        self._granted: Stack[Request] = Stack()
+        self._deferred: Stack[Request] = Stack()
         """The requests of movers who wait for the granted moves to be made before they choose."""
-        self._ready: list[Entity] = []
+        self._ready: Stack[Entity] = Stack()
         self._next_ready: i64 = 0
-        self._offered: list[Capacity] = []
+        self._offered: Stack[Capacity] = Stack()
         """The capacities that have gained since the links that they block last had a look."""
         self._open: Heap[Link] = Heap()
         """Links that were open when last seen. The best of all that are open is among them, or is yet to be woken."""
@@ -111,21 +113,21 @@ class Allocator:
     def _turn(self) -> bool:
         if self._mover_is_ready and self._mover is not None:
             self._go_on(self._mover)
-        elif self._granted:
+        elif self._granted.size:
             self._mover = None
             self._granted.pop().on_grant()
-        elif self._deferred:
+        elif self._deferred.size:
             request = self._deferred.pop()
             if request.position >= 0 and self._is_free(request.link, request):
                 self.grant(request)
-        elif self._next_ready < len(self._ready):
+        elif self._next_ready < self._ready.size:
             self._next_ready += 1
-            self._go_on(self._ready[self._next_ready - 1])
+            self._go_on(self._ready.at(self._next_ready - 1))
         else:
             self._mover = None
-            if self._next_ready:
-                self._ready.clear()
-                self._next_ready = 0
+            self._next_ready = 0
+            while self._ready.size:
+                self._ready.pop()
             return self._grant_best() or self._follow_up()
         return True
 
@@ -136,7 +138,7 @@ class Allocator:
         if entity is self._mover:
             self._mover_is_ready = True
         else:
-            self._ready.append(entity)
+            self._ready.push(entity)
 
     def _go_on(self, entity: Entity) -> None:
         """Move an entity that has just become ready one step on, or else have it wait."""
@@ -150,33 +152,35 @@ class Allocator:
             component.wait(entity)
             return
         link = component.link_for(entity)
-        must_defer = not link.is_direct and len(self._granted) > 0
+        must_defer = not link.is_direct and self._granted.size > 0
         if not must_defer and self._is_free(link):
             self.send(entity, self.reserve(entity, link))
             return
         component.wait(entity)
         if must_defer and entity.request is not None:
-            self._deferred.append(entity.request)
+            self._deferred.push(entity.request)
 
     def _is_free(self, link: Link, own: Request | None = None) -> bool:
         """Whether a link is open, and takes nothing that is contested by a request other than the entity's `own`."""
         gate = link.pick()
         if gate is None:
             return False
-        for demand in gate.demands:
-            if demand.capacity.freed_in == self.round and self._is_wanted(demand.capacity, own):
-                return False
+        if self._contested_in == self.round:
+            for demand in gate.demands:
+                if demand.capacity.freed_in == self.round and self._is_wanted(demand.capacity, own):
+                    return False
         return True
 
     def _is_wanted(self, capacity: Capacity, own: Request | None) -> bool:
         """Whether a request that can be granted wants some of a capacity."""
-        for freed in self._offered:
-            if _any_wants(freed.blocked.items, capacity, own):
+        for position in range(self._offered.size):
+            if _any_wants(self._offered.at(position).blocked, capacity, own):
                 return True
-        for link in self._open.items:
-            if link.woken_by is not None and _any_wants(link.woken_by.blocked.items, capacity, own):
+        for position in range(self._open.size):
+            freed = self._open.at(position).woken_by
+            if freed is not None and _any_wants(freed.blocked, capacity, own):
                 return True
-        return _any_wants(self._open.items, capacity, own)
+        return _any_wants(self._open, capacity, own)
 
     def reserve(self, entity: Entity, link: Link) -> Running:
         """Take for an entity all that an open link needs, and return the component that it is then to be sent to."""
@@ -229,7 +233,7 @@ class Allocator:
     def grant_confirmed(self, request: Request) -> None:
         request.take()
         self.withdraw(request)
-        self._granted.append(request)
+        self._granted.push(request)
 
     def take_at_once(self, request: Request) -> bool:
         """Have a request take what it asks for if that is free, as an entity on the move would; or else file it."""
@@ -248,7 +252,7 @@ class Allocator:
                 for demand in gate.demands:
                     self.contest(demand.capacity)
                 return
-            if self.grant(link.requests.items[0]):
+            if self.grant(link.requests.first):
                 return
         self.offer(place)
 
@@ -267,23 +271,23 @@ class Allocator:
 
     def _grant_best(self) -> bool:
         while True:
-            while self._offered:
+            while self._offered.size:
                 self._wake(self._offered.pop())
-            if not self._open.items:
+            if not self._open.size:
                 return False
-            link = self._open.items[0]
+            link = self._open.first
             if link.pick() is None:
                 self._review(link)
-            elif self.grant(link.requests.items[0]):
+            elif self.grant(link.requests.first):
                 return True
 
     def _follow_up(self) -> bool:
-        while self.follow_ups.items:
+        while self.follow_ups.size:
             follow_up = self.follow_ups.pop()
             if follow_up.act():
                 follow_up.call()
                 return True
-            if self._offered:
+            if self._offered.size:
                 return True
         return len(self.standing) > 0 and any(follow_up.act() for follow_up in self.standing)
 
@@ -304,14 +308,14 @@ class Allocator:
 
     def offer(self, capacity: Capacity) -> None:
         """Have the links that a capacity blocks looked at before the next grant."""
-        if capacity.blocked.items and not capacity.is_offered:
+        if capacity.blocked.size and not capacity.is_offered:
             capacity.is_offered = True
-            self._offered.append(capacity)
+            self._offered.push(capacity)
 
     def contest(self, capacity: Capacity) -> None:
         """Offer a capacity. For the rest of this round, those who wait for it get their turn before any mover."""
         if capacity.total < math.inf:
-            capacity.freed_in = self.round
+            self._contested_in = capacity.freed_in = self.round
         self.offer(capacity)
 
     def _review(self, link: Link) -> None:
@@ -320,8 +324,8 @@ class Allocator:
         if link.woken_by is not None:
             self.offer(link.woken_by)
             link.woken_by = None
-        if link.requests.items:
-            first = link.requests.items[0]
+        if link.requests.size:
+            first = link.requests.first
             link.major, link.order = first.major, first.order
             self.list_under(link, link.blocker())
 
@@ -329,8 +333,8 @@ class Allocator:
         """List the best open link that a capacity has been blocking among the open."""
         capacity.is_offered = False
         too_large: list[Link] = []
-        while capacity.blocked.items and capacity.available > 0:
-            link = capacity.blocked.items[0]
+        while capacity.blocked.size and capacity.available > 0:
+            link = capacity.blocked.first
             blocker = link.blocker()
             self._unlist(link)
             if blocker is capacity:
@@ -361,9 +365,10 @@ class Allocator:
             self.preemption.on_blocked(capacity)
 
 
-def _any_wants(links: list[Link], capacity: Capacity, own: Request | None) -> bool:
-    for link in links:
-        requests = link.requests.items
-        if (len(requests) > 1 or requests[0] is not own) and (gate := link.pick()) is not None and gate.takes(capacity):
+def _any_wants(links: Heap[Link], capacity: Capacity, own: Request | None) -> bool:
+    for position in range(links.size):
+        link = links.at(position)
+        is_rival = own is None or link.requests.size > 1 or link.requests.first is not own
+        if is_rival and (gate := link.pick()) is not None and gate.takes(capacity):
             return True
     return False

@@ -125,8 +125,14 @@ class Calendar:
 
     def is_due(self, phase: i64) -> bool:
         """Whether an event of this phase, or of an earlier one, is yet to fire in the present instant."""
-        events = self.events.items
-        return len(events) > 0 and events[0].major == self.now and events[0].minor <= float(phase)
+        return self.next_phase() <= float(phase)
+
+    def next_phase(self) -> float:
+        """The phase of the next event, if that is due in the present instant; otherwise infinite."""
+        if not self.events.size:
+            return math.inf
+        first = self.events.first
+        return first.minor if first.major == self.now else math.inf
 
     def next_user_event(self) -> float:
         """When SimPy code of the user's own is next to run; infinite if never."""
@@ -134,13 +140,13 @@ class Calendar:
         if active is not None and active is not self._own_process:
             return self.now
         due = math.inf if self.host is None else float(self.host.next_user_event())
-        for event in self.events.items:
+        for event in self.events.members():
             if event.major < due and event.is_for_user():
                 due = event.major
         return due
 
     def has_entity_events(self) -> bool:
-        return any(event.is_for_entity() for event in self.events.items)
+        return any(event.is_for_entity() for event in self.events.members())
 
     def catch_up(self) -> None:
         """Called as the user's code calls in, since a host's own events move the time on unseen."""
@@ -151,7 +157,7 @@ class Calendar:
         """Fire so many events, or fewer if one halts the run. Return False if the events ran out."""
         self.halted = False
         while count and not self.halted:
-            if not self.events.items:
+            if not self.events.size:
                 return False
             event = self.events.pop()
             self.now = event.major

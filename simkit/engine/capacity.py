@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING, Final
 
+from librt.vecs import append, vec
 from mypy_extensions import i64
 
 from simkit.engine.heap import Heap
@@ -24,7 +25,7 @@ FOR_A_STEP: Final = -2
 
 
 class Observer:
-    """Is told of changes in the capacities whose `observers` list it."""
+    """Is told of changes in the capacities that it has been given to `observe`."""
 
     def on_change(self, capacity: Capacity, gain: float) -> None:
         """Called when what is available has changed by `gain`, or with 0 when those who may be displaced have."""
@@ -42,7 +43,7 @@ class Capacity:
         self.total = total
         self.used = 0.0
         """How much is taken or reserved. It is more than the total for a while after that has fallen."""
-        self.observers: list[Observer] = []
+        self.observers = vec[Observer]()
         self.wholes: list[Capacity] = []
         """The capacities of which it is one of the `parts`."""
         self.roster: Roster | None = None
@@ -64,6 +65,9 @@ class Capacity:
     @property
     def available(self) -> float:
         return self.total - self.used
+
+    def observe(self, observer: Observer) -> None:
+        self.observers = append(self.observers, observer)
 
     def take(self, amount: float) -> None:
         self.used += amount

@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 import math
-from typing import Final
 
+from librt.vecs import vec
 from mypy_extensions import i64
 
 from simkit.engine.allocator import Allocator
 from simkit.engine.calendar import OVERFLOW, Event
 from simkit.engine.capacity import Capacity, Claim, Observer
 from simkit.engine.draws import Draw
-from simkit.engine.entity import Entity
+from simkit.engine.entity import NO_NOTE, Entity
+from simkit.engine.heap import Stack
 from simkit.engine.preemption import allow_preemption, victims_for
 from simkit.engine.requests import Gate, Link, Variants
 from simkit.engine.shifts import settle_last
 from simkit.engine.tournament import Tournament
-from simkit.log import Kind
-
-_OVERFLOWED: Final[i64] = int(Kind.OVERFLOW)
 
 
 class Policy:
@@ -28,7 +26,9 @@ class Policy:
     """
 
     def __init__(self, options: list[Link], allocator: Allocator, rotates: bool = False) -> None:
-        self.options = options
+        self.options = vec[Link](options)
+        self.notes = vec[i64]([NO_NOTE] * len(options))
+        """For each option, the kind of row that says how those who take it leave."""
         self.start: i64 = 0
         self.signal = Capacity("a choice", allocator)
         """What its links wait for: it is offered whenever an option may have opened."""
@@ -36,9 +36,10 @@ class Policy:
         self._rotates = rotates
         self._places = [gates[0].place if len(gates := each.gates()) == 1 else None for each in options]
         self._watches: dict[Capacity, _Watch] = {}
-        self._stale: list[int] = list(range(len(options)))
-        self._is_stale = [True] * len(options)
+        self._stale: Stack[int] = Stack()
+        self._is_stale = [False] * len(options)
         for position, option in enumerate(options):
+            self._mark_stale(position)
             for capacity in option.capacities():
                 self.watch(capacity, position, 1.0 if capacity is self._places[position] else -math.inf)
                 if capacity.holders is not None:
@@ -51,19 +52,22 @@ class Policy:
         """Follow a capacity. The option's score depends on it only while less than `below` is available."""
         if capacity not in self._watches:
             self._watches[capacity] = _Watch(self)
-            capacity.observers.append(self._watches[capacity])
+            capacity.observe(self._watches[capacity])
         if below > -math.inf:
             self._watches[capacity].positions.append(position)
             self._watches[capacity].below = max(self._watches[capacity].below, below)
 
     def on_stale(self, position: int) -> None:
         """Called when the score of an option may have changed."""
+        self._mark_stale(position)
+
+    def _mark_stale(self, position: int) -> None:
         if not self._is_stale[position]:
             self._is_stale[position] = True
-            self._stale.append(position)
+            self._stale.push(position)
 
     def refresh(self) -> None:
-        while self._stale:
+        while self._stale.size:
             position = self._stale.pop()
             self._is_stale[position] = False
             self.rescore(position)
@@ -72,7 +76,7 @@ class Policy:
         place = self._places[position]
         self.scores.set(position, 0.0 if place is None or place.available >= 1 else math.inf)
 
-    def select(self, options: list[Link]) -> i64:
+    def select(self, options: vec[Link]) -> i64:
         """The position of the option to take now, given them as they are to an entity; -1 if none will do."""
         self.refresh()
         position = self._first_open(options, self.start)
@@ -82,7 +86,7 @@ class Policy:
         if self._rotates:
             self.start = (position + 1) % len(self.options)
 
-    def _first_open(self, options: list[Link], start: i64) -> i64:
+    def _first_open(self, options: vec[Link], start: i64) -> i64:
         position = self.scores.first(start, 0.0)
         while position >= 0 and options[position].pick() is None:
             position = self.scores.first(position + 1, 0.0)
@@ -120,7 +124,7 @@ class Selection(Link):
     def __init__(self, policy: Policy, options: list[Link], fallback: int = 0, priority: float = math.inf) -> None:
         super().__init__()
         self._policy = policy
-        self._options = options
+        self._options = vec[Link](options)
         self._fallback: i64 = fallback
         self._priority = priority
         """The priority of those who ask for it, where it has a fallback."""
@@ -152,12 +156,12 @@ class Selection(Link):
             self._policy.on_chosen(position := self._select())
         else:
             position = [forced in option.gates() for option in self._options].index(True)
-        if isinstance(self._policy.options[position], Delayed):
-            entity.note = _OVERFLOWED
+        if (note := self._policy.notes[position]) != NO_NOTE:
+            entity.note = note
         return self._options[position].choose(entity)
 
     def blocker(self) -> Capacity | None:
-        return self._lacking() or (self._policy.signal if self._select() < 0 else None)
+        return self.lacking() or (self._policy.signal if self._select() < 0 else None)
 
     def gates(self) -> list[Gate]:
         return self._gates
@@ -165,14 +169,8 @@ class Selection(Link):
     def capacities(self) -> list[Capacity]:
         return [capacity for option in self._options for capacity in option.capacities()]
 
-    def _lacking(self) -> Capacity | None:
-        for demand in self.common:
-            if demand.capacity.available < demand.amount:
-                return demand.capacity
-        return None
-
     def _select(self) -> i64:
-        if self._lacking() is not None:
+        if self.lacking() is not None:
             return -1
         position = self._policy.select(self._options)
         if self._fallback and position == self._fallback and victims_for(self._gates, self._priority)[1]:

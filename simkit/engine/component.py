@@ -5,14 +5,16 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING, Any
 
+from librt.vecs import append, vec
 from mypy_extensions import i64, mypyc_attr
 
 from simkit.engine.activity import Activity
 from simkit.engine.allocator import Allocator
 from simkit.engine.calendar import Calendar
-from simkit.engine.capacity import SEIZED, Capacity, give_back
-from simkit.engine.draws import Constant, Draw
+from simkit.engine.capacity import Capacity
+from simkit.engine.draws import Draw, ToLink
 from simkit.engine.entity import Entity
+from simkit.engine.heap import Stack
 from simkit.engine.lines import Line
 from simkit.engine.recorder import ENTER, READY, Recorder
 from simkit.engine.requests import Gate, Link, Request
@@ -42,7 +44,7 @@ class Wait:
 
 
 class WaitListener:
-    """Is told who waits in the components whose `listeners` list it."""
+    """Is told who waits in the components that it has been given to `listen` to."""
 
     def on_wait(self, entity: Entity) -> None:
         """Called as an entity begins to wait."""
@@ -67,19 +69,18 @@ class Running:
         self.exact = True
         """Whether its times are rounded to the clock's grid."""
         self.places = Capacity(self.name, self.allocator)
-        self.inside: list[Entity] = []
-        """Everyone in it, in no order."""
+        self.seats: Stack[Entity] = Stack()
         self.line: Line | None = None
         """Where only the first of those who are ready may leave: their line."""
         self.needs: Needs | None = None
         """What an entity must have in order to enter, beside a place."""
         self.fetches = False
-        self.idle: list[Activity] = []
-        self.listeners: list[WaitListener] = []
+        self.idle: Stack[Activity] = Stack()
+        self.listeners = vec[WaitListener]()
 
         # These are set as the run is wired.
         self.entrance: Link = run.nowhere
-        self.route: Draw = Constant(run.nowhere)
+        self.route: Draw = ToLink(run.nowhere)
         self.options: list[Link] = []
         """Every link that its route can give."""
         self.onward: Running | None = None
@@ -91,7 +92,12 @@ class Running:
     @property
     def count(self) -> int:
         """How many are inside."""
-        return len(self.inside)
+        return self.seats.size
+
+    @property
+    def inside(self) -> list[Entity]:
+        """Everyone in it, in no order."""
+        return self.seats.members()
 
     @property
     def is_open(self) -> bool:
@@ -122,7 +128,8 @@ class Running:
 
     def on_wait(self, entity: Entity) -> None:
         """Called when a ready entity cannot leave at once."""
-        if self.timed:
+        if self.timed and not entity.is_logged_ready:
+            entity.is_logged_ready = True
             self.recorder.write(self.calendar.now, entity.key, READY, self.index)
 
     def on_grant(self, entity: Entity) -> None:
@@ -157,7 +164,7 @@ class Running:
         if not 0 <= time < math.inf:
             raise self.error("hold", entity, f"it is to be held for {time}. Give a finite time, 0 or more.")
         self.calendar.catch_up()
-        activity = self.idle.pop() if self.idle else Activity(self)
+        activity = self.idle.pop() if self.idle.size else Activity(self)
         activity.begin(entity)
         activity.left = time
         activity.resume()
@@ -238,18 +245,22 @@ class Running:
 
     def seat(self, entity: Entity) -> None:
         entity.component = self
-        entity.seat = len(self.inside)
-        self.inside.append(entity)
+        entity.is_logged_ready = False
+        entity.seat = self.seats.size
+        self.seats.push(entity)
 
     def unseat(self, entity: Entity) -> None:
-        last = self.inside.pop()
+        last = self.seats.pop()
         if last is not entity:
-            self.inside[entity.seat] = last
+            self.seats.put(entity.seat, last)
             last.seat = entity.seat
         entity.seat = -1
 
     def on_prepare(self) -> None:
         """Called once every component has been made and given its capacity, before any has its links."""
+
+    def listen(self, listener: WaitListener) -> None:
+        self.listeners = append(self.listeners, listener)
 
     def far_end(self) -> Running:
         """The component whose place an entity takes as it enters this one."""
@@ -352,11 +363,14 @@ class Running:
             self.stop_asking(entity)
             for listener in self.listeners:
                 listener.on_wait_over(entity)
+            entity.request = None
         if entity.patience is not None:
             self.calendar.cancel(entity.patience)
+            entity.patience = None
         if entity.overflow is not None:
             self.calendar.cancel(entity.overflow)
-        entity.request = entity.decision = entity.latest_itinerary = entity.patience = entity.overflow = None
+            entity.overflow = None
+        entity.decision = entity.latest_itinerary = None
         line = entity.line
         if line is not None:
             line.remove(entity)
@@ -385,15 +399,7 @@ class Running:
         if (activity := entity.activity) is not None:
             activity.suspend()
             activity.end()
-            self.idle.append(activity)
+            self.idle.push(activity)
 
     def __repr__(self) -> str:
         return f"<{self.name}: {self.count} inside>"
-
-
-def release_all(entity: Entity) -> None:
-    """Give back whatever an entity and its members have seized."""
-    give_back(entity, SEIZED)
-    if entity.batched is not None:
-        for member in entity.batched:
-            release_all(member)

@@ -58,7 +58,7 @@ class Draw:
 
     def link(self, entity: Entity) -> Link:
         """The next draw of a route."""
-        return cast(Link, self.value(entity))
+        raise TypeError("This value is no route.")
 
     def __call__(self, entity: Entity | None = None) -> Any:
         return self.value(entity)
@@ -73,9 +73,23 @@ def _as_number(value: object) -> float:
 class Constant(Draw):
     def __init__(self, constant: object) -> None:
         self.constant = constant
+        self._number = _as_number(constant) if constant is None or isinstance(constant, int | float) else math.nan
+
+    def number(self, entity: Entity | None) -> float:
+        return self._number
 
     def value(self, entity: Entity | None) -> object:
         return self.constant
+
+
+class ToLink(Draw):
+    """A route that always gives one link."""
+
+    def __init__(self, link: Link) -> None:
+        self._link = link
+
+    def link(self, entity: Entity) -> Link:
+        return self._link
 
 
 class Samples(Draw):
@@ -119,12 +133,15 @@ class Selector(Draw):
     def number(self, entity: Entity | None) -> float:
         return self.select(entity).number(entity)
 
+    def link(self, entity: Entity) -> Link:
+        return self.select(entity).link(entity)
+
 
 class ByChance(Selector):
     """`bounds` are the options' cumulative shares, of which the last is 1."""
 
     def __init__(self, options: list[Draw], bounds: Any, chance: Draw) -> None:
-        self._options = options
+        self._options = vec[Draw](options)
         self._bounds = vec[float](bounds)
         self._chance = chance
 
@@ -143,8 +160,8 @@ class ByChance(Selector):
 
 class InTurn(Selector):
     def __init__(self, options: list[Draw]) -> None:
-        self._options = options
-        self._last = -1
+        self._options = vec[Draw](options)
+        self._last: i64 = -1
 
     def select(self, entity: Entity | None) -> Draw:
         self._last = (self._last + 1) % len(self._options)

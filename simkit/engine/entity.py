@@ -41,7 +41,7 @@ class Entity(Ranked):
         """Its priority, which only a Queue sets."""
         self.component = component
         self.seat: i64 = -1
-        """Its index in its component's `inside`."""
+        """Its index in its component's `seats`."""
         self.activity: Activity | None = None
         self.holds: list[Hold] | None = None
         """The units of Resources that it has."""
@@ -57,6 +57,7 @@ class Entity(Ranked):
 
         # These describe its wait to leave its component.
         self.is_waiting = False
+        self.is_logged_ready = False
         self.ready_at = created
         self.ready_order: i64 = 0
         self.since = created

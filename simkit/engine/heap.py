@@ -1,9 +1,10 @@
-"""A priority queue from which any item can be removed."""
+"""The kernel's containers: a priority queue from which any item can be removed, and a stack."""
 
 from __future__ import annotations
 
-from typing import Generic, TypeVar
+from typing import Any, Final, Generic, TypeVar, cast
 
+from librt.vecs import append, vec
 from mypy_extensions import i64
 
 
@@ -29,56 +30,102 @@ class Ranked:
 
 
 T = TypeVar("T", bound=Ranked)
+U = TypeVar("U")
+_VACANT: Final = Ranked()
 
 
 class Heap(Generic[T]):
-    """A binary heap. While it is not empty, `items[0]` precedes all its other items."""
+    """A binary heap. Like a Stack, it keeps its memory."""
 
     def __init__(self) -> None:
-        self.items: list[T] = []
+        self.size: i64 = 0
+        self._slots = vec[Ranked]()
+
+    @property
+    def first(self) -> T:
+        """The item that precedes all the others, of which there must be one."""
+        return cast(T, self._slots[0])
+
+    def at(self, position: i64) -> T:
+        return cast(T, self._slots[position])
+
+    def members(self) -> list[T]:
+        """Its items, in no order."""
+        return [self.at(position) for position in range(self.size)]
+
+    def in_order(self) -> list[T]:
+        return sorted(self.members(), key=Ranked.rank)
 
     def push(self, item: T) -> None:
-        self.items.append(item)
-        self._rise(item, len(self.items) - 1)
+        if self.size == len(self._slots):
+            self._slots = append(self._slots, _VACANT)
+        self.size += 1
+        self._rise(item, self.size - 1)
 
     def remove(self, item: T) -> None:
-        last = self.items.pop()
+        self.size -= 1
+        last = self._slots[self.size]
+        self._slots[self.size] = _VACANT
         if last is not item:
             self._rise(last, self._sink(item.position))
         item.position = -1
 
     def pop(self) -> T:
-        first = self.items[0]
+        first = self.first
         self.remove(first)
         return first
 
-    def in_order(self) -> list[T]:
-        return sorted(self.items, key=Ranked.rank)
-
     def _sink(self, hole: i64) -> i64:
         """Move a hole down to a leaf, filling it each time from the better child, and return where it ends."""
-        items = self.items
-        size: i64 = len(items)
-        while (position := 2 * hole + 1) < size:
-            child = items[position]
-            if position + 1 < size and items[position + 1].precedes(child):
+        slots = self._slots
+        while (position := 2 * hole + 1) < self.size:
+            if position + 1 < self.size and slots[position + 1].precedes(slots[position]):
                 position += 1
-                child = items[position]
-            items[hole] = child
+            slots[hole] = child = slots[position]
             child.position = hole
             hole = position
         return hole
 
-    def _rise(self, item: T, hole: i64) -> None:
+    def _rise(self, item: Ranked, hole: i64) -> None:
         """Put an item into a hole, or as far above it as it belongs."""
-        items = self.items
+        slots = self._slots
         while hole:
             position = (hole - 1) >> 1
-            parent = items[position]
+            parent = slots[position]
             if not item.precedes(parent):
                 break
-            items[hole] = parent
+            slots[hole] = parent
             parent.position = hole
             hole = position
-        items[hole] = item
+        slots[hole] = item
         item.position = hole
+
+
+class Stack(Generic[U]):
+    """A list that keeps its memory. Python's own is allocated afresh each time that it empties, which is slow."""
+
+    def __init__(self) -> None:
+        self.size: i64 = 0
+        self._slots: list[Any] = []
+
+    def at(self, position: i64) -> U:
+        return self._slots[position]
+
+    def put(self, position: i64, item: U) -> None:
+        self._slots[position] = item
+
+    def members(self) -> list[U]:
+        return self._slots[: self.size]
+
+    def push(self, item: U) -> None:
+        if self.size == len(self._slots):
+            self._slots.append(item)
+        else:
+            self._slots[self.size] = item
+        self.size += 1
+
+    def pop(self) -> U:
+        self.size -= 1
+        item = self._slots[self.size]
+        self._slots[self.size] = None
+        return item

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from typing import Final
 
+from librt.vecs import vec
 from mypy_extensions import i64
 
 from simkit.engine.allocator import SWITCHING, Allocator, FollowUp
@@ -85,7 +86,7 @@ class LeastLoad(Policy):
         lane = self.lanes[position]
         self.scores.set(position, lane.load() + lane.service() + (0.0 if lane.gate.blocker() is None else _FULL))
 
-    def select(self, options: list[Link]) -> i64:
+    def select(self, options: vec[Link]) -> i64:
         self.refresh()
         is_closed = self.scores.least >= _CLOSED
         while (least := self.scores.least) - (_CLOSED if is_closed else 0.0) < _FULL:
@@ -110,7 +111,7 @@ class LeastLoadWithSwitching(LeastLoad):
 
     def follow(self, position: int, lane: Lane) -> None:
         lane.counted += [gate.place for gate in lane.servers if gate.place is not None]
-        lane.line.listeners.append(_LaneListener(self, position))
+        lane.line.listen(_LaneListener(self, position))
         super().follow(position, lane)
 
     def on_stale(self, position: int) -> None:

@@ -39,7 +39,7 @@ class Line:
         return found
 
     def members(self) -> list[Entity]:
-        """Everyone in it, in any order. The list must not be changed."""
+        """Everyone in it, in any order."""
         return self.entities()
 
     def last(self) -> Entity | None:
@@ -77,18 +77,18 @@ class RankedLine(Line):
         return self._heap.in_order()
 
     def members(self) -> list[Entity]:
-        return self._heap.items
+        return self._heap.members()
 
     def last(self) -> Entity | None:
-        return max(self._heap.items, key=Ranked.rank) if self.size else None
+        return max(self.members(), key=Ranked.rank) if self.size else None
 
     def _insert(self, entity: Entity) -> None:
         self._heap.push(entity)
-        self.first = self._heap.items[0]
+        self.first = self._heap.first
 
     def _extract(self, entity: Entity) -> None:
         self._heap.remove(entity)
-        self.first = self._heap.items[0] if self.size else None
+        self.first = self._heap.first if self.size else None
 
 
 class ShuffledLine(Line):

@@ -69,7 +69,7 @@ class Preemption(FollowUp):
         self._retry = Call(self._try_again)
 
     def on_blocked(self, capacity: Capacity) -> None:
-        if capacity.blocked.items and capacity.blocked.items[0].major < _worst(capacity):
+        if capacity.blocked.size and capacity.blocked.first.major < _worst(capacity):
             self._suspects[capacity] = None
             self.call()
 
@@ -88,7 +88,7 @@ class Preemption(FollowUp):
                 best = link
         if best is None:
             return False
-        request = best.requests.items[0]
+        request = best.requests.first
         if request.confirm() is not None:
             gate, victims = victims_for(best.gates(), best.major)
             for holder in victims:
@@ -105,7 +105,7 @@ class Preemption(FollowUp):
     def _first_that_can_displace(self, capacity: Capacity) -> Link | None:
         found: Link | None = None
         tried: list[Link] = []
-        while found is None and capacity.blocked.items and capacity.blocked.items[0].major < _worst(capacity):
+        while found is None and capacity.blocked.size and capacity.blocked.first.major < _worst(capacity):
             link = capacity.blocked.pop()
             link.listed_in = None
             tried.append(link)
@@ -121,8 +121,8 @@ class Preemption(FollowUp):
 def _worst(capacity: Capacity) -> float:
     """The highest priority number among the holders. A choice's signal has none, but its gates' capacities may."""
     assert capacity.holders is not None
-    if capacity.holders.items:
-        return -capacity.holders.items[0].major
+    if capacity.holders.size:
+        return -capacity.holders.first.major
     return math.inf if capacity.total == math.inf else -math.inf
 
 
@@ -161,8 +161,8 @@ def _add_victims(demand: Claim, priority: float, victims: list[Holder]) -> bool:
     """Add the worst holders to the victims until a demand would be met, and say whether it would."""
     holders = demand.capacity.holders
     seen: list[Holder] = []
-    while _shortfall(demand, victims) > 0 and holders is not None and holders.items:
-        if -holders.items[0].major <= priority:
+    while _shortfall(demand, victims) > 0 and holders is not None and holders.size:
+        if -holders.first.major <= priority:
             break
         seen.append(holder := holders.pop())
         if not any(victim.work is holder.work for victim in victims):

@@ -82,12 +82,17 @@ class Link(Ranked):
 
     def choose(self, entity: Entity) -> Gate:
         """Commit an entity to the gate that `pick` gives. The link must be open."""
-        gate = self.pick()
-        assert gate is not None
-        return gate
+        raise TypeError("This link is never open.")
 
     def blocker(self) -> Capacity | None:
         """A capacity that must gain before this can open; None if it is open, or never will be."""
+        return None
+
+    def lacking(self) -> Capacity | None:
+        """The first of its `common` claims that cannot be met."""
+        for claim in self.common:
+            if claim.capacity.available < claim.amount:
+                return claim.capacity
         return None
 
     def gates(self) -> list[Gate]:
@@ -124,10 +129,9 @@ class Gate(Link):
             place.links.append(self)
 
     def blocker(self) -> Capacity | None:
-        for demand in self.demands:
-            if demand.capacity.available < demand.amount:
-                return demand.capacity
-        return None
+        if self.place is not None and self.place.available < 1:
+            return self.place
+        return None if self.is_direct else self.lacking()
 
     def pick(self) -> Gate | None:
         return self if self.blocker() is None else None
@@ -138,6 +142,9 @@ class Gate(Link):
             if demand.capacity is capacity or demand.capacity in capacity.wholes or capacity in demand.capacity.wholes:
                 return True
         return False
+
+    def choose(self, entity: Entity) -> Gate:
+        return self
 
     def take(self, entity: Entity) -> None:
         if self.place is not None:
@@ -178,7 +185,7 @@ class Variants:
     def add(self, key: object, link: Link) -> Link:
         if len(self._links) > self._most:  # amounts that are not whole may never come again
             for old, each in list(self._links.items()):
-                if not each.requests.items:
+                if not each.requests.size:
                     each.is_retired = True
                     del self._links[old]
             self._most = 64 + 2 * len(self._links)

@@ -10,11 +10,12 @@ from mypy_extensions import i64
 from simkit.engine.capacity import Capacity, Claim, Hold, Observer
 from simkit.engine.draws import Draw
 from simkit.engine.entity import Entity
-from simkit.engine.heap import Heap, Ranked
+from simkit.engine.heap import Heap, Ranked, Stack
 from simkit.engine.recorder import GIVE, TAKE
 from simkit.engine.run import Run
-from simkit.values import is_continuous, mean_of
+from simkit.values import is_continuous
 from simkit.values.base import brief
+from simkit.values.questions import overall_mean
 
 
 class Pool(Capacity):
@@ -23,7 +24,7 @@ class Pool(Capacity):
     def __init__(self, name: str, run: Run, index: int) -> None:
         super().__init__(name, run.allocator)
         self.index: i64 = index
-        self.holds: list[Hold] = []
+        self.holds: Stack[Hold] = Stack()
 
     def grant(self, claim: Claim, entity: Entity) -> None:
         for _ in range(int(claim.amount)):
@@ -33,8 +34,8 @@ class Pool(Capacity):
         self.take(1.0)
         self.allocator.recorder.write(self.allocator.calendar.now, entity.key, TAKE, self.index)
         entity.hold(hold := Hold(claim, self, entity, self.dispatch(claim, entity)))
-        hold.seat = len(self.holds)
-        self.holds.append(hold)
+        hold.seat = self.holds.size
+        self.holds.push(hold)
 
     def dispatch(self, claim: Claim, entity: Entity) -> i64:
         """Pick the unit that is to serve a claim, and return its number if units are told apart."""
@@ -42,7 +43,8 @@ class Pool(Capacity):
 
     def take_back(self, hold: Hold, key: i64) -> None:
         if (last := self.holds.pop()) is not hold:
-            self.holds[hold.seat], last.seat = last, hold.seat
+            self.holds.put(hold.seat, last)
+            last.seat = hold.seat
         self.allocator.recorder.write(self.allocator.calendar.now, key, GIVE, self.index)
         self.give(1.0)
 
@@ -55,7 +57,7 @@ class Team(Capacity):
         self._pools = pools
         self._parts: list[Capacity] = [*pools]
         for pool in pools:
-            pool.observers.append(_Tally(self))
+            pool.observe(_Tally(self))
             pool.wholes.append(self)
         self.recount()
 
@@ -179,9 +181,9 @@ class Fleet(Pool):
         for leg in [] if location is None else location.approaches:
             if leg.mean > distance:
                 break
-            free = leg.origin.free.items
-            if free and float(free[0].order) < self.total and (best is None or free[0].precedes(best)):
-                best, distance = free[0], leg.mean
+            free = leg.origin.free
+            if free.size and float(free.first.order) < self.total and (best is None or free.first.precedes(best)):
+                best, distance = free.first, leg.mean
         return best or next(unit for unit in self._units if unit.position >= 0)
 
     def _no_way(self, origin: Location, destination: Location, entity: Entity) -> Exception:
@@ -197,7 +199,7 @@ class Fleet(Pool):
     def _add_leg(self, origin: Location, destination: Location, time: Any) -> None:
         run = self._run
         draw = run.bind(time, self.name, f"travel from {origin.name} to {destination.name}", "time")
-        mean = mean_of(time, run.clock)
+        mean = overall_mean(time, run.clock)
         leg = Leg(origin, draw, math.inf if mean is None else mean, not is_continuous(time))
         destination.leg_from[origin] = leg
         destination.approaches.append(leg)

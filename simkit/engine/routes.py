@@ -7,12 +7,13 @@ from typing import Any
 
 from simkit.engine.choices import Delayed, Policy, Selection
 from simkit.engine.component import Running
-from simkit.engine.draws import Constant, Draw, Selector, Site
+from simkit.engine.draws import Draw, Selector, Site, ToLink
 from simkit.engine.entity import Entity
 from simkit.engine.lanes import LeastLoad, LeastLoadWithSwitching
 from simkit.engine.requests import Link
 from simkit.errors import ModelError
-from simkit.routing import After, FirstOpen, Itinerary, OpenChoice, Shortest
+from simkit.log import Kind
+from simkit.routing import After, FirstOpen, Itinerary, OpenChoice, Shortest, ends
 from simkit.values import is_continuous, leaves
 from simkit.values.base import brief
 
@@ -21,11 +22,13 @@ class Router:
     """Binds one Route out of a component.
 
     `steps` gives, for each Itinerary, the steps that can be taken from there. None stands for `outlet`.
+    Those who go to one of the `diverted` components for want of room are logged as such.
     """
 
-    def __init__(self, component: Running, route: Any, steps: Any, outlet: Link | None = None) -> None:
+    def __init__(self, component: Running, route: Any, steps: Any, outlet: Link | None, diverted: Any) -> None:
         self._component = component
         self._steps = steps
+        self._diverted = diverted
         self._outlet = outlet or component.run.nowhere
         self._draws: dict[Any, Draw] = {}
         self._listed = [each.name for each in route.to if hasattr(each, "name")]
@@ -54,7 +57,7 @@ class Router:
                 self._draws[rule] = self._follow(rule)
             else:
                 self.options.append(link := self._link(rule, True))
-                self._draws[rule] = Constant(link)
+                self._draws[rule] = ToLink(link)
         return self._draws[rule]
 
     def _link(self, rule: Any, is_outermost: bool = False) -> Link:
@@ -73,6 +76,11 @@ class Router:
         else:
             policy = LeastLoadWithSwitching(options, run.allocator, int(rule.switch))
         self.policies.append(policy)
+        for position, each in enumerate(rule.links):
+            if isinstance(each, After):
+                policy.notes[position] = Kind.OVERFLOW.value
+            elif position and isinstance(rule, FirstOpen) and any(end in self._diverted for end in ends(each)):
+                policy.notes[position] = Kind.DIVERT.value
         return Selection(policy, options, _fallback(options) if is_outermost and isinstance(rule, FirstOpen) else 0)
 
     def _follow(self, itinerary: Itinerary) -> Draw:

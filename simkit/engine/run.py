@@ -11,8 +11,8 @@ from mypy_extensions import i64
 from simkit.engine.allocator import Allocator
 from simkit.engine.binding import Binder
 from simkit.engine.calendar import Calendar
-from simkit.engine.capacity import Capacity, Observer
-from simkit.engine.component import Running, release_all
+from simkit.engine.capacity import SEIZED, Capacity, Observer, give_back
+from simkit.engine.component import Running
 from simkit.engine.draws import Draw, Site
 from simkit.engine.entity import Entity
 from simkit.engine.recorder import Recorder
@@ -92,8 +92,15 @@ class Run:
 
     def retire(self, entity: Entity) -> None:
         """Count an entity out of the model. It gives back what it holds."""
-        release_all(entity)
-        self.present -= self.recorder.size(entity.key)
+        if entity.family is not None:
+            problem = "it leaves the model as one of a Fork's copies, before their Join. Lead it to the Join."
+            raise entity.component.error("route", entity, problem)
+        give_back(entity, SEIZED)
+        if entity.batched is None:
+            self.present -= self.recorder.size(entity.key)
+        else:
+            for member in entity.batched:
+                self.retire(member)
 
     def use(self, entity: Entity, user: i64) -> None:
         """Retire an entity as a part that the component of that index has used up."""

@@ -82,19 +82,20 @@ class Roster(Event):
 
 def settle_last(allocator: Allocator, phase: int) -> None:
     """Make a round of moves, unless another event of this phase is due, so that all of them take effect together."""
-    events = allocator.calendar.events.items
-    if not (allocator.calendar.is_due(phase) and events[0].minor == phase):
+    if allocator.calendar.next_phase() != float(phase):
         allocator.settle()
 
 
 def _changes(timetable: Any) -> Iterator[Any]:
     """The time and the value of each change after time 0."""
     before = timetable.at(0.0)
-    if len(timetable.values) > 1:
-        for start, _, value in timetable.blocks():
-            if value != before:
-                before = value
-                yield start, value
+    ends_level = timetable.period and len(set(timetable.to_come(timetable.steady_from))) <= 1
+    for start, _, value in timetable.blocks():
+        if value != before:
+            before = value
+            yield start, value
+        if ends_level and start >= timetable.steady_from:
+            return
 
 
 class Shifts:

@@ -12,7 +12,8 @@ from mypy_extensions import i64
 
 from simkit.engine.calendar import Calendar
 from simkit.engine.draws import Draw
-from simkit.values import Choice, Schedule, is_constant, is_continuous, mean_of
+from simkit.values import Cycle, Schedule, is_constant, is_continuous, walk
+from simkit.values.questions import overall_mean
 
 
 class ArrivalTimes:
@@ -64,14 +65,11 @@ class ScheduledGaps(Gaps):
             timetable = value.timetable(self._clock)
             mean, until = self._block(timetable.at(time), time)
             return mean, min(until, float(timetable.around(time)[1]))
-        return 0.0 if is_constant(value) else float(_mean(value, self._clock) or 0), math.inf
+        return float(overall_mean(value, self._clock) or 0) if _is_distribution(value) else 0.0, math.inf
 
 
-def _mean(value: Any, clock: Any) -> Any:
-    if not isinstance(value, Choice):
-        return mean_of(value, clock)
-    means = [(_mean(option, clock), share) for option, share in value.shares.items()]
-    return None if any(mean is None for mean, _ in means) else sum([mean * share for mean, share in means])
+def _is_distribution(value: Any) -> bool:
+    return not is_constant(value) and not any(isinstance(each, Cycle | Schedule) for each in walk(value))
 
 
 def blocks_within(timetable: Any, duration: float) -> Iterator[Any]:

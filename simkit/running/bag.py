@@ -28,7 +28,7 @@ class RunningBag(Running):
         self.start_with(entity, self._time.number(entity))
 
     def start_with(self, entity: Entity, time_left: float) -> None:
-        if self._vacated.items:
+        if self._vacated.size:
             slot = self._vacated.pop()
         else:
             slot = Ranked()

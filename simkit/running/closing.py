@@ -24,7 +24,7 @@ class Closing(Observer):
         self.working.roster = process.places.roster
         self.paused: list[Job] = []
         """The earliest begun first. Only that one asks to go on."""
-        process.places.observers.append(self)
+        process.places.observe(self)
         pools = {part: None for capacity in process.resources for part in capacity.parts()}
         self._overdrafts = [_overdraft_of(capacity) for capacity in [self.working, *pools]]
         for overdraft in self._overdrafts:
@@ -104,5 +104,5 @@ def _overdraft_of(capacity: Capacity) -> _Overdraft:
     for observer in capacity.observers:
         if isinstance(observer, _Overdraft):
             return observer
-    capacity.observers.append(overdraft := _Overdraft(capacity))
+    capacity.observe(overdraft := _Overdraft(capacity))
     return overdraft

@@ -44,9 +44,9 @@ class Dispatcher(FollowUp):
         """Where the first in line may wait for a shut way while another's is open, sort after any change as well."""
         options = self._queue.options
         if self._queue.line is not None and (len(options) > 1 or any(option.varies for option in options)):
-            self._queue.listeners.append(_Listener(self))
+            self._queue.listen(_Listener(self))
             for capacity in {capacity: None for option in options for capacity in option.capacities()}:
-                capacity.observers.append(_Gains(self))
+                capacity.observe(_Gains(self))
 
     def on_enter(self, entity: Entity) -> None:
         entity.minor = math.inf

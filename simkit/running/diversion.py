@@ -28,7 +28,7 @@ class Diversion(Observer):
         queue.run.diversions[queue] = self
         for capacity in {capacity: None for option in queue.options for capacity in option.capacities()}:
             if capacity.replenishers is None:
-                capacity.observers.append(self)
+                capacity.observe(self)
 
     def link_for(self, entity: Entity, link: Link) -> Link:
         """The link that an entity is to ask for, where its route comes to `link`."""

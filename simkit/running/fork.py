@@ -72,7 +72,11 @@ class RunningJoin(Running):
     def on_enter(self, entity: Entity) -> None:
         family = entity.family
         if not isinstance(family, Family):
+            if any(member.family is not None for member in entity.members):
+                raise self.error("route", entity, "copies have come here still batched. Put an Unbatch before it.")
             raise self.error("route", entity, "it has come here without passing a Fork. Lead it round the Join.")
+        if family.arrived and (other := next(iter(family.arrived)).component) is not self:
+            raise self.error("route", entity, f"its other copies have gone to {other.name!r}. Lead all to one Join.")
         family.arrived[entity] = None
         entity.since = self.calendar.now
         if len(family.arrived) > len(family.copies):

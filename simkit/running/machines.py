@@ -48,7 +48,7 @@ class Machines(Observer):
             self.changeover = process.stage("Changeover", "setup", time, changeover.needs)
 
     def on_start(self) -> None:
-        self.process.places.observers.append(self)
+        self.process.places.observe(self)
         self.on_resize(self.process.places)
 
     def on_resize(self, capacity: Capacity) -> None:
@@ -100,13 +100,14 @@ class Machines(Observer):
         capacity = self.process.places.total
         best: Machine | None = None
         least = _WORST
-        for machine in self.free.items:
+        for position in range(self.free.size):
+            machine = self.free.at(position)
             # A closed machine is worse than a stopped one, and that worse than one set up for something else.
             is_other = machine.is_half_set_up or machine.set_up_for != kind
             unfit = 4 * int(float(machine.order) >= capacity) + 2 * int(machine.stop is not None) + int(is_other)
             if unfit < least or (unfit == least and best is not None and machine.precedes(best)):
                 best, least = machine, unfit
-            if not least and machine.position == 0:
+            if not least and position == 0:
                 break
         return self._add() if best is None or (least > 1 and len(self.all) < capacity) else best
 

@@ -106,7 +106,7 @@ class Outlet(Running):
         self.places = _Demand(f"get() on {source.name}", self.allocator, 0.0)
         self.entrance = Gate(self, self.places, [])
         self._filtering = _Filtering(self)
-        source.listeners.append(_Newcomers(self._filtering))
+        source.listen(_Newcomers(self._filtering))
 
     def add(self, get: Any) -> None:
         self.calendar.catch_up()

@@ -9,10 +9,10 @@ from simkit.engine.capacity import FOR_A_STEP, Capacity
 from simkit.engine.component import Running, Wait
 from simkit.engine.draws import Constant, Draw
 from simkit.engine.entity import Entity
+from simkit.engine.heap import Stack
 from simkit.engine.lines import Line
 from simkit.engine.needs import Needs
 from simkit.engine.preemption import allow_preemption
-from simkit.engine.recorder import READY
 from simkit.engine.requests import Request, Variants
 from simkit.engine.run import Run
 from simkit.log import State
@@ -44,11 +44,10 @@ class RunningProcess(Running):
         self._wrap_up: list[Stage] = []
         if (step := process.wrap_up) is not None:
             self._wrap_up.append(self.stage(step.name, "work", self.bind("wrap_up", step.time, "time"), step.needs))
-        self._jobs: list[Job] = []
-        self._wrap_ups: list[Job] = []
+        self._jobs: Stack[Job] = Stack()
+        self._wrap_ups: Stack[Job] = Stack()
         """These two are the idle ones."""
         self._production = Production(self, process.produces) if process.produces else None
-        self._logged_ready: dict[Entity, None] = {}
         self.machines: Machines | None = None
         self.closing: Closing | None = None
         if process.failures or process.changeover or process.wrap_up:
@@ -95,7 +94,7 @@ class RunningProcess(Running):
         elif entity.holds is not None:
             job.give_back_all()
         job.end()
-        self._jobs.append(job)
+        self._jobs.push(job)
         if machine is not None:
             machine.on_done(job, entity)
         if self._production is None:
@@ -107,19 +106,11 @@ class RunningProcess(Running):
         assert job.machine is not None
         job.give_back_all()
         job.end()
-        self._wrap_ups.append(job)
+        self._wrap_ups.push(job)
         self.run.wrapping_up -= 1
         job.machine.on_done(job, None)
 
-    def on_wait(self, entity: Entity) -> None:
-        """Log that an entity's work is done, unless that has been logged."""
-        if entity not in self._logged_ready:
-            self._logged_ready[entity] = None
-            self.recorder.write(self.calendar.now, entity.key, READY, self.index)
-
     def on_leave(self, entity: Entity) -> None:
-        if self._logged_ready:
-            self._logged_ready.pop(entity, None)
         if self.machines is not None:
             self.machines.on_leave(entity)
 
@@ -195,7 +186,7 @@ class RunningProcess(Running):
         return [self.stage("", "work", time, None)]
 
     def _take_on(self, entity: Entity) -> Job:
-        job = self._jobs.pop() if self._jobs else Job(self, self._stages)
+        job = self._jobs.pop() if self._jobs.size else Job(self, self._stages)
         job.load(entity)
         if self.line is not None:
             self.line.add(entity)
@@ -211,7 +202,7 @@ class RunningProcess(Running):
         for hold in job.own_holds():
             cast(list[object], entity.holds).remove(hold)
             stand_in.hold(hold)
-        wrap_up = self._wrap_ups.pop() if self._wrap_ups else WrapUp(self, self._wrap_up)
+        wrap_up = self._wrap_ups.pop() if self._wrap_ups.size else WrapUp(self, self._wrap_up)
         wrap_up.load(stand_in)
         wrap_up.machine, machine.wrap_up = machine, wrap_up
         self.run.wrapping_up += 1

@@ -92,7 +92,7 @@ class RunningQueue(Running):
             return self.line
         link = self.link_for(entity)
         if link not in self._lines:
-            if len(self._lines) > 2 * len(self.inside) + 16:
+            if len(self._lines) > 2 * self.seats.size + 16:
                 self.lines()
             self._lines[link] = RankedLine()
         return self._lines[link]

@@ -22,8 +22,6 @@ class RunningEntry(Running):
 
 class RunningExit(Running):
     def on_enter(self, entity: Entity) -> None:
-        if entity.family is not None:
-            raise self.error("route", entity, "a Fork's copy has come here before its Join. Lead it to the Join.")
         self.unseat(entity)
         self.places.vacate()
         self.run.retire(entity)

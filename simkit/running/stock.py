@@ -28,7 +28,7 @@ class Parts(Capacity):
         super().__init__(queue.name, queue.allocator, 0.0)
         self._queue = queue
         self.replenishers = [queue]
-        queue.listeners.append(_PartCounter(self))
+        queue.listen(_PartCounter(self))
 
     def most(self) -> float:
         return self._queue.places.most()
@@ -212,7 +212,7 @@ class _Delivery(Event):
         self._amount = amount
 
     def is_for_entity(self) -> bool:
-        return len(self._level.blocked.items) > 0
+        return self._level.blocked.size > 0
 
     def fire(self) -> None:
         self._level.allocator.file(_Delivered(self._orders, self._level, self._amount))

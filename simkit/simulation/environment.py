@@ -47,8 +47,8 @@ class Environment(simpy.Environment):
         calendar.schedule(SimPyEvent(event, self._process), due, int(priority), calendar.next_serial())
 
     def peek(self) -> float:
-        events = self._calendar.events.items
-        return events[0].due if events else math.inf
+        events = self._calendar.events
+        return events.first.due if events.size else math.inf
 
     def step(self) -> None:
         if not self._calendar.advance(1):
@@ -85,9 +85,9 @@ class Host:
         )
 
     def _fire(self, stand_in: Any) -> None:
-        events = self._calendar.events.items
-        if events and events[0].rank() == stand_in.rank:  # or else it was cancelled
-            self._env._active_proc = events[0].process  # type: ignore[assignment]
+        events = self._calendar.events
+        if events.size and events.first.rank() == stand_in.rank:  # or else it was cancelled
+            self._env._active_proc = events.first.process  # type: ignore[assignment]
             self._calendar.advance(1)
             self._env._active_proc = None
 
@@ -126,7 +126,7 @@ def next_is_bookkeeping(env: simpy.Environment, calendar: Calendar) -> bool:
     """Whether the next event only starts or ends a process."""
     if calendar.host is not None:
         return bool(env._queue) and (env._queue[0][1] == URGENT or isinstance(env._queue[0][3], simpy.Process))
-    first = next(iter(calendar.events.items), None)
+    first = calendar.events.first if calendar.events.size else None
     return first is not None and (first.minor == URGENT or isinstance(getattr(first, "event", None), simpy.Process))
 
 

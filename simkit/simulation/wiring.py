@@ -93,14 +93,15 @@ class Wiring:
                 self._outlets[component] = Outlet(running, self.outside)
                 outlet = self._outlets[component].entrance
                 self.outside.senders.append(running)
-            routers.append(router := Router(running, route, network.steps.get(component, {}), outlet))
+            steps, diverted = network.steps.get(component, {}), self._plan.diverted.get(component, ())
+            routers.append(router := Router(running, route, steps, outlet, diverted))
             running.set_route(router, route.rule)
             running.options = router.options
             if network.stocks and any(_reorders(each) for link in router.options for each in link.capacities()):
-                running.listeners.append(Backorders())
+                running.listen(Backorders())
         for component, running in self.running.items():
             for kind, route in component.side_routes().items():
-                routers.append(router := Router(running, route, {}))
+                routers.append(router := Router(running, route, {}, None, ()))
                 running.set_side_route(kind, router, route.rule)
         for router in routers:
             for policy in router.policies:

@@ -99,6 +99,13 @@ def mean_of(leaf: Any, clock: Clock) -> float | None:
     return mean if math.isfinite(mean) else None
 
 
+def overall_mean(value: Any, clock: Clock) -> float | None:
+    """The mean over the value's leaves, or None where one has none. Only a Choice weighs its parts unequally."""
+    found = branches(value, lambda each: zip(repeat(1 / len(each.parts())), each.parts()))
+    means = [(share, mean_of(leaf, clock)) for share, leaf in found]
+    return None if any(mean is None for _, mean in means) else sum(share * (mean or 0) for share, mean in means)
+
+
 def greatest_mean(value: Any, clock: Clock) -> float | None:
     """The greatest mean of any of the value's leaves, or None where one of them has none."""
     means = [mean_of(leaf, clock) for leaf in leaves(value)]

@@ -143,3 +143,16 @@ def test_an_attribute_set_on_a_blocked_batch_reaches_every_member():
     model = model_of([arrive(*range(6)), tray], [oven, OUT])
     model.route(tray, label, to=[oven])
     assert sk.run(model).entities["size"].tolist() == [3] * 6
+
+
+@pytest.mark.parametrize(("kind", "message"), [("plain", "without passing a Fork"), ("forked", "before their Join")])
+def test_a_shared_station_that_sorts_copies_wrongly_stops_the_run(kind, message):
+    shared, join, fork = sk.Process("Shared", time=1), sk.Join("Join"), sk.Fork("Fork")
+    sources = {"plain": shared, "forked": fork}
+    chains = [[arrive(0, name=name) if name == kind else sk.Arrivals(name, rate=0), to] for name, to in sources.items()]
+    model = sk.Model("M", duration=9)
+    for chain in (*chains, [fork, [shared, join]], [join, OUT]):
+        model.connect(*chain)
+    model.route(shared, lambda entity, sim: join if kind == "plain" else OUT, to=[join, OUT])
+    with pytest.raises(sk.RunError, match=message):
+        sk.run(model)

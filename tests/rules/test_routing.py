@@ -217,3 +217,10 @@ def test_shortest_chooses_as_a_look_at_each_line_does(pools):
     table = sk.run(model_of(*chains, routes={source: sk.Shortest(lines)}, duration=200)).visits
     assert table.astype({"component": str}).equals(sk.run(by_hand).visits.astype({"component": str}))
     assert table["component"].nunique() == 20
+
+
+def test_those_turned_away_are_told_from_those_sent_the_same_way_outright():
+    line, source = sk.Queue("Line", capacity=1), arrive(0, 0, 0, 0, kind=list("abbb"))
+    rule = sk.By("kind", {"a": OUT, "b": sk.FirstOpen(line, OUT)})
+    result = run([line, sk.Process("Desk", time=5), OUT], routes={source: rule})
+    assert result.summary("system").loc["System", "lost"] == 1

@@ -76,3 +76,9 @@ def test_those_inside_a_closed_queue_are_still_served():
 def test_shifts_by_time_of_day_repeat_daily():
     desk = sk.Process("Desk", time="3h", capacity=sk.Schedule({"09:00": 1, "12:00": 0}))
     assert exited(run_line(arrive(0, 0), LINE, desk, start="06:00", time_unit="h", duration=48)) == [6, 30]
+
+
+def test_a_roster_that_ends_level_has_no_further_changes():
+    level = sk.Schedule({0: 1, 120: 0}) + sum(sk.Shift(f"{hour}:00", "8h") for hour in (0, 8, 16))
+    desk = sk.Process("Desk", time=5, capacity=level)
+    assert exited(run_line(arrive(0, 0, 200, 200), LINE, desk, duration="3d")) == [5, 5, 205, 210]
