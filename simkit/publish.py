@@ -42,6 +42,7 @@ def report(
     parameters: Mapping[Any, Mapping[str, Any]] | None = None,
     description: str | None = None,
     progress: bool | None = None,
+    index: str | None = None,
 ) -> Path:
     """Write a report in `directory`, whole or not at all, and return the path of its page.
 
@@ -50,6 +51,7 @@ def report(
     `every` is by default a round interval, and `by` the attributes that have few values; `by=[]` splits nothing.
     `within` is a target wait. `measures` and `goals` are as for `sk.experiment`.
     `parameters`, as {label: {name: value}}, and `description` are shown on the page.
+    `index` is the address of a page to link back to, such as "../index.html".
     """
     from simkit.reporting.report import page
     from simkit.reporting.report.lead import Lead
@@ -81,7 +83,7 @@ def report(
         if isinstance(measured, Experiment):
             saved = {label: shown[str(label)] for label in measured.scenarios if str(label) in shown}
             measured = dataclasses.replace(measured, parameters=saved)
-        page.write(draft, measured, scenarios, sample, shown, description or "", lead)
+        page.write(draft, measured, scenarios, sample, shown, description or "", lead, index)
     return directory / page.PAGE
 
 

@@ -60,6 +60,7 @@ def write_report(file: ModelFile, out: Path, **options: Any) -> Path:
         description=file.description,
         measures=file.measures,
         goals=file.goals,
+        index="../index.html",
         **options,
     )
     return listed(page, file, out)

@@ -7,9 +7,10 @@ import numpy as np
 from simkit.analysis import Result
 from simkit.blueprint import Blueprint
 from simkit.clock import Clock
+from simkit.experiments.sample import View
 
-DAILY = "daily"
-"""The subject of the table by hour of the day."""
+BY_HOUR = View(timed=True, split=False, subject="daily")
+"""The table by hour of the day, whose edges are times since midnight."""
 HOURS = 24
 MEASURES = ("mean_count", "mean_time", "utilization", "blocked", "reserved", "down", "maintenance", "no_staff")
 

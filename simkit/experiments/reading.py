@@ -127,7 +127,7 @@ class Tables:
             if self.within is not None:
                 readings[View(every is not None, False, SERVICE)] = service_reading(result, every, self.within, omit)
         if self.every is not None and (by_hour := daily_reading(result)) is not None:
-            readings[View(True, False, daily.DAILY)] = by_hour
+            readings[daily.BY_HOUR] = by_hour
         return readings
 
 

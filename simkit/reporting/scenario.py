@@ -12,18 +12,20 @@ import numpy as np
 
 from simkit.analysis import Result
 from simkit.analysis.measures import base_measure
+from simkit.analysis.outline import outline_of
 from simkit.blueprint import Blueprint
 from simkit.clock import Clock
 from simkit.errors import ModelError
 from simkit.experiments import Experiment
 from simkit.experiments.comparing import Figure, figures, own_figure
 from simkit.experiments.confidence import Estimate, Spread
+from simkit.experiments.daily import BY_HOUR
 from simkit.experiments.measure import Description
-from simkit.experiments.reading import Reading, service_reading
+from simkit.experiments.reading import Reading, daily_reading, service_reading
 from simkit.experiments.sample import GAVE_UP, SERVICE, Panel, Sample, View
 from simkit.reporting import defaults, wording
 
-KINDS = ("component", "group", "resource", "system")
+KINDS = ("component", "group", "resource", "system", "family", "stock", "step")
 SYSTEM = "System"
 
 
@@ -40,20 +42,25 @@ def at(estimates: Estimate, *where: Any) -> Estimate:
 
 @dataclass(frozen=True)
 class Figures:
-    """The rows of one kind in a table."""
+    """The rows of some kinds in a table."""
 
     panel: Panel
-    of: str
+    kinds: tuple[str, ...]
     _estimates: dict[str, Estimate] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def _places(self) -> list[int]:
-        return [position for position, row in enumerate(self.panel.rows) if row[0] == self.of]
+        return [position for position, row in enumerate(self.panel.rows) if row[0] in self.kinds]
 
     @cached_property
     def keys(self) -> Sequence[tuple[Any, ...]]:
         """(name, *labels)."""
         return [self.panel.rows[position][1:] for position in self._places]
+
+    def row(self, key: tuple[Any, ...]) -> tuple[Any, ...]:
+        """A key with its kind in front, as the panel has it."""
+        rows = [(kind, *key) for kind in self.kinds]
+        return next((row for row in rows if row in self.panel.position), rows[0])
 
     @property
     def edges(self) -> np.ndarray:
@@ -117,7 +124,12 @@ class Scenario:
     """How many entities gave up waiting at least once, in an average run. NaN where a saved file does not say."""
     sample: Sample | None
     """None for a result."""
-    _table: Callable[[str, View], Figures]
+    _table: Callable[[tuple[str, ...], View], Figures | None]
+    families: dict[str, list[str]] = field(default_factory=dict)
+    """Where like components are shown together, each such part of `blueprint`, with the names of its members."""
+    with_families: bool = False
+    """Whether the tables of components have the rows of families too."""
+    _figures: dict[tuple[Any, ...], Any] = field(default_factory=dict, repr=False)
 
     @property
     def clock(self) -> Clock:
@@ -131,15 +143,23 @@ class Scenario:
         return replace(self, by=())
 
     def summary(self, of: str, *, split: bool = False) -> Figures:
-        return self._table(of, View(timed=False, split=split and bool(self.by)))
+        return self.table(of, View(timed=False, split=split and bool(self.by)))
 
     def intervals(self, of: str, *, split: bool = False) -> Figures:
         """Only where `every` is set."""
-        return self._table(of, View(timed=True, split=split and bool(self.by)))
+        return self.table(of, View(timed=True, split=split and bool(self.by)))
 
     def service(self, of: str, *, timed: bool = False) -> Figures:
         """Whole waits, from when an entity was first held up, filed where they began. Only where `within` is set."""
-        return self._table(of, View(timed, split=False, subject=SERVICE))
+        return self.table(of, View(timed, split=False, subject=SERVICE))
+
+    def has(self, view: View) -> bool:
+        return self._table(("system",), view) is not None
+
+    def table(self, of: str, view: View) -> Figures:
+        found = self._table((of, "family") if of == "component" and self.with_families else (of,), view)
+        assert found is not None
+        return found
 
     def figure(self, of: str, key: tuple[Any, ...], measure: str, *, service: bool = False) -> Figure:
         """One figure of the summary or of `service`, or one of the user's own. It has no value for an unknown key."""
@@ -148,13 +168,18 @@ class Scenario:
         table = self.service(of) if service else self.summary(of, split=len(key) > 1)
         if self.sample is not None and (column := table.column(measure)):
             view = next(view for view, panel in self.sample.panels.items() if panel is table.panel)
-            return figures(self.sample, view, (of, *key))[column]
+            if (asked := (view, table.row(key))) not in self._figures:
+                self._figures[asked] = figures(self.sample, *asked)
+            return self._figures[asked][column]
         own = table[measure].mean[table.keys.index(key), 0] if key in table.keys else np.nan
         return Figure.of_values(self.numbers, np.full(self.replications, own))
 
     def waiting_places(self) -> list[str]:
-        """The queues, and any other component without a time of its own in which entities were held up."""
-        components = self.summary("component")
+        """The queues, and any other component without a time of its own in which entities were held up.
+
+        A part that waits to be used is in store, and an order made on demand keeps nobody waiting.
+        """
+        components, stores = self.summary("component"), self.stores()
         first: dict[Any, int] = {}  # so that those of one group come together
         for position, part in enumerate(self.blueprint.parts):
             first.setdefault(part.groups or part.name, position)
@@ -162,7 +187,13 @@ class Scenario:
             part.name
             for part in sorted(self.blueprint.parts, key=lambda part: first[part.groups or part.name])
             if part.role == "wait" or (part.role in ("source", "step") and components.mean(part.name, "mean_count") > 0)
+            if part.name not in stores and not part.on_demand
         ]
+
+    def stores(self) -> set[str]:
+        """The Queues that parts are taken from, and the components that lead only to them."""
+        supply = outline_of(self.blueprint).supply_lines
+        return {part.name for index, part in enumerate(self.blueprint.parts) if part.consumed or index in supply}
 
 
 def scenarios_of(
@@ -216,15 +247,24 @@ def _of_result(result: Result, every: Any, by: tuple[str, ...], within: float | 
     step = defaults.interval(result.blueprint, result.end) if every is None else every
 
     @cache
-    def table(of: str, view: View) -> Figures:
+    def read(kinds: tuple[str, ...], view: View) -> Panel | None:
         length = step if view.timed else None
-        if view.subject == SERVICE:
+        if view == BY_HOUR:
+            found = daily_reading(result)
+        elif view.subject == SERVICE:
             found = service_reading(result, length, within)
         else:
-            found = Reading.of_tables({of: result.measure(of, length, list(by) if view.split else None, within)})
+            found = Reading.of_tables(result.measure_each(kinds, length, list(by) if view.split else None, within))
+        if found is None:
+            return None
         unknown = np.full(found.values.shape, np.nan)
         spread = Spread(found.values, unknown, unknown, (~np.isnan(found.values)).astype(int))
-        return Figures(Panel(list(found.rows), found.edges, found.measures, spread), of)
+        return Panel(list(found.rows), found.edges, found.measures, spread)
+
+    @cache
+    def table(kinds: tuple[str, ...], view: View) -> Figures | None:
+        panel = read(() if view.subject else kinds, view)
+        return panel and Figures(panel, kinds)
 
     runs = np.array([result.replication]), np.array([result.end])
     return Scenario(result.blueprint.name, result.blueprint, *runs, step, by, within, {}, result.gave_up, None, table)
@@ -247,6 +287,8 @@ def _of_sample(experiment: Experiment, label: Any) -> Scenario:
     )
 
 
-def _part(sample: Sample, of: str, view: View) -> Figures:
+def _part(sample: Sample, kinds: tuple[str, ...], view: View) -> Figures | None:
     """An experiment of format 1 has no whole waits, and its service levels are those of the ordinary tables."""
-    return Figures(sample.panels.get(view) or sample.panels[view._replace(subject="")], of)
+    plain = view._replace(subject="") if view.subject == SERVICE else view
+    panel = sample.panels.get(view) or sample.panels.get(plain)
+    return panel and Figures(panel, kinds)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import textwrap
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -43,12 +44,19 @@ def dashes(position: int) -> str:
 
 
 def literal(text: object, longest: int | None = None) -> str:
-    """Text that matplotlib draws as it stands, `$` included. Past `longest` characters, its middle is left out."""
+    """Text that matplotlib draws as it stands, `$` included. Past `longest` characters, words in the middle go."""
     shown = _CONTROL.sub(" ", str(text))
     if longest is not None and len(shown) > longest:
         tail = longest // 3  # names often differ only in a number at the end
-        shown = f"{shown[: longest - tail - 1]}…{shown[len(shown) - tail :]}"
+        start, end = shown[: longest - tail - 1], shown[len(shown) - tail :]
+        shown = f"{start.rpartition(' ')[0] or start} … {end.partition(' ')[2] or end}"
     return shown.replace("$", r"\$")
+
+
+def wrapped(text: object, width: int, lines: int = 2) -> str:
+    """`literal` text, broken between words into about so many lines of `width` characters."""
+    whole = literal(" ".join(str(text).split(" ")), width * lines - width // 4).replace(r"\$", "$")
+    return literal("\n".join(textwrap.wrap(whole, width)))
 
 
 def axes(ax: Axes | None = None, size: tuple[float, float] = SIZE) -> Axes:

@@ -5,41 +5,88 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from simkit.analysis.measures import base_measure
 from simkit.blueprint import Blueprint
 from simkit.clock import Clock
+from simkit.experiments.measure import LENGTHS as LENGTH_MEASURES
+from simkit.experiments.sample import is_share
+from simkit.reporting.terms import TERMS
 
 MISSING = "\N{EN DASH}"
 MINUS = "\N{MINUS SIGN}"
-PERCENTAGES = frozenset({"share_within", "utilization", "blocked", "reserved", "down"})
-LENGTHS = frozenset({"min_time", "mean_time", "p50_time", "p90_time", "p95_time", "max_time", "oldest", "overtime"})
+SPACE = "\N{NO-BREAK SPACE}"
+PERCENTAGES = frozenset(filter(is_share, TERMS))
+LENGTHS = frozenset(LENGTH_MEASURES)
 
-_MEASURES = {
-    "initial": "Inside at start",
-    "entered": "Entered",
-    "left": "Left",
-    "remaining": "Inside at end",
-    "min_count": "Fewest inside",
-    "mean_count": "Mean inside",
-    "max_count": "Most inside",
-    "min_time": "Shortest time",
-    "mean_time": "Mean time",
-    "p50_time": "Median time",
-    "p90_time": "90th percentile",
-    "p95_time": "95th percentile",
-    "max_time": "Longest time",
-    "oldest": "Oldest unfinished",
-    "share_within": "Within target",
-    "reneged": "Gave up",
-}
+_UNITS = ((604800, "weeks"), (86400, "days"), (3600, "h"), (60, "min"), (1, "s"))
+_LEAST_OF_UNIT = {"weeks": 10, "days": 3, "h": 3, "min": 1, "s": 0}
+"""How many of a unit a time must be for that unit to be chosen over the model's own."""
 
 
-def heading(measure: str, unit: str = "", name: str = "") -> str:
+class Notation(NamedTuple):
+    """How to write some figures alike: divided by `size`, to so many `places`, in a `unit`."""
+
+    size: float = 1
+    unit: str = ""
+    places: int | None = None
+
+    def bare(self, value: float) -> str:
+        return number(value / self.size, self.places)
+
+    def full(self, value: float) -> str:
+        """ "82.1%", "£1,250" or "3.20 min"."""
+        if self.unit == "%":
+            return percent(value, self.places or 0)
+        text = self.bare(value)
+        if not self.unit or not math.isfinite(value):
+            return text
+        if len(self.unit) == 1 and not self.unit.isalpha():
+            return MINUS * text.startswith(MINUS) + self.unit + text.removeprefix(MINUS)
+        return text + SPACE + self.unit
+
+    def span(self, low: float, high: float) -> str:
+        """An interval, "2.95 to 3.45". It is empty where there is none, or where its ends would be written alike."""
+        ends = [self.bare(each) for each in (low, high)]
+        return " to ".join(ends) + "%" * (self.unit == "%") if ends[0] != ends[1] and math.isfinite(high - low) else ""
+
+    def heading(self, name: str) -> str:
+        return f"{name} ({self.unit})" if self.unit.strip("%") else name
+
+
+def notation(unit: str, like: float, clock: Clock | None = None, width: float = math.nan) -> Notation:
+    """For figures of about the size `like`, whose intervals are about `width` wide. `unit` may be that of the `clock`."""
+    size = 0.01 if unit == "%" else 1.0
+    if clock is not None and unit in (clock.unit, clock.unit_name):
+        size, unit = _time_unit(abs(like), clock)
+    places = 1 if unit == "%" else decimals(like / size)
+    if 0 < width < math.inf:  # a third digit of the width is noise
+        places = min(places, max(1 - math.floor(math.log10(width / size)), 0))
+    elif abs(like / size - np.rint(like / size)) < 1e-9:
+        places = 0
+    return Notation(size, unit, places)
+
+
+def unit_of(measure: str, clock: Clock) -> str:
+    """The model's unit for a time, "%" for a share, and nothing for a count."""
+    return clock.unit_name if measure in LENGTHS else "%" * is_share(measure)
+
+
+def _time_unit(value: float, clock: Clock) -> tuple[float, str]:
+    """The model's own unit, unless the value is a fraction or hundreds of it."""
+    own = next((name for seconds, name in _UNITS if seconds == clock.seconds), clock.unit_name)
+    if not 0 < value < math.inf or 1 <= value < (1000 if own == "weeks" else 180):
+        return 1, own
+    seconds, name = next(each for each in _UNITS if value * clock.seconds >= each[0] * _LEAST_OF_UNIT[each[1]])
+    return seconds / clock.seconds, name
+
+
+def heading(measure: str, unit: str = "") -> str:
     """A measure's name for an axis or a column: "Mean time (min)"."""
-    name = name or _MEASURES.get(measure, measure.capitalize())
+    name = TERMS[known].heading if (known := base_measure(measure)) in TERMS else measure.capitalize()
     return f"{name} ({unit})" if unit and measure in LENGTHS else name
 
 
@@ -80,18 +127,24 @@ def percent(share: float, places: int = 0) -> str:
 
 
 def time(value: float, clock: Clock) -> str:
-    """A measured time, in the model's unit: "12.3 min"."""
-    return f"{number(value)}\N{NO-BREAK SPACE}{clock.unit_name}"
+    """A measured time, in a unit that suits it: "12.3 min", "8.40 s"."""
+    return notation(clock.unit_name, value, clock).full(value)
 
 
 def length(value: float, clock: Clock) -> str:
     """A chosen length of time, in the largest unit that keeps it whole: "20 s", "90 min", "8 h"."""
     seconds = round(value * clock.seconds, 6)
-    for size, unit in ((604800, "weeks"), (86400, "days"), (3600, "h"), (60, "min"), (1, "s")):
+    for size, unit in _UNITS:
         whole = seconds / size
         if whole >= (2 if size >= 86400 else 1) and whole.is_integer() and (size >= clock.seconds or whole < 120):
             return f"{whole:,.0f}\N{NO-BREAK SPACE}{unit}"
     return time(value, clock)
+
+
+def rate_unit(clock: Clock) -> tuple[float, str]:
+    """The length and the name of the time that a rate is given for: an hour, or the model's unit if that is longer."""
+    seconds, name = {"d": (86400, "day"), "w": (604800, "week")}.get(clock.unit, (3600, "hour"))
+    return seconds / clock.seconds, name
 
 
 def elapsed_unit(blueprint: Blueprint) -> tuple[float, str]:
@@ -126,9 +179,22 @@ def periods(edges: np.ndarray, blueprint: Blueprint) -> list[str]:
     ]
 
 
-def entity_type(labels: Sequence[Any]) -> str:
-    """The labels of one class of a split: "citizen, fast"."""
-    return ", ".join("(not set)" if label is None else str(label) for label in labels)
+def period_heading(blueprint: Blueprint) -> str:
+    """What stands above a column of `periods`."""
+    return "Period" if blueprint.clock.has_start else f"Period ({elapsed_unit(blueprint)[1]})"
+
+
+def hours(first: int, end: int) -> str:
+    """A stretch of the day, between two whole hours."""
+    return f"{first % 24:02}:00\N{EN DASH}{(end - 1) % 24 + 1:02}:00"
+
+
+def entity_type(labels: Sequence[Any], by: Sequence[str]) -> str:
+    """The labels of one class of a split: "citizen, fast". One that is no word comes with its attribute: "size 3"."""
+    return ", ".join(
+        f"no {name}" if label is None else label if isinstance(label, str) else f"{name} {label}"
+        for label, name in zip(labels, by, strict=False)
+    )
 
 
 def listing(items: Sequence[str], most: int = 4) -> str:

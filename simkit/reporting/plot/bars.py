@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from simkit.analysis import Result
-from simkit.analysis.measures import SHARES
+from simkit.analysis.table import SHARES
+from simkit.clock import Clock
 from simkit.errors import ModelError
 from simkit.experiments import Experiment
 from simkit.experiments.comparing import UNFINISHED
@@ -24,12 +25,18 @@ if TYPE_CHECKING:
 Station = tuple[Scenario, str, str]
 """A scenario, the kind of a row, and its name."""
 
-_STATES = {
-    "utilization": ("Working", style.BLUE),
-    "blocked": ("Blocked", style.ORANGE),
-    "reserved": ("Reserved", style.SKY),
-    "down": ("Down", style.BLACK),
+STATES = {
+    "utilization": style.BLUE,
+    "setup": style.GREEN,
+    "travelling": style.YELLOW,
+    "no_staff": style.PURPLE,
+    "blocked": style.ORANGE,
+    "reserved": style.SKY,
+    "down": style.VERMILION,
+    "maintenance": style.MUTED,
 }
+"""Where the time of a place goes, each with its colour."""
+_BESIDES = ("utilization", "oee")
 _BESIDE: dict[str, Any] = {"va": "center", "fontsize": style.FONT_SIZE - 0.5}
 _WHISKERS: dict[str, Any] = {"fmt": "none", "ecolor": style.INK, "elinewidth": 1, "capsize": 2.5}
 
@@ -42,7 +49,7 @@ def utilization(
     scenario: Any = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """How the time of each station and resource divides into working, blocked, reserved, down and idle."""
+    """How the time of each station and resource divides by cause: working, changeovers, blocked, down and so on."""
     scenarios = scenarios_of(source, only=scenario)
     chosen = None if name is None and of is None else choose(scenarios, name, of, usual="component", most=None)
     shown = stations(scenarios, chosen)
@@ -93,25 +100,33 @@ def stations(scenarios: Sequence[Scenario], subject: Subject | None = None) -> l
 
 
 def draw_utilization(shown: Sequence[Station], ax: Axes | None) -> Axes:
+    """A bar for each station, divided by cause. Beside it is its utilization, or its OEE too if any differs."""
     ax = style.axes(ax, frame.rows_size(len(shown)))
     rows, filled = np.arange(len(shown)), np.zeros(len(shown))
+    busy, oee = (_joined([each.summary(of).overall(name, measure) for each, of, name in shown]) for measure in _BESIDES)
+    shares = {state: np.array([each.summary(of).mean(name, state) for each, of, name in shown]) for state in STATES}
+    shares["utilization"] -= shares["setup"] + shares["travelling"]
+    layers = [(wording.heading(state), each, STATES[state]) for state, each in shares.items() if each.any()]
+    layers.append(("Idle", (1 - sum(shares.values())).clip(0), style.FAINT))
     legend = []
-    for measure, (label, color) in _STATES.items():
-        shares = np.array([scenario.summary(of).mean(name, measure) for scenario, of, name in shown])
-        if shares.any() or measure == "utilization":
-            legend.append((ax.barh(rows, shares, 0.68, left=filled, color=color, label=label), label))
-        filled = filled + shares
-    legend.append((ax.barh(rows, (1 - filled).clip(0), 0.68, left=filled, color=style.FAINT, label="Idle"), "Idle"))
-    working = _joined([scenario.summary(of).overall(name, "utilization") for scenario, of, name in shown])
-    _whiskers(ax, _clipped(working))
+    for label, each, color in layers:
+        legend.append((ax.barh(rows, each, 0.68, left=filled, color=color, label=label), label))
+        filled = filled + each
+    _whiskers(ax, _clipped(busy))
     several = len({scenario.label for scenario, _, _ in shown}) > 1
-    for row in frame.row_axis(ax, [f"{name}: {scenario.label}" if several else name for scenario, _, name in shown]):
-        ax.text(1.015, row, wording.percent(working.mean[row]), color=style.BLUE, **_BESIDE)
+    names = [f"{name}: {scenario.label}" if several else name for scenario, _, name in shown]
+    besides = {"Busy": busy.mean} | ({"OEE": oee.mean} if (busy.mean - oee.mean > 5e-4).any() else {})
+    for column, (title, values) in enumerate(besides.items()):
+        ax.text(1.03 + 0.16 * column, -0.75, title, color=style.MUTED, **_BESIDE)
+        for row in frame.row_axis(ax, names):
+            ax.text(1.03 + 0.16 * column, row, wording.percent(values[row]), color=style.INK, **_BESIDE)
     frame.value_axis(ax.xaxis, "Share of open time", shares=True, grid=False)
-    ax.set_xticks(np.linspace(0, 1, 5))
-    ax.set_xlim(0, 1.14)
+    ax.set_xlim(0, 1.01 + 0.15 * len(besides))
+    ax.set_ylim(top=-1.1)
     ax.spines["bottom"].set_bounds(0, 1)
-    frame.head(ax, "How the time divides", legend)
+    frame.head(ax, "Where the time goes", legend)
+    parts = {label: each for label, each, _ in layers} | besides
+    frame.keep(ax, {"Name": names} | {f"{label} (%)": 100 * each for label, each in parts.items()})
     return ax
 
 
@@ -134,11 +149,12 @@ def draw_measure(
                 label += " (too many unfinished to tell)"
         if np.isfinite(value.mean):
             known.append((label, value))
-    label = measure if measure in first.custom else wording.heading(measure, first.clock.unit)
-    title = label if measure in first.custom else f"{wording.heading(measure)} in {subject.title}"
+    own = first.custom.get(measure)
+    label, unit = (measure, own.unit) if own else (wording.heading(measure), wording.unit_of(measure, first.clock))
+    title = label if own else f"{label} in {subject.title}"
     if base is not None:
         label = f"{label}: difference from {base.label}"
-    return draw_bars(ax, known, title, label, shares=measure in wording.PERCENTAGES, signed=base is not None)
+    return draw_bars(ax, known, title, label, unit, first.clock, signed=base is not None)
 
 
 def draw_bars(
@@ -146,18 +162,20 @@ def draw_bars(
     bars: Sequence[tuple[str, Estimate]],
     title: str,
     label: str,
+    unit: str = "",
+    clock: Clock | None = None,
     *,
-    shares: bool = False,
     signed: bool = False,
 ) -> Axes:
     """A bar for each (label, estimate), with its interval and its value. `signed` is for differences."""
     ax = style.axes(ax, frame.rows_size(len(bars)))
     named = frame.row_axis(ax, [name for name, _ in bars])
-    frame.value_axis(ax.xaxis, label, shares=shares)
+    written = wording.notation(unit, max((abs(float(each.mean)) for _, each in bars), default=0), clock)
+    frame.value_axis(ax.xaxis, written.heading(label), shares=unit == "%", size=written.size)
     legend = []
     if bars:
         values = _joined([each for _, each in bars])
-        if shares and not signed:
+        if unit == "%" and not signed:
             values = _clipped(values)
         ax.barh(np.arange(len(bars)), values.mean, 0.62, color=style.SKY)
         if whiskers := _whiskers(ax, values):
@@ -165,12 +183,13 @@ def draw_bars(
         ends = np.fmax(values.mean, values.high).clip(0)
         low = min(np.fmin(values.mean, values.low).min(), 0) if signed or values.mean.min() < 0 else 0
         span = ends.max() - low or 1
-        write = wording.percent if shares else wording.number
         for row in named:
-            ax.text(ends[row] + 0.02 * span, row, write(values.mean[row]), color=style.INK, **_BESIDE)
-        ax.set_xlim(low * 1.04, low + span * 1.2)
+            text = wording.notation(unit, values.mean[row], clock).full(values.mean[row])
+            ax.text(ends[row] + 0.02 * span, row, style.literal(text), color=style.INK, **_BESIDE)
+        ax.set_xlim(low * 1.04, low + span * 1.26)
         if low < 0:
             ax.axvline(0, color=style.MUTED, linewidth=0.8)
+        frame.keep(ax, {"Name": [name for name, _ in bars]} | frame.with_intervals(label, values, written))
     else:
         frame.note(ax, "Nothing to measure")
     frame.head(ax, title, legend)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from simkit.errors import ModelError
+from simkit.experiments.sample import View
 from simkit.reporting import defaults, wording
 from simkit.reporting.scenario import KINDS, SYSTEM, Scenario
 
@@ -30,15 +31,16 @@ class Subject:
     of: str
     names: list[str]
     left_out: int = 0
-    service: bool = False
-    """Whether it is about whole waits, as service levels are."""
+    view: View | None = None
+    """The table that its lines come from, if not the ordinary one by interval."""
 
     @property
     def title(self) -> str:
         if self.of == "system":
             return "the system"
         if self.left_out:
-            return f"the {len(self.names)} fullest of {len(self.names) + self.left_out} {self.of}s"
+            plural = "families" if self.of == "family" else f"{self.of}s"
+            return f"the {len(self.names)} fullest of {len(self.names) + self.left_out} {plural}"
         return self.names[0] if len(self.names) == 1 else f"each {self.of}"
 
     def rows(self, scenarios: Sequence[Scenario]) -> list[Row]:
@@ -50,7 +52,7 @@ class Subject:
                 for position in table.rows.get(name, ()):
                     key = table.keys[position]
                     parts = [name] * (len(self.names) > 1) + [scenario.label] * (len(scenarios) > 1)
-                    parts += [wording.entity_type(key[1:])] * (len(key) > 1)
+                    parts += [wording.entity_type(key[1:], scenario.by)] * (len(key) > 1)
                     rows.append(Row(scenario, key, ": ".join(parts) or name))
         return rows
 
@@ -60,7 +62,7 @@ def choose(
 ) -> Subject:
     """What `name=` and `of=` ask for. With no name, the `most` fullest of their kind, which is `usual` if not given."""
     if of is not None and of not in KINDS:
-        raise ModelError(f'of={of!r} is not a kind of row. Use "component", "group", "resource" or "system".')
+        raise ModelError(f"of={of!r} is not a kind of row. Use one of {', '.join(map(repr, KINDS))}.")
     if name is not None:
         return _named(scenarios, [name] if isinstance(name, str) else list(name), of)
     of = of or usual
@@ -94,7 +96,10 @@ def _named(scenarios: Sequence[Scenario], names: list[str], of: str | None) -> S
 
 
 def check_measure(scenario: Scenario, measure: str) -> None:
-    known = [*scenario.summary("system").measures, *scenario.custom]
+    known = [
+        *dict.fromkeys(each for of in ("system", "stock") for each in scenario.summary(of).measures),
+        *scenario.custom,
+    ]
     if measure == "share_within" and measure not in known:
         raise ModelError('share_within needs a target time, such as within="20s". An experiment must be run with it.')
     if measure not in known:

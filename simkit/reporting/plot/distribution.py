@@ -65,6 +65,9 @@ def occupancy(
     frame.value_axis(ax.xaxis, "Units held" if subject.of == "resource" else "Number inside", grid=False)
     frame.value_axis(ax.yaxis, "Share of the time", shares=True)
     ax.locator_params(axis="x", integer=True, min_n_ticks=1)
+    longest = max(len(table) for _, table in shown)
+    columns = {f"{each.label} (% of the time)": 100 * table["mean"].to_numpy() for each, table in shown}
+    frame.keep(ax, {"Number inside": np.arange(longest)} | columns)
     frame.head(ax, f"Occupancy of {subject.title}", legend)
     return ax
 

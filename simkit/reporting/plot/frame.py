@@ -3,26 +3,31 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
 
 from simkit.blueprint import Blueprint
+from simkit.experiments.confidence import Estimate
 from simkit.reporting import style, wording
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.axis import Axis
 
-LONGEST_LABEL = 32
-ROW_INCHES = 0.24
+LONGEST_LABEL = 26
+ROW_INCHES = 0.3
 _CHARACTER_INCHES = 0.068
 _LEGEND_ROW_POINTS = 13
+_NUMBERS: WeakKeyDictionary[Axes, Mapping[str, Any]] = WeakKeyDictionary()
 
 
 def time_axis(ax: Axes, blueprint: Blueprint, start: float, end: float) -> None:
     """Time along the bottom: by the clock where the model has a start."""
-    from simkit.reporting.plot.ticks import ClockFormatter, ClockLocator, ElapsedLocator
+    from simkit.reporting.plot.ticks import ClockFormatter, ClockLocator, RoundLocator
 
     clock = blueprint.clock
     if end > start:
@@ -30,12 +35,20 @@ def time_axis(ax: Axes, blueprint: Blueprint, start: float, end: float) -> None:
     if clock.has_start:
         ax.xaxis.set_major_locator(ClockLocator(clock))
         ax.xaxis.set_major_formatter(ClockFormatter(clock))
-        ax.set_xlabel("Clock time")
+        dated = "Day" if clock.origin is None else "Date"
+        ax.set_xlabel("Time of day" if (end - start) * clock.seconds <= 3 * 86400 else dated)
     else:
         size, unit = wording.elapsed_unit(blueprint)
-        ax.xaxis.set_major_locator(ElapsedLocator(size))
+        ax.xaxis.set_major_locator(RoundLocator(size, 7))
         ax.xaxis.set_major_formatter(lambda time, _: f"{time / size:z,.10g}")
         ax.set_xlabel(f"Time since the start ({unit})")
+
+
+def day_axis(ax: Axes, day: float) -> None:
+    """The hours of one `day` along the bottom."""
+    ax.set_xlim(0, day)
+    ax.set_xticks([hour * day / 24 for hour in range(0, 25, 4)], [f"{hour:02}:00" for hour in range(0, 25, 4)])
+    ax.set_xlabel("Hour of the day, over all days")
 
 
 def mark_drain(ax: Axes, blueprint: Blueprint) -> list[tuple[Any, str]]:
@@ -45,13 +58,13 @@ def mark_drain(ax: Axes, blueprint: Blueprint) -> list[tuple[Any, str]]:
     return [(ax.axvline(blueprint.duration, color=style.MUTED, linewidth=0.8, linestyle=":"), "Arrivals stop")]
 
 
-def value_axis(axis: Axis, label: str, *, shares: bool = False, grid: bool = True) -> None:
-    """Plain numbers or percentages, with no offset or power of ten to miss."""
-    from matplotlib import ticker
+def value_axis(axis: Axis, label: str, *, shares: bool = False, grid: bool = True, size: float = 1) -> None:
+    """Percentages, or plain numbers of a unit that is `size` long, with no offset or power of ten to miss."""
+    from simkit.reporting.plot.ticks import RoundLocator
 
     axis.set_label_text(style.literal(label))
-    axis.set_major_locator(ticker.MaxNLocator("auto" if axis is axis.axes.xaxis else 6, steps=[1, 2, 5, 10]))
-    scale, sign = (100, "%") if shares else (1, "")
+    axis.set_major_locator(RoundLocator(1 if shares else size, 6, most=1 if shares else math.inf))
+    scale, sign = (100, "%") if shares else (1 / size, "")
     axis.set_major_formatter(lambda value, _: f"{round(value * scale, 10):z,.10g}{sign}".replace("-", wording.MINUS))
     if grid:
         axis.grid(True, color=style.FAINT, linewidth=0.8)
@@ -64,10 +77,11 @@ def row_axis(ax: Axes, labels: Sequence[Any]) -> range:
     ax.set_ylim(max(len(labels), 1) - 0.4, -0.6)
     step = math.ceil(len(labels) / max(ax.bbox.height / ax.figure.dpi / 0.15, 1)) or 1
     ax.yaxis.set_major_locator(ticker.FixedLocator(range(0, len(labels), step)))
-    ax.yaxis.set_major_formatter(
-        ticker.FixedFormatter([style.literal(" ".join(str(each).split()), LONGEST_LABEL) for each in labels[::step]])
-    )
-    ax.tick_params(axis="y", length=0, labelcolor=style.INK)
+    roomy = ax.bbox.height / ax.figure.dpi >= 0.22 * len(labels)
+    texts = [" ".join(str(each).split()) for each in labels[::step]]
+    texts = [style.wrapped(each, LONGEST_LABEL) if roomy else style.literal(each, LONGEST_LABEL + 8) for each in texts]
+    ax.yaxis.set_major_formatter(ticker.FixedFormatter(texts))
+    ax.tick_params(axis="y", length=0, labelcolor=style.INK, labelsize=style.FONT_SIZE - 0.5)
     return range(0, len(labels), step)
 
 
@@ -104,7 +118,7 @@ def head(ax: Axes, title: str, legend: Sequence[tuple[Any, str]] = ()) -> None:
             text.set_text(label)
     room = int((1 - ax.get_position().x0) * ax.figure.bbox.width / ax.figure.dpi / 0.085)
     ax.set_title(
-        style.literal(title, max(room, 24)),
+        style.wrapped(title, max(room, 24)),
         x=0,
         y=1,
         pad=9 + _LEGEND_ROW_POINTS * rows,
@@ -113,6 +127,23 @@ def head(ax: Axes, title: str, legend: Sequence[tuple[Any, str]] = ()) -> None:
         fontsize=style.FONT_SIZE + 1,
         fontweight="bold",
     )
+
+
+def keep(ax: Axes, columns: Mapping[str, Any]) -> None:
+    """Note the numbers that a plot shows, in the units that it shows them in, for `numbers`."""
+    _NUMBERS[ax] = columns
+
+
+def numbers(ax: Axes) -> Mapping[str, Any]:
+    """The columns of what was last drawn on these Axes."""
+    return _NUMBERS.get(ax, {})
+
+
+def with_intervals(name: str, values: Estimate, written: wording.Notation) -> dict[str, Any]:
+    """Columns for `keep`: some figures, and the ends of their intervals if they have any."""
+    ends = {", 95% low": values.low, ", 95% high": values.high} if np.isfinite(values.high).any() else {}
+    unit = f" ({written.unit})" if written.unit else ""
+    return {name + end + unit: each / written.size for end, each in {"": values.mean, **ends}.items()}
 
 
 def note(ax: Axes, text: str) -> None:

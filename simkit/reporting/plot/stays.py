@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from simkit.analysis import Result
+from simkit.clock import Clock
 from simkit.errors import ModelError
 from simkit.experiments import Experiment
 from simkit.reporting import defaults, style, wording
@@ -41,8 +42,10 @@ def histogram(
         measure = measure or "mean_time"
         check_measure(first, measure)
         samples = [(row.label, row.scenario.figure(subject.of, row.key, measure).values) for row in rows]
-        label = measure if measure in first.custom else wording.heading(measure, first.clock.unit)
-        return _draw(ax, samples, bins, f"From run to run in {subject.title}", label, "Replications")
+        own = first.custom.get(measure)
+        label, unit = (measure, own.unit) if own else (wording.heading(measure), wording.unit_of(measure, first.clock))
+        title = f"From run to run in {subject.title}"
+        return _draw(ax, samples, bins, title, (label, unit, first.clock), "Replications")
     if measure is not None:
         raise ModelError("measure= is for an experiment. The histogram of a result shows the time of each stay.")
     stays = source.stays(subject.of, list(first.by) or None)
@@ -53,7 +56,9 @@ def histogram(
         for column, value in zip(stays.columns[len(stays.columns) - len(first.by) :], row.key[1:], strict=True):
             chosen &= stays[column].isna() if value is None else stays[column].isin([value])
         samples.append((row.label, stays.loc[chosen, "time"].to_numpy(dtype=float)))
-    return _draw(ax, samples, bins, f"Time in {subject.title}", f"Time ({first.clock.unit})", "Finished stays")
+    return _draw(
+        ax, samples, bins, f"Time in {subject.title}", ("Time", first.clock.unit_name, first.clock), "Finished stays"
+    )
 
 
 def timeline(
@@ -131,14 +136,24 @@ def _layers(result: Result, visits: Any) -> dict[str, Any]:
 
 
 def _draw(
-    ax: Axes | None, samples: Sequence[tuple[str, np.ndarray]], bins: Any, title: str, label: str, counted: str
+    ax: Axes | None,
+    samples: Sequence[tuple[str, np.ndarray]],
+    bins: Any,
+    title: str,
+    quantity: tuple[str, str, Clock],
+    counted: str,
 ) -> Axes:
-    ax = style.axes(ax)
+    """`quantity` is the label of the values, their unit, and the model's clock."""
+    ax, (label, unit, clock) = style.axes(ax), quantity
     samples = [(name, values[np.isfinite(values)]) for name, values in samples]
     everything = np.concatenate([np.empty(0), *(values for _, values in samples)])
     legend: list[tuple[Any, str]] = []
+    written = wording.notation(unit, np.quantile(everything, 0.9) if len(everything) else 0, clock)
     if len(everything):
-        edges = _round_edges(everything) if bins is None else np.histogram_bin_edges(everything, bins)
+        size = written.size
+        edges = _round_edges(everything / size) * size if bins is None else np.histogram_bin_edges(everything, bins)
+        columns = {written.heading("From"): edges[:-1] / size, written.heading("To"): edges[1:] / size}
+        frame.keep(ax, columns | {f"{counted}: {name}": np.histogram(each, edges)[0] for name, each in samples})
         for position, (name, values) in enumerate(samples):
             heights, color = np.histogram(values, edges)[0], style.color(position)
             if len(samples) == 1:
@@ -155,11 +170,11 @@ def _draw(
                 ("90th percentile", np.quantile(everything, 0.9), "--"),
             ):
                 line = ax.axvline(value, color=style.INK, linewidth=1, linestyle=dashes)
-                legend.append((line, f"{name}: {wording.number(value)}"))
+                legend.append((line, f"{name}: {wording.notation(unit, value, clock).full(value)}"))
         ax.set_xlim(edges[0], edges[-1])
     else:
         frame.note(ax, "Nothing to measure")
-    frame.value_axis(ax.xaxis, label, grid=False)
+    frame.value_axis(ax.xaxis, written.heading(label), shares=unit == "%", grid=False, size=written.size)
     frame.value_axis(ax.yaxis, counted)
     ax.locator_params(axis="y", integer=True)
     frame.head(ax, title, legend)

@@ -14,15 +14,16 @@ from simkit.reporting.defaults import round_step
 _INCHES_APART = {"time": 0.55, "date": 0.85}
 
 
-class ElapsedLocator(ticker.MaxNLocator):
-    """Round numbers of a unit that is `size` long."""
+class RoundLocator(ticker.MaxNLocator):
+    """Round numbers of a unit that is `size` long, none above `most`."""
 
-    def __init__(self, size: float) -> None:
-        super().__init__(7, steps=[1, 2, 5, 10])
-        self.size = size
+    def __init__(self, size: float, bins: int, most: float = math.inf) -> None:
+        super().__init__(bins, steps=[1, 2, 5, 10])
+        self.size, self.most = size, most
 
     def tick_values(self, vmin: float, vmax: float) -> Sequence[float]:
-        return [tick * self.size for tick in super().tick_values(vmin / self.size, vmax / self.size)]
+        ticks = super().tick_values(vmin / self.size, min(vmax, self.most) / self.size)
+        return [tick * self.size for tick in ticks if tick <= self.most + 1e-9]
 
 
 class ClockLocator(ticker.Locator):

@@ -1,44 +1,41 @@
-"""The tables in full, as CSV files and as one Excel workbook."""
+"""The tables that are written beside the page."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from numbers import Real
-from pathlib import Path
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from simkit.analysis.measures import MEASURES
+from simkit.analysis.measures import TALLIES, base_measure
+from simkit.analysis.outline import outline_of
 from simkit.analysis.table import free_name
-from simkit.reporting.report import headline
+from simkit.reporting import wording
+from simkit.reporting.report.files import Export
+from simkit.reporting.report.headline import Change, Headline
 from simkit.reporting.scenario import KINDS, Figures, Scenario
+from simkit.reporting.terms import TERMS
 
-_WITH_INTERVAL = ("mean_count", "mean_time", "p90_time", "share_within", "utilization")
-"""The measures whose confidence interval is given in each interval too."""
-_BY_INTERVAL = tuple(each for each in MEASURES if each not in ("min_count", "min_time", "p95_time"))
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_SHEET_ROWS = 1_048_576
+_WITH_INTERVAL = ("mean_count", "mean_time", "share_within", "utilization")
+"""The measures whose confidence interval is given in every table, and not only in the plain summaries."""
+_NOT_BY_INTERVAL = ("initial", "min_time", "p50_time", "p95_time", "oldest", "occupancy", "oee", "finished")
+_BY_INTERVAL_AND_TYPE = ("entered", "left", "mean_count", "mean_time", "p90_time", "share_within", *TALLIES[:2])
+_UNLESS_ALL_ZERO = ("no_staff", "maintenance", "setup", "travelling", "overflowed", "used")
+_OTHER_COLUMNS = {
+    "start, end": "The period, as times since the start of the run.",
+    "clock": "The start of the period by the clock.",
+    "…_low, …_high": "The ends of the 95% confidence interval of the column before.",
+}
 
 
-@dataclass(frozen=True)
-class Export:
-    name: str
-    note: str
-    frame: pd.DataFrame
-
-
-def exports(scenarios: Sequence[Scenario], figures: Sequence[headline.Headline]) -> list[Export]:
-    base = scenarios[0]
-    tables = [
-        Export("headlines", "The headline figures, and how they differ from the base", _headlines(scenarios, figures))
-    ]
+def exports(scenarios: Sequence[Scenario]) -> list[Export]:
+    """The key, and each kind of row over the whole run and by interval, for everyone and by type."""
+    base, tables = scenarios[0], []
     for timed in (False, True) if base.every is not None else (False,):
         for split in (False, True) if base.by else (False,):
             # By interval, single components are given for everyone together: the groups have the split.
-            for of in ("system", "group") if timed and split else reversed(KINDS):
+            for of in ("system", "group") if timed and split else KINDS:
                 frames = [
                     frame for each in scenarios if len(frame := _frame(each, of, timed, split, len(scenarios) > 1))
                 ]
@@ -46,116 +43,79 @@ def exports(scenarios: Sequence[Scenario], figures: Sequence[headline.Headline])
                     name = f"{of}_{'intervals' if timed else 'summary'}{'_by_type' * split}"
                     note = f"{'The system' if of == 'system' else f'Each {of}'}, "
                     note += ("in each interval" if timed else "over the whole run") + ", by type" * split
-                    tables.append(Export(name, note, pd.concat(frames, ignore_index=True).dropna(axis=1, how="all")))
-    return tables
+                    frame = _pruned(pd.concat(frames, ignore_index=True))
+                    tables.append(Export(name, note, frame, {each: _unit(each, base) for each in frame}))
+    return [_key(base, {base_measure(column) for table in tables for column in table.frame}), *tables]
 
 
-def write_csv(table: Export, path: Path) -> None:
-    """Text that a spreadsheet would take for a formula gets an apostrophe in front. The mark lets Excel read UTF-8."""
-    frame = table.frame.rename(columns=_defused)
-    for name in frame.select_dtypes(exclude="number"):
-        frame[name] = pd.Series([_defused(value) for value in frame[name].tolist()], dtype=object)
-    frame.to_csv(path, index=False, encoding="utf-8-sig", lineterminator="\r\n")
+def headlines(scenarios: Sequence[Scenario], figures: Sequence[Headline]) -> Export:
+    rows = []
+    for scenario in scenarios:
+        for figure in figures:
+            row: dict[str, Any] = {"scenario": scenario.label, "figure": figure.label.replace(wording.SPACE, " ")}
+            row["unit"] = {"%": "share", "": None if figure.label in scenario.custom else "count"}.get(
+                figure.unit, figure.unit
+            )
+            row |= {name: value.item() for name, value in figure.of(scenario)._asdict().items()}
+            if scenario is not scenarios[0]:
+                change, names = (
+                    Change(figure, scenario, scenarios[0]),
+                    ("difference", "difference_low", "difference_high"),
+                )
+                row |= dict(zip(names, map(float, change.difference[:3]), strict=True), verdict=change.verdict)
+            rows.append(row)
+    return Export("headlines", "The headline figures, and how they differ from the base", pd.DataFrame(rows))
 
 
-def write_workbook(tables: Sequence[Export], facts: Sequence[tuple[str, str]], path: Path) -> None:
-    """A sheet of facts and contents, then one for each table."""
-    from xlsxwriter import Workbook
-
-    with Workbook(path, {"constant_memory": True}) as book:
-        bold, wrapped = book.add_format({"bold": True, "valign": "top"}), book.add_format({"text_wrap": True})
-        head = book.add_format({"bold": True, "bg_color": "#E8ECEF"})
-        decimal = book.add_format({"num_format": "#,##0.00#"})
-        about = book.add_worksheet("About")
-        about.set_column(0, 0, 30, bold)
-        about.set_column(1, 1, 110, wrapped)
-        for row, fact in enumerate([*facts, ("", ""), *((table.name, table.note) for table in tables)]):
-            for column, text in enumerate(fact):
-                about.write_string(row, column, text)
-        for table in tables:
-            for name, frame in _pages(table):
-                sheet = book.add_worksheet(name)
-                for column, (title, values) in enumerate(frame.items()):
-                    numeric = values.dtype.kind in "if"
-                    longest = 0 if numeric else max(len(str(value)) for value in values.unique())
-                    look = decimal if numeric and (values % 1 > 0).any() else None
-                    sheet.set_column(column, column, min(max(longest, len(str(title)), 7) + 3, 45), look)
-                    sheet.write_string(0, column, str(title), head)
-                sheet.freeze_panes(1, 0)
-                sheet.autofilter(0, 0, len(frame), frame.shape[1] - 1)
-                _write_rows(sheet, frame)
+def _key(scenario: Scenario, columns: Collection[str]) -> Export:
+    units = {"%": "share, from 0 to 1", "": "count"}
+    rows = [(name, _unit("start", scenario) * name.startswith("start"), text) for name, text in _OTHER_COLUMNS.items()]
+    for name, term in TERMS.items():
+        if name in columns:
+            rows.append((name, units.get(unit := _unit(name, scenario), unit), f"{term.heading}. {term.meaning}"))
+    return Export(
+        "key", "The unit and the meaning of each column", pd.DataFrame(rows, columns=["column", "unit", "meaning"])
+    )
 
 
-def _write_rows(sheet: Any, frame: pd.DataFrame) -> None:
-    for row, values in enumerate(frame.to_numpy(dtype=object).tolist(), 1):
-        for column, value in enumerate(values):
-            if value is None or value != value:
-                continue
-            if isinstance(value, bool):
-                sheet.write_boolean(row, column, value)
-            elif isinstance(value, float | int | Real) and abs(float(value)) < 1e15:
-                sheet.write_number(row, column, value)
-            else:
-                sheet.write_string(row, column, str(value))
+def _unit(column: str, scenario: Scenario) -> str:
+    measure = base_measure(column.removesuffix("_low").removesuffix("_high"))
+    known = wording.unit_of(measure, scenario.clock) if measure in TERMS else ""
+    return scenario.clock.unit_name if column in ("start", "end") else known
 
 
-def _pages(table: Export) -> Iterator[tuple[str, pd.DataFrame]]:
-    """A table too long for one sheet goes on in the next."""
-    for page, first in enumerate(range(0, len(table.frame), _SHEET_ROWS - 1)):
-        yield table.name + f"_{page + 1}" * bool(page), table.frame.iloc[first : first + _SHEET_ROWS - 1]
-
-
-def _defused(value: Any) -> Any:
-    if value is None or isinstance(value, Real):
-        return value
-    text = str(value)
-    return "'" + text if text.startswith(_FORMULA_STARTS) or text.lstrip().startswith(_FORMULA_STARTS) else text
+def _pruned(frame: pd.DataFrame) -> pd.DataFrame:
+    """Without the measures that the model gives no cause for."""
+    unused = [each for each in _UNLESS_ALL_ZERO if each in frame and not frame[each].any()]
+    columns = [each + end for each in unused for end in ("", "_low", "_high")]
+    return frame.drop(columns=columns, errors="ignore").dropna(axis=1, how="all")
 
 
 def _frame(scenario: Scenario, of: str, timed: bool, split: bool, labelled: bool) -> pd.DataFrame:
     table = scenario.intervals(of, split=split) if timed else scenario.summary(of, split=split)
-    periods = len(table.edges) - 1
-    measures = _measures(table, timed, scenario.replications > 1)
-    columns: dict[str, Any] = {"scenario": [scenario.label] * (len(table.keys) * periods)} if labelled else {}
+    details = outline_of(scenario.blueprint).details() if timed or split or of == "group" else frozenset()
+    rows = [at for at, key in enumerate(table.keys) if key[0] not in details or of == "resource"]
+    periods, replicated = len(table.edges) - 1, scenario.replications > 1
+    measures: dict[str, np.ndarray] = {}
+    for measure in table.measures:
+        kind = base_measure(measure)
+        if not timed or (kind in _BY_INTERVAL_AND_TYPE if split else kind not in _NOT_BY_INTERVAL or of == "stock"):
+            in_full = not timed and not split and len(rows) <= 100
+            measures |= _columns(table, measure, rows, replicated and (in_full or kind in _WITH_INTERVAL))
+    columns: dict[str, Any] = {"scenario": [scenario.label] * (len(rows) * periods)} if labelled else {}
     taken = {"scenario", "start", "end", "clock", *measures}
     for depth, name in enumerate(("name", *scenario.by) if split else ("name",)):
-        labels = pd.Series([key[depth] for key in table.keys], dtype=object)
+        labels = pd.Series([table.keys[row][depth] for row in rows], dtype=object)
         columns[free_name(name, taken | set(columns))] = labels.repeat(periods).reset_index(drop=True)
     if timed:
-        columns |= {
-            "start": np.tile(table.edges[:-1], len(table.keys)),
-            "end": np.tile(table.edges[1:], len(table.keys)),
-        }
+        columns |= {"start": np.tile(table.edges[:-1], len(rows)), "end": np.tile(table.edges[1:], len(rows))}
         if scenario.clock.has_start:
-            columns["clock"] = scenario.clock.labels(table.edges[:-1]) * len(table.keys)
+            columns["clock"] = scenario.clock.labels(table.edges[:-1]) * len(rows)
     return pd.DataFrame(columns | measures)
 
 
-def _measures(table: Figures, timed: bool, replicated: bool) -> dict[str, np.ndarray]:
-    columns = {}
-    for measure in table.measures:
-        if timed and measure not in _BY_INTERVAL:
-            continue
-        mean, low, high, _ = (each.ravel() for each in table[measure])
-        columns[measure] = mean.astype(np.int64) if np.isfinite(mean).all() and not (mean % 1).any() else mean
-        if replicated and (not timed or measure in _WITH_INTERVAL):
-            columns |= {f"{measure}_low": low, f"{measure}_high": high}
-    return columns
-
-
-def _headlines(scenarios: Sequence[Scenario], figures: Sequence[headline.Headline]) -> pd.DataFrame:
-    rows = []
-    for scenario in scenarios:
-        for change in headline.changes(scenario, scenarios[0], figures):
-            figure = change.headline
-            row: dict[str, Any] = {
-                "scenario": scenario.label,
-                "figure": figure.label.replace("\N{NO-BREAK SPACE}", " "),
-            }
-            row["unit"] = {"%": "share", "": "count", " ": None}.get(figure.unit, figure.unit)
-            row |= {name: value.item() for name, value in figure.of(scenario)._asdict().items()}
-            if scenario is not scenarios[0]:
-                names = ("difference", "difference_low", "difference_high")
-                row |= dict(zip(names, map(float, change.difference[:3]), strict=True), verdict=change.verdict)
-            rows.append(row)
-    return pd.DataFrame(rows)
+def _columns(table: Figures, measure: str, rows: list[int], with_interval: bool) -> dict[str, np.ndarray]:
+    mean, low, high, _ = (each[rows].ravel() for each in table[measure])
+    whole = np.isfinite(mean).all() and not (mean % 1).any()
+    ends = {f"{measure}_low": low, f"{measure}_high": high} if with_interval else {}
+    return {measure: mean.astype(np.int64) if whole else mean} | ends

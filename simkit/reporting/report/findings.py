@@ -7,15 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from simkit.analysis.families import ALL_QUEUES
 from simkit.experiments.comparing import MANY_UNFINISHED, Figure
-from simkit.experiments.confidence import t_value
 from simkit.reporting import wording
-from simkit.reporting.report import bottlenecks
+from simkit.reporting.report import bottlenecks, peaks, totals
 from simkit.reporting.report.growth import growing
+from simkit.reporting.report.together import title
 from simkit.reporting.scenario import SYSTEM, Scenario
 from simkit.reporting.wording import count, listing, percent
 
-_ENOUGH_RUNS = 5
+TROUBLE = ("Bottleneck", "Worst period", "Still growing")
+"""The topics that say where and when the trouble is."""
 
 
 class Finding(NamedTuple):
@@ -25,22 +27,10 @@ class Finding(NamedTuple):
 
 
 def findings(scenario: Scenario) -> list[Finding]:
-    if not population(scenario):
+    if not totals.population(scenario).any():
         return [Finding("Overall", "Nobody arrives in the time measured, so there is nothing to report.", True)]
-    found = (each(scenario) for each in (overall, bottleneck, waiting, worst_period, service, lost, unfinished, growth))
-    return [finding for finding in found if finding is not None]
-
-
-def population(scenario: Scenario) -> float:
-    """How many were in the system at some time in the measured part of a run."""
-    system = scenario.summary("system")
-    return system.mean(SYSTEM, "initial") + system.mean(SYSTEM, "entered")
-
-
-def finished(scenario: Scenario) -> Figure:
-    """How many left the system served."""
-    left, *others = (scenario.figure("system", (SYSTEM,), each).values for each in ("left", "lost", "used"))
-    return Figure.of_values(scenario.numbers, left - np.nansum(others, axis=0))
+    rules = (overall, bottleneck, worst_period, growth, waiting, service, overflow, machines, stock, lost, unfinished)
+    return [finding for rule in rules if (finding := rule(scenario))]
 
 
 def main_queue(scenario: Scenario) -> str | None:
@@ -50,29 +40,40 @@ def main_queue(scenario: Scenario) -> str | None:
     return max(waits, key=waits.__getitem__) if any(waits.values()) else None
 
 
-def service_levels(scenario: Scenario) -> dict[str, float]:
-    """The share within the target at each queue, the lowest first."""
-    components = scenario.service("component")
-    queues = [part.name for part in scenario.blueprint.parts if part.role == "wait"]
-    shares = [(components.mean(name, "share_within", np.nan), name) for name in queues]
-    return {name: share for share, name in sorted(each for each in shares if np.isfinite(each[0]))}
+def queues(scenario: Scenario) -> list[str]:
+    """The waiting places that are there to be waited in."""
+    places = scenario.waiting_places()
+    return [part.name for part in scenario.blueprint.parts if part.role == "wait" and part.name in places]
+
+
+def service_subject(scenario: Scenario) -> tuple[str, bool]:
+    """The row whose service level sums up the model, and whether that is everybody's or only the worst queue's."""
+    table, names = scenario.service("component"), queues(scenario)
+    if ALL_QUEUES in table.rows or len(names) < 2:
+        return (ALL_QUEUES if ALL_QUEUES in table.rows else names[0] if names else SYSTEM), True
+    return min(names, key=lambda name: table.mean(name, "share_within", 2)), False
 
 
 def overall(scenario: Scenario) -> Finding:
-    system, clock = scenario.summary("system"), scenario.clock
-    arrive = f"{count(system.mean(SYSTEM, 'entered'))} arrive"
-    if initial := system.mean(SYSTEM, "initial"):
-        arrive += f" (besides {count(initial)} there after the warm-up)"
-    text = f"{'In an average run' if scenario.replications > 1 else 'In this run'}, {arrive}"
+    system, clock, done = scenario.summary("system"), scenario.clock, totals.finished(scenario).mean()
     mean, p90 = (system.mean(SYSTEM, measure, np.nan) for measure in ("mean_time", "p90_time"))
+    text = "In an average run, " if scenario.replications > 1 else "In this run, "
+    initial = system.mean(SYSTEM, "initial")
+    if not scenario.stores() and not totals.is_pulled(scenario):
+        there = "there after the warm-up" if scenario.blueprint.warmup else "there at the start"
+        text += f"{count(system.mean(SYSTEM, 'entered'))} arrive{f' (besides {count(initial)} {there})' * bool(initial)} and "
     if np.isnan(mean):
-        return Finding("Overall", f"{text} and none finish.", True)
-    done = count(finished(scenario).values.mean())
-    return Finding(
-        "Overall",
-        f"{text} and {done} finish. Those who finish take {wording.time(mean, clock)} "
-        f"on average, and 9 in 10 are through within {wording.time(p90, clock)}.",
-    )
+        circling = not any(part.role == "exit" for part in scenario.blueprint.parts)
+        return Finding(
+            "Overall",
+            f"{count(initial)} go round, and none leave." if circling else f"{text}none finish.",
+            not circling,
+        )
+    text += f"{count(done)} finish, which is {count(float(totals.output(scenario).spread.mean))} per {wording.rate_unit(clock)[1]}"
+    if used := system.mean(SYSTEM, "used"):
+        text += f", using {count(used)} parts"
+    times = f"take {wording.time(mean, clock)} on average, and 9 in 10 are through within {wording.time(p90, clock)}"
+    return Finding("Overall", f"{text}. They {times}.")
 
 
 def bottleneck(scenario: Scenario) -> Finding | None:
@@ -87,65 +88,114 @@ def waiting(scenario: Scenario) -> Finding:
     components, clock = scenario.summary("component"), scenario.clock
     waits = {each: components.mean(each, "mean_time") for each in scenario.waiting_places()}
     busy = [each for each in waits if components.mean(each, "mean_count") > 0]
-    text = f"The {'longest' if len(busy) > 1 else 'only'} queue is {'' if _says_queue(name) else 'at '}{name}, with "
-    text += f"{count(components.mean(name, 'mean_count'))} waiting on average"
+    length = components.mean(name, "mean_count")
+    text = f"The {'longest' if len(busy) > 1 else 'only'} queue is {'' if _says_queue(name) else 'at '}"
+    text += f"{title(scenario, name)}, with {count(length)} waiting on average"
     if np.isfinite(components.mean(name, "mean_time", np.nan)):
         text += f" and a mean wait of {wording.time(waits[name], clock)}"
         stuck = components.mean(name, "remaining")
         if stuck >= MANY_UNFINISHED * (stuck + components.mean(name, "left")):
             text += f", which leaves out the {count(stuck)} still waiting at the end"
+    if delayed := components.mean(name, "share_delayed"):
+        text += f". Of those who join it, {percent(delayed)} have to wait"
+    members = {each: components.mean(each, "mean_count") for each in scenario.families.get(name, ())}
+    if members and members[fullest := max(members, key=members.__getitem__)] > length * min(0.8, 2.5 / len(members)):
+        text += f". {fullest} has {percent(members[fullest] / length)} of the waiting"
     longest = max(waits, key=waits.__getitem__)
     if waits[longest] > 1.1 * waits[name]:
-        text += f". The longest mean wait is at {longest}: {wording.time(waits[longest], clock)}"
+        text += f". The longest mean wait is at {title(scenario, longest)}: {wording.time(waits[longest], clock)}"
     return Finding("Waiting", text + ".")
 
 
 def worst_period(scenario: Scenario) -> Finding | None:
-    if scenario.every is None or len(scenario.intervals("system").edges) < 3:
+    if (profile := peaks.profile(scenario)) is None:
         return None
-    table, components = scenario.intervals("component"), scenario.summary("component")
-    places = scenario.waiting_places()
-    counts, rows = table["mean_count"], [table.rows[name][0] for name in places]
-    queued = np.nansum(counts.mean[rows], axis=0)
-    losses = np.nan_to_num(scenario.intervals("system")["lost"].mean[0])
-    if queued.any():
-        worst, usual = int(np.argmax(queued.round(9))), sum(components.mean(name, "mean_count") for name in places)
-        text = (
-            f"Queues are longest in {_period(scenario, worst)}, with {count(queued[worst])} waiting on average, "
-            f"against {count(usual)} over the whole run."
-        )
-        # The worst of many periods is high by chance alone, so the test is stricter the more there are.
-        runs = scenario.replications
-        error = np.nansum((counts.high - counts.mean)[rows, worst]) / t_value(runs)
-        by_chance = runs >= _ENOUGH_RUNS and queued[worst] - usual <= error * t_value(runs, 1 - 0.1 / len(queued))
-        if queued[worst] < 1.25 * usual or by_chance:
-            text = f"No period stands out clearly. {text}"
-    elif losses.any():
-        worst = int(np.argmax(losses))
-        text = f"Most are lost in {_period(scenario, worst)}: {count(losses[worst])} of {count(losses.sum())}."
-    else:
-        return None
+    if not profile.waiting.any():
+        losses = np.nan_to_num(scenario.intervals("system")["lost"].mean[0])
+        when = peaks.when(scenario, peaks.BY_PERIOD, [np.argmax(losses, keepdims=True)])
+        text = f"Most are lost {when}: {count(losses.max())} of {count(losses.sum())}."
+        return Finding("Worst period", text) if losses.any() else None
+    worst, *ties = profile.peaks()
+    if not profile.stands_out or len(ties) > 2:
+        return Finding("Worst period", f"No period stands out. On average {count(profile.usual)} are waiting.")
+    text = f"Queues are longest {peaks.when(scenario, profile.view, [worst])}, with {count(profile.waiting[worst].mean())} "
+    text += f"waiting on average, against {count(profile.usual)} over the whole run."
+    if ties:
+        text += f" They are about as long {peaks.when(scenario, profile.view, ties)}."
     return Finding("Worst period", text)
 
 
 def service(scenario: Scenario) -> Finding | None:
     if scenario.within is None:
         return None
-    target, components = wording.length(scenario.within, scenario.clock), scenario.summary("component")
-    shares = service_levels(scenario)
-    ranked = list(shares)
-    if not ranked:
-        share = scenario.service("system").mean(SYSTEM, "share_within", np.nan)
-        return (
-            Finding("Service level", f"{percent(share)} are through within {target}.") if np.isfinite(share) else None
+    target, (name, everybody) = wording.length(scenario.within, scenario.clock), service_subject(scenario)
+    figure = scenario.figure("system" if name == SYSTEM else "component", (name,), "share_within", service=True)
+    if np.isnan(figure.spread.mean):
+        return None
+    if name == SYSTEM:
+        return Finding("Service level", f"{_share(figure)} are through within {target}.")
+    table, names = scenario.service("component"), queues(scenario)
+    text = f"{'Overall' if name == ALL_QUEUES else f'At {title(scenario, name)}'}, {_share(figure)} wait no more than {target}"
+    if not everybody:
+        text += f", the lowest share of the {len(names)} queues"
+    elif name == ALL_QUEUES and len(names) <= 4:
+        text += ": " + listing([f"{percent(table.mean(each, 'share_within', np.nan))} at {each}" for each in names])
+    components = scenario.summary("component")
+    text += "." + " Those who give up count as misses." * any(components.mean(each, "reneged") for each in names)
+    if (still := components.mean(name, "remaining")) >= 5:
+        inside = table.mean(name, "share_waiting_within", np.nan)
+        text += f" Of the {count(still)} still waiting at the end, {percent(inside)} are within {target}." * bool(
+            inside >= 0
         )
-    text = f"At {ranked[0]}, {percent(shares[ranked[0]])} wait no more than {target}"
-    if len(ranked) > 3:
-        text += f", the lowest share of the {len(ranked)} queues"
-    elif len(ranked) > 1:
-        text += "".join(f"; at {name}, {percent(shares[name])}" for name in ranked[1:])
-    misses = any(components.mean(name, "reneged") for name in ranked)
-    return Finding("Service level", f"{text}." + " Those who give up count as misses." * misses)
+    return Finding("Service level", text)
+
+
+def overflow(scenario: Scenario) -> Finding | None:
+    """Those who go to a second choice after a wait, and those who change lanes."""
+    components, text = scenario.summary("component"), []
+    for name in _ranked(scenario, [part.name for part in scenario.blueprint.parts], "overflowed")[:3]:
+        share = percent(float(totals.share_of_queue(scenario, name, "overflowed").spread.mean), 1)
+        text.append(f"From {name}, {count(components.mean(name, 'overflowed'))} ({share}) overflow to a second choice.")
+    for name in queues(scenario):
+        # A family's stay goes on through a change of lane, where a member's ends.
+        moves = sum(components.mean(each, "left") for each in scenario.families.get(name, [name]))
+        if (moves := moves - components.mean(name, "left")) > 1e-6:
+            joined = count(components.mean(name, "entered"))
+            text.append(
+                f"The {joined} who join {title(scenario, name)} change lanes {count(moves)} times between them."
+            )
+    return Finding("Moving over", " ".join(text)) if text else None
+
+
+def machines(scenario: Scenario) -> Finding | None:
+    """The station that loses most time to causes other than a lack of work, and the emptiest-running vehicles."""
+    components, resources, text = scenario.summary("component"), scenario.summary("resource"), []
+    causes = {"setup": "in changeovers", "no_staff": "waiting for staff", "down": "broken down"}
+    causes["maintenance"] = "in maintenance"
+    stations = [part.name for part in scenario.blueprint.parts if part.role == "work"]
+    losses = {name: {each: share for each in causes if (share := components.mean(name, each))} for name in stations}
+    if any(losses.values()):
+        name = max(losses, key=lambda each: sum(losses[each].values()))
+        spent = listing([f"{percent(share)} {causes[each]}" for each, share in losses[name].items()])
+        text.append(f"{title(scenario, name)} loses the most time: {spent}.")
+        if oee := components.mean(name, "oee"):
+            text.append(f"It does useful work {percent(oee)} of the time (its OEE).")
+    for name in [each for each in resources.rows if resources.mean(each, "travelling")][:2]:
+        busy, empty = (percent(resources.mean(name, each)) for each in ("utilization", "travelling"))
+        text.append(f"{name}: in use {busy} of the time, which includes {empty} travelling empty.")
+    return Finding("Lost time", " ".join(text)) if text else None
+
+
+def stock(scenario: Scenario) -> Finding | None:
+    table = scenario.summary("stock")
+    names = sorted(table.rows, key=lambda name: -table.mean(name, "share_empty"))
+    text = []
+    for name in names[:3]:
+        empty, orders = table.mean(name, "share_empty"), table.mean(name, "orders")
+        state = f"is out of stock {percent(empty, 1)} of the time" if empty else "never runs out"
+        ordered = f", and is ordered {count(orders)} times" * bool(orders)
+        text.append(f"{name} {state}. It holds {count(table.mean(name, 'mean_count'))} on average{ordered}.")
+    return Finding("Stock", " ".join(text)) if text else None
 
 
 def lost(scenario: Scenario) -> Finding | None:
@@ -165,7 +215,7 @@ def lost(scenario: Scenario) -> Finding | None:
             return Finding("Lost", f"Nobody leaves unserved, but {count(gave_up)} {give_up}.")
         possible = any(part.lost or part.partly_lost or part.impatient for part in parts)
         return Finding("Lost", "Nobody gives up or is turned away.") if possible else None
-    share = f"{count(total)} ({percent(total / population(scenario), 1)})"
+    share = f"{count(total)} ({percent(total / totals.population(scenario).mean(), 1)})"
     leave = f"{'leaves' if total == 1 else 'leave'} unserved"
     exits = _counted(scenario, _ranked(scenario, [part.name for part in parts if part.role == "exit"], "lost"), "lost")
     ways_out = [link for link in blueprint.links if link.kind == "renege" and parts[link.source].name in quits]
@@ -180,20 +230,20 @@ def lost(scenario: Scenario) -> Finding | None:
 
 def unfinished(scenario: Scenario) -> Finding:
     system, blueprint, clock = scenario.summary("system"), scenario.blueprint, scenario.clock
-    remaining = system.mean(SYSTEM, "remaining")
+    remaining, stores = totals.unfinished(scenario).mean(), scenario.stores()
     if not remaining:
         text, over = "Nobody is left inside at the end.", scenario.ends.mean() - blueprint.duration
         if blueprint.drain and over > 0:
             usually = " on average" * (scenario.replications > 1)
             text += f" Emptying takes {wording.time(over, clock)}{usually} after arrivals stop."
         return Finding("Unfinished", text)
-    places = _ranked(scenario, [part.name for part in blueprint.parts if part.role != "exit"], "remaining")
+    places = _ranked(scenario, [part.name for part in blueprint.parts if part.name not in stores], "remaining")
     where = f", in {_counted(scenario, places, 'remaining')}" if places else ""
-    share = remaining / population(scenario)
+    share = remaining / totals.population(scenario).mean()
     text = (
         f"{count(remaining)} ({percent(share, 1)}) {'is' if remaining == 1 else 'are'} still inside at the end{where}."
     )
-    if oldest := system.mean(SYSTEM, "oldest"):
+    if not stores and (oldest := system.mean(SYSTEM, "oldest")):
         text += f" The earliest arrived {wording.time(oldest, clock)} before."
     if share >= MANY_UNFINISHED:
         text += " The overall times leave them out, and so may look too short."
@@ -208,7 +258,7 @@ def growth(scenario: Scenario) -> Finding | None:
         return None
     first = found[0]
     noun = "The queue at " if first.name in scenario.waiting_places() else "The number in "
-    subject = first.name if _says_queue(first.name) else noun + first.name
+    subject = first.name if _says_queue(first.name) else noun + title(scenario, first.name)
     text = (
         f"{subject} is still growing {'when arrivals stop' if blueprint.drain else 'at the end'}: "
         f"from {count(first.before)} at {_moment(scenario, first.since)} "
@@ -250,11 +300,11 @@ def _counted(scenario: Scenario, names: list[str], measure: str) -> str:
     return listing([f"{name} ({count(scenario.summary('component').mean(name, measure))})" for name in names], 3)
 
 
-def _period(scenario: Scenario, interval: int) -> str:
-    label = wording.periods(scenario.intervals("system").edges, scenario.blueprint)[interval]
-    if scenario.clock.has_start:
-        return label
-    return f"the period {label}\N{NO-BREAK SPACE}{wording.elapsed_unit(scenario.blueprint)[1]}"
+def _share(figure: Figure) -> str:
+    """A share with its interval."""
+    mean, low, high, _ = map(float, figure.estimate())
+    written = wording.notation("%", mean, width=high - low)
+    return written.full(mean) + (f" (95% sure: {span})" if (span := written.span(low, high)) else "")
 
 
 def _moment(scenario: Scenario, time: float) -> str:

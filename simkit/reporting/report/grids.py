@@ -3,21 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from markupsafe import Markup
 
-from simkit.reporting import wording
-from simkit.reporting.scenario import Figures, Scenario, at
+from simkit.analysis.families import MANY
+from simkit.clock import Clock
+from simkit.experiments.confidence import Estimate
+from simkit.experiments.daily import BY_HOUR
+from simkit.experiments.sample import View
+from simkit.reporting import defaults, wording
+from simkit.reporting.scenario import SYSTEM, Figures, Scenario, at
+from simkit.reporting.terms import TERMS
 
 Columns = Mapping[str, str]
 """Measures, each with its heading, or "" for the usual one. A column with nothing in it is left out."""
 
-_UNLESS_ALL_ZERO = frozenset({"blocked", "reserved", "down", "overtime", "reneged", "lost"})
-_WITH_MARGIN = frozenset({"mean_time", "p90_time", "mean_count", "share_within", "utilization"})
-_TALLIES = frozenset({"initial", "entered", "left", "remaining", "min_count", "max_count", "reneged", "lost"})
+_ALWAYS = frozenset({"entered", "left", "finished", "mean_count", "mean_time", "utilization", "share_empty"})
+"""The measures that are shown even where they are all 0."""
+_WITH_INTERVAL = frozenset({"mean_time", "p90_time", "mean_count", "share_within", "utilization", "share_empty"})
+_EXPLAINED = frozenset(wording.PERCENTAGES - {"share_within", "utilization"} | {"overflowed", "overtime", "used"})
+"""The measures whose headings do not speak for themselves."""
 
 
 @dataclass(frozen=True)
@@ -26,80 +34,94 @@ class Grid:
     headings: list[str]
     blocks: list[tuple[str, list[tuple[str, ...]]]]
     """Rows under a subheading, which may be empty. A row is its label, then its cells."""
+    key: dict[str, str] = field(default_factory=dict)
+    """What some of the headings mean."""
 
 
 @dataclass(frozen=True)
-class _Block:
+class _Rows:
     title: str
     labels: Sequence[str]
     table: Figures
     where: tuple[Any, Any]
-    """Which keys and intervals of the table its rows are."""
+    """Which keys and intervals of the table they are."""
+
+
+def cell(value: Estimate, unit: str, clock: Clock, *, interval: bool = True, like: float | None = None) -> str:
+    """A figure with its unit, and under it its interval. `like` gives a whole column one unit and rounding."""
+    mean, low, high = (float(each) for each in value[:3])
+    if like is None:
+        written = wording.notation(unit, mean, clock, high - low if interval else np.nan)
+    else:
+        written = wording.notation(unit, like * (1 + 1e-6), clock)
+    text = written.full(mean) if unit or interval else wording.count(mean)
+    span = written.span(low, high) if interval else ""
+    return Markup("{} <small>{}</small>").format(text, span) if span else text
+
+
+def types(scenario: Scenario) -> list[tuple[Any, ...]]:
+    """The types of entity. A class with a label missing is one only if it is more than a trace."""
+    table = scenario.summary("system", split=True)
+    ended = np.nan_to_num(table["left"].mean[:, 0]) - np.nan_to_num(table["used"].mean[:, 0])
+    pairs = zip(table.keys, ended, strict=True)
+    return [key[1:] for key, left in pairs if scenario.by and (None not in key or left > 0.01 * ended.sum())]
 
 
 def of_names(
-    scenario: Scenario, of: str, names: Sequence[str], corner: str, columns: Columns, *, service: bool = False
+    scenario: Scenario, of: str, names: Sequence[str], corner: str, columns: Columns, *, split: bool = False
 ) -> Grid | None:
-    """The whole run, with a row for each name."""
-    table = scenario.service(of) if service else scenario.summary(of)
-    rows = [table.rows[name][0] for name in names]
-    return _grid(scenario, corner, [_Block("", names, table, (rows, 0))], columns) if rows else None
+    """The whole run, with a row for each name. Under it come a small family's members, and with `split` its types."""
+    table, pieces = scenario.summary(of), []
+    kinds = types(scenario) if split else []
+    for name in names:
+        pieces.append(_Rows("", ["All" if name == SYSTEM else name], table, (table.rows[name], 0)))
+        if 0 < len(members := scenario.families.get(name, [])) <= MANY and of == "component":
+            pieces.append(_Rows("", [*map(_under, members)], table, ([table.rows[each][0] for each in members], 0)))
+        if 1 < len(kinds) <= 3 * defaults.MOST_TYPES:
+            by_type = scenario.summary(of, split=True)
+            if len(rows := [row for row in by_type.rows.get(name, ()) if by_type.keys[row][1:] in kinds]) > 1:
+                labels = [_under(wording.entity_type(by_type.keys[row][1:], scenario.by)) for row in rows]
+                pieces.append(_Rows("", labels, by_type, (rows, 0)))
+    return _grid(scenario, corner, pieces, columns, by_period=False) if names else None
 
 
-def of_types(scenario: Scenario, of: str, name: str, columns: Columns) -> Grid:
-    """The whole run for one name: a row for everyone, then one for each type."""
-    table, split = scenario.summary(of), scenario.summary(of, split=True)
-    blocks = [_Block("", ["All"], table, (table.rows[name], 0))]
-    if scenario.by and (rows := split.rows.get(name)):
-        blocks.append(_Block("", [wording.entity_type(split.keys[row][1:]) for row in rows], split, (rows, 0)))
-    return _grid(scenario, ", ".join(scenario.by), blocks, columns)
-
-
-def of_intervals(
-    scenario: Scenario, of: str, name: str, columns: Columns, *, split: bool = False, service: bool = False
-) -> Grid | None:
-    """A row for each interval; with `split`, under a subheading for each type."""
-    table = scenario.service(of, timed=True) if service else scenario.intervals(of, split=split)
-    labels = wording.periods(table.edges, scenario.blueprint)
-    blocks = [
-        _Block(wording.entity_type(table.keys[row][1:]), labels, table, (row, slice(None)))
+def of_periods(scenario: Scenario, of: str, names: Sequence[str], columns: Columns, view: View) -> Grid | None:
+    """A row for each period of a table, under a subheading for each name or type."""
+    table, kinds = scenario.table(of, view), [(), *types(scenario)]
+    labels, corner = wording.periods(table.edges, scenario.blueprint), wording.period_heading(scenario.blueprint)
+    if view == BY_HOUR:
+        labels, corner = [wording.hours(hour, hour + 1) for hour in range(len(labels))], "Hour"
+    pieces = [
+        _Rows(wording.entity_type(key[1:], scenario.by) or name * (len(names) > 1), labels, table, (row, slice(None)))
+        for name in names
         for row in table.rows.get(name, ())
+        if (key := table.keys[row])[1:] in kinds
     ]
-    corner = "Period" if scenario.clock.has_start else f"Period ({wording.elapsed_unit(scenario.blueprint)[1]})"
-    return _grid(scenario, corner, blocks, columns) if blocks else None
+    return _grid(scenario, corner, pieces, columns, by_period=True) if pieces else None
 
 
-def _grid(scenario: Scenario, corner: str, blocks: Sequence[_Block], columns: Columns) -> Grid:
-    headings, written = [], []
+def _under(label: str) -> str:
+    return Markup('<span class="under">{}</span>').format(label)
+
+
+def _grid(scenario: Scenario, corner: str, pieces: Sequence[_Rows], columns: Columns, *, by_period: bool) -> Grid:
+    headings, written, key = [], [], {}
     for measure, heading in columns.items():
-        parts = [at(block.table[measure], *block.where) for block in blocks]
-        mean, low, high, _ = map(np.concatenate, zip(*parts, strict=True))
-        if np.isnan(mean).all() or (measure in _UNLESS_ALL_ZERO and not np.nansum(mean)):
+        parts = [at(piece.table[measure], *piece.where) for piece in pieces]
+        values = Estimate(*map(np.concatenate, zip(*parts, strict=True)))
+        if np.isnan(values.mean).all() or not (np.nansum(values.mean) or measure in _ALWAYS or "within" in measure):
             continue
-        if measure == "share_within" and scenario.within is not None:
-            heading = f"Within {wording.length(scenario.within, scenario.clock)}"
-        headings.append(wording.heading(measure, scenario.clock.unit, heading))
-        written.append(_cells(measure, mean, np.maximum(high - mean, mean - low)))
-    rows = zip((label for block in blocks for label in block.labels), *written, strict=True)
-    return Grid(corner, headings, [(block.title, [next(rows) for _ in block.labels]) for block in blocks])
-
-
-def _cells(measure: str, means: np.ndarray, margins: np.ndarray) -> list[str]:
-    """A column, all to the same number of decimals. The main measures have their margins."""
-    if measure in wording.PERCENTAGES:
-        cells, margins, places = [wording.percent(mean, 1) for mean in means.tolist()], margins * 100, 1
-    else:
-        finite = np.abs(means[np.isfinite(means)])
-        places = wording.decimals(np.quantile(finite[finite > 0], 0.75)) if finite.any() else 0
-        if measure in _TALLIES or measure == "capacity":
-            places = min(places, 1) if (finite % 1).any() else 0
-        cells = [wording.number(mean, places) for mean in means.tolist()]
-    if measure not in _WITH_MARGIN or np.isnan(margins).all():
-        return cells
-    pairs = zip(cells, margins.tolist(), strict=True)
-    return [  # numbers only, so there is nothing to escape
-        Markup(
-            f"{cell.replace('<', '&lt;')} <small>{'± ' + wording.number(margin, places) if margin >= 0 else ''}</small>"
-        )
-        for cell, margin in pairs
-    ]
+        heading = heading or wording.heading(measure)
+        if scenario.within is not None:
+            heading = heading.replace("target", wording.length(scenario.within, scenario.clock))
+        headings.append(heading)
+        if measure in _EXPLAINED and not by_period:
+            key[heading] = TERMS[measure].meaning
+        unit, interval, like = wording.unit_of(measure, scenario.clock), measure in _WITH_INTERVAL, None
+        if by_period:
+            positive = values.mean[values.mean > 0]
+            like = float(np.quantile(positive, 0.75)) if len(positive) else 0
+        rows = zip(*(each.tolist() for each in values), strict=True)
+        written.append([cell(Estimate(*row), unit, scenario.clock, interval=interval, like=like) for row in rows])
+    rows = zip((label for piece in pieces for label in piece.labels), *written, strict=True)
+    return Grid(corner, headings, [(piece.title, [next(rows) for _ in piece.labels]) for piece in pieces], key)

@@ -33,9 +33,9 @@ def growing(scenario: Scenario) -> list[Growth] | None:
     last = int(np.searchsorted(table.edges, scenario.blueprint.duration * (1 + 1e-9), side="right")) - 1
     if last < FEWEST_INTERVALS:
         return None
-    found = []
+    found, stores = [], scenario.stores()
     for part in scenario.blueprint.parts:
-        if part.role == "exit" or part.name not in table.rows:
+        if part.role == "exit" or part.name in stores or part.name not in table.rows:
             continue
         row = table.rows[part.name][0]
         inside = np.append(table["initial"].mean[row, 0], table["remaining"].mean[row, :last])

@@ -1,185 +1,198 @@
-"""The few figures that sum up a scenario, and how each differs from the base."""
+"""The few figures that sum up a scenario, and how each differs from another's."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from functools import cached_property, partial
 
 import numpy as np
 
-from simkit.experiments.comparing import MANY_UNFINISHED, UNFINISHED, Figure
+from simkit.experiments.comparing import MANY_UNFINISHED, Figure
 from simkit.experiments.confidence import Estimate
 from simkit.reporting import wording
-from simkit.reporting.report import bottlenecks, findings
+from simkit.reporting.report import bottlenecks, findings, totals
+from simkit.reporting.report.together import counterpart, title
 from simkit.reporting.scenario import SYSTEM, Scenario
 
+TOO_SMALL = "Too small to matter"
+_OTHER_DEMAND = 0.02
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Headline:
     label: str
     figure: Callable[[Scenario], Figure]
     unit: str = ""
-    """A unit of time, "%" for a share, "" for a count, or " " for a number of the user's own."""
+    """The model's unit of time, "%" for a share, nothing for a count, or the user's own."""
     better: int = 0
     """1 where more is better, -1 where less is."""
-    phrase: str = ""
-    """How a sentence tells of a change in it, from `label`, `size`, `more`, `moves` and `span`."""
+    decides: bool = False
+    """Whether scenarios are ranked by it."""
 
     def of(self, scenario: Scenario) -> Estimate:
         return self.figure(scenario).estimate()
 
-    def write(self, value: float, like: float | None = None) -> str:
-        """A value with no unit but "%", as exact as `like` would be."""
-        like = value if like is None else like
-        if self.unit == "%":
-            return wording.percent(value, 1)
-        if self.unit == "":
-            return wording.number(value, 0 if like >= 99.5 or value % 1 == like % 1 == 0 else 1 if like >= 0.1 else 2)
-        return wording.number(value, wording.decimals(like))
-
-    def with_unit(self, value: float) -> str:
-        timed = self.unit not in ("%", "", " ") and np.isfinite(value)
-        return self.write(value) + f"\N{NO-BREAK SPACE}{self.unit}" * bool(timed)
-
 
 @dataclass(frozen=True)
 class Change:
-    """One headline in a scenario against the base."""
+    """One headline in a scenario against another, which is most often the base."""
 
     headline: Headline
-    before: float
-    after: float
-    difference: Estimate
-    verdict: str
-    """As in `Experiment.verdicts`."""
+    scenario: Scenario
+    base: Scenario
+
+    @cached_property
+    def _figures(self) -> tuple[Figure, Figure]:
+        return self.headline.figure(self.base), self.headline.figure(self.scenario)
+
+    @property
+    def before(self) -> float:
+        return float(self._figures[0].spread.mean)
+
+    @property
+    def after(self) -> float:
+        return float(self._figures[1].spread.mean)
+
+    @cached_property
+    def difference(self) -> Estimate:
+        return self._figures[1].minus(self._figures[0]).estimate()
+
+    @cached_property
+    def verdict(self) -> str:
+        """As in `Experiment.verdicts`, unless the difference is too small to act on."""
+        verdict = str(self._figures[1].verdict(self._figures[0]))
+        mean, low, high, _ = np.abs(self.difference)
+        size = mean if verdict.startswith("Clearly") else max(low, high) if verdict == "Not clear" else np.inf
+        return TOO_SMALL if size < self._least() else verdict
+
+    def _least(self) -> float:
+        """The smallest difference that matters."""
+        size, clock = max(abs(self.before), abs(self.after)), self.base.clock
+        if self.headline.unit == "%":
+            return float(np.clip(0.1 * min(size, 1 - size), 0.001, 0.01))
+        if self.headline.unit in (clock.unit, clock.unit_name):
+            whole = self.base.summary("system").mean(SYSTEM, "mean_time")
+            return max(0.02 * size, min(0.01 * whole, 0.25 * size))
+        return 0.01 * size
 
     @property
     def direction(self) -> int:
-        """1 or -1 where the figure is clearly higher or lower, else 0."""
+        """1 or -1 where the figure is clearly higher or lower by a size that matters, else 0."""
         return {"Clearly higher": 1, "Clearly lower": -1}.get(self.verdict, 0)
 
     @property
     def tone(self) -> str:
-        return {1: "good", 0: "plain", -1: "bad"}[self.direction * self.headline.better]
+        """A scenario that meets other demand is a what-if, and is neither better nor worse."""
+        sign = self.direction * self.headline.better * (not other_demand(self.scenario, self.base))
+        return {1: "good", 0: "plain", -1: "bad"}[sign]
 
-    def told(self) -> str:
-        """ "44 fewer are lost"."""
-        write, up = self.headline.with_unit, self.difference.mean > 0
-        return self.headline.phrase.format(
-            size=wording.count(abs(float(self.difference.mean))),
-            more="more" if up else "fewer",
-            moves="rises" if up else "falls",
-            span=f"from {write(self.before)} to {write(self.after)}",
-            label=self.headline.label[0].lower() + self.headline.label[1:],
-        )
+    @property
+    def notation(self) -> wording.Notation:
+        like = np.fmin(abs(self.before) or np.nan, abs(self.after) or np.nan)
+        written = wording.notation(self.headline.unit, like, self.base.clock)
+        places = 1 if written.unit == "%" else wording.decimals(like / written.size)
+        whole = all(abs(each / written.size % 1) < 1e-9 for each in (self.before, self.after))
+        return written._replace(places=0 if whole else places)
 
-    def written(self) -> list[str]:
-        """The difference and the ends of its interval, with signs. For a share they are percentage points."""
-        scale = 100 if self.headline.unit == "%" else 1
-        values = [scale * float(value) for value in self.difference[:3]]
-        places = min(wording.decimals(np.fmax.reduce(np.abs([*values, 0]))), 2 if self.headline.unit.strip("%") else 1)
-        if self.headline.unit.strip("%"):
-            places = max(places, wording.decimals(self.before))
+    @property
+    def size(self) -> str:
+        """The difference in brief, with no sign: "41%", or for a share "3.2 points"."""
+        if self.headline.unit == "%" or not self.before > 0:
+            return self._gap().full(abs(float(self.difference.mean)))
+        return wording.percent(abs(self.after / self.before - 1))
+
+    def told(self, *, surely: bool = False) -> str:
+        """A clear change in a sentence. `surely` adds the interval of the difference."""
+        write, moves = self.notation.full, "rises" if self.direction > 0 else "falls"
+        text = f"{self.headline.label} {moves} by {self.size}, from {write(self.before)} to {write(self.after)}"
+        gap, (low, high) = self._gap(), sorted(abs(float(end)) for end in self.difference[1:3])
+        if surely and gap.span(low, high):
+            more = "more" if self.direction > 0 else "less"
+            text += f" (95% sure: {gap.bare(low)} to {gap.full(high)} {more})"
+        return text + "."
+
+    def written(self) -> tuple[str, str]:
+        """The difference and its interval, with signs."""
+        gap, (mean, low, high) = self._gap(), map(float, self.difference[:3])
+        signs = ["+" * (round(each / gap.size, gap.places) > 0) for each in (mean, low, high)]
+        span = f"{signs[1]}{gap.bare(low)} to {signs[2]}{gap.bare(high)}" if gap.span(low, high) else ""
+        return signs[0] + gap.full(mean), span
+
+    def _gap(self) -> wording.Notation:
+        """How the difference is written."""
+        mean, low, high = map(float, self.difference[:3])
+        like = np.fmax.reduce(np.abs([mean, low, high]))
+        gap = wording.notation(self.headline.unit, like, self.base.clock, high - low)
+        places = gap.places or 0
         if self.direction:  # a clear difference must not seem to reach zero
-            places = next((each for each in range(places, places + 3) if all(round(x, each) for x in values)), places)
-        return ["+" * (round(value, places) > 0) + wording.number(value, places) for value in values]
+            nearest = min(abs(low), abs(high)) / gap.size
+            places = next((each for each in range(places, places + 3) if round(nearest, each)), places)
+        return gap._replace(unit="points" if gap.unit == "%" else gap.unit, places=places)
+
+
+def other_demand(scenario: Scenario, base: Scenario) -> float:
+    """By what share more arrive than in the base, if that is clear and not slight, or else 0."""
+    before, after = totals.demand(base), totals.demand(scenario)
+    more = float(after.spread.mean / before.spread.mean - 1) if before.spread.mean else 0.0
+    return more if abs(more) >= _OTHER_DEMAND and str(after.verdict(before)).startswith("Clearly") else 0.0
 
 
 def headlines(scenarios: Sequence[Scenario]) -> list[Headline]:
-    """The same for every scenario, chosen by what matters in the first."""
-    base, unit = scenarios[0], scenarios[0].clock.unit
-
-    def figure(measure: str, name: str = SYSTEM, of: str = "system") -> Callable[[Scenario], Figure]:
-        return partial(Scenario.figure, of=of, key=(name,), measure=measure, service=measure == "share_within")
-
-    moves = "the {label} {moves} {span}"
-    found = [
-        Headline("Mean time in the system", figure("mean_time"), unit, -1, moves),
-        Headline("90th percentile time", figure("p90_time"), unit, -1, moves),
-    ]
-    if queue := findings.main_queue(base):
-        found.append(Headline(f"Mean wait at {queue}", figure("mean_time", queue, "component"), unit, -1, moves))
-    if base.within is not None:
-        within, queues = f"Share within {wording.length(base.within, base.clock)}", list(findings.service_levels(base))
-        for name in queues[: 2 if len(queues) == 2 else 1]:
-            found.append(Headline(f"{within} at {name}", figure("share_within", name, "component"), "%", 1, moves))
-        if not queues:
-            found.append(Headline(within, figure("share_within"), "%", 1, moves))
-    found.append(Headline("Finished", findings.finished, "", 1, "{size} {more} finish"))
-    if any(each.summary("system").mean(SYSTEM, "lost") for each in scenarios):
-        found.append(Headline("Lost", partial(_or_zero, figure("lost")), "", -1, "{size} {more} are lost"))
-    left_over = max(
-        each.summary("system").mean(SYSTEM, "remaining") / (findings.population(each) or 1) for each in scenarios
-    )
-    if left_over:
-        better = -1 if left_over >= MANY_UNFINISHED else 0  # a few are just the work in hand
-        found.append(
-            Headline("Unfinished at the end", figure("remaining"), "", better, "{size} {more} are left unfinished")
+    """The user's own measures, then those that matter in the first scenario. The user's decide, if they can."""
+    own = [
+        Headline(
+            name, partial(_figure, scenarios[0], name, SYSTEM, "system"), each.unit, each.better, bool(each.better)
         )
-    if any(each.verdict == UNFINISHED for other in scenarios[1:] for each in changes(other, base, found)):
-        found.append(Headline("Mean number in the system", figure("mean_count"), " ", -1, moves))
-    if ranked := bottlenecks.loads(base):
-        name = next((load for load in ranked if not load.held), ranked[0]).name
-        of = "component" if name in base.summary("component").rows else "resource"
-        found.append(Headline(f"Utilization of {name}", figure("utilization", name, of), "%"))
-    return found + [
-        Headline(name, figure(name), each.unit if each.kind == "time" or each.unit == "%" else " ", each.better, moves)
-        for name, each in base.custom.items()
+        for name, each in scenarios[0].custom.items()
     ]
+    usual = _usual(scenarios, decides=not any(each.decides for each in own))
+    return own + [each for each in usual if each.label not in scenarios[0].custom]
 
 
-def changes(scenario: Scenario, base: Scenario, figures: Sequence[Headline]) -> list[Change]:
-    found = []
-    for each in figures:
-        before, after = each.figure(base), each.figure(scenario)
-        means = float(before.spread.mean), float(after.spread.mean)
-        found.append(Change(each, *means, after.minus(before).estimate(), str(after.verdict(before))))
+def _usual(scenarios: Sequence[Scenario], decides: bool) -> list[Headline]:
+    base, unit, found = scenarios[0], scenarios[0].clock.unit_name, []
+
+    def add(label: str, figure: Callable[[Scenario], Figure], unit: str, better: int, ranks: bool = False) -> None:
+        found.append(Headline(label, figure, unit, better, decides and ranks))
+
+    def of(measure: str, name: str = SYSTEM, kind: str = "component") -> Callable[[Scenario], Figure]:
+        return partial(_figure, base, measure, name, "system" if name == SYSTEM else kind)
+
+    def share(count: Callable[[Scenario], np.ndarray]) -> Callable[[Scenario], Figure]:
+        return lambda each: totals.share(each, count(each), totals.population(each))
+
+    pulled, queue = totals.is_pulled(base), findings.main_queue(base)
+    if pulled:
+        add(f"Output per {wording.rate_unit(base.clock)[1]}", totals.output, "", 1, True)
+    if base.within is not None:
+        name, overall = findings.service_subject(base)
+        label = f"Share within {wording.length(base.within, base.clock)}"
+        add(label + f" at {title(base, name, brief=True)}" * (not overall), of("share_within", name), "%", 1, overall)
+    add("Mean time in the system", of("mean_time"), unit, -1, True)
+    if queue and not pulled:
+        add(f"Mean wait at {title(base, queue, brief=True)}", of("mean_time", queue), unit, -1)
+    if any(totals.lost(each).any() for each in scenarios):
+        add("Share lost", share(totals.lost), "%", -1, True)
+    if max(float(share(totals.unfinished)(each).spread.mean) for each in scenarios) >= MANY_UNFINISHED:
+        add("Share unfinished at the end", share(totals.unfinished), "%", -1, True)
+    if queue and not pulled:
+        add("Mean number waiting", _waiting, "", -1, True)
+    if ranked := bottlenecks.loads(base):
+        top = (bottlenecks.bottlenecks(ranked) or ranked)[0]
+        changing = max(ranked, key=lambda load: base.summary(load.of).mean(load.name, "setup"))
+        if base.summary(changing.of).mean(changing.name, "setup"):
+            add(f"Time in changeovers at {title(base, changing.name, brief=True)}", of("setup", changing.name), "%", 0)
+        add(f"Utilization of {title(base, top.name, brief=True)}", of("utilization", top.name, top.of), "%", 0)
+    add("90th percentile time", of("p90_time"), unit, -1)
+    add("Number finished", lambda each: totals.count(each, totals.finished(each)), "", int(pulled))
     return found
 
 
-def verdict(found: Sequence[Change]) -> str:
-    """What a scenario does against the base, in a sentence or two. The first change is that in the mean time."""
-    time, *others = found
-    write = time.headline.with_unit
-    span = f"from {write(time.before)} to {write(time.after)}"
-    if write(time.before) == write(time.after) and time.verdict == "Not clear":
-        text = f"The mean time in the system stays at about {write(time.before)}, with no clear difference."
-    elif time.direction:
-        size = f" by {wording.percent(abs(time.after / time.before - 1))}," if time.before else ""
-        small = abs(time.after - time.before) < 0.03 * time.before
-        moves = "rises" if time.direction > 0 else "falls"
-        text = f"The mean time in the system {moves}{size} {span}: a {'small but ' * small}clear difference."
-    else:
-        text = {
-            UNFINISHED: "The times cannot be compared, since they leave out too many who are unfinished at the end."
-            + f" Among those who finish, the mean goes {span}." * bool(np.isfinite(time.before + time.after)),
-            "Not comparable": "The mean time in the system cannot be compared.",
-            "One run cannot tell": f"The mean time in the system goes {span}. One run cannot tell that from chance.",
-            "No difference": f"The mean time in the system is the same, {write(time.before)}.",
-            "Not clear": f"The mean time in the system goes {span}, which is not a clear difference: it may be chance.",
-        }[time.verdict]
-    if time.direction < 0 and any(each.headline.figure is findings.finished and each.direction < 0 for each in others):
-        text += " That may be no gain, since it counts only those who finish."
-    # The other times mostly repeat the first, unless they go another way.
-    news = [each for each in others if each.headline.unit != time.headline.unit or each.direction != time.direction]
-    if time.verdict == UNFINISHED:
-        news = [each for each in news if each.headline.unit != time.headline.unit]
-    for tone, lead in (("good", "Clearly better"), ("bad", "Clearly worse")):
-        if told := [each.told() for each in news if each.tone == tone]:
-            text += f" {lead}: {'; '.join(told)}."
-    return text
+def _figure(base: Scenario, measure: str, name: str, of: str, scenario: Scenario) -> Figure:
+    name = counterpart(scenario, base, name) if of == "component" else name
+    return scenario.figure(of, (name,), measure, service=measure == "share_within")
 
 
-def settings(parameters: dict[str, Any], base: dict[str, Any]) -> str:
-    """The parameters that differ from those of the base."""
-    return ", ".join(
-        f"{name} = {wording.setting(value)}" + (f" (base: {wording.setting(base[name])})" if name in base else "")
-        for name, value in parameters.items()
-        if name not in base or repr(base[name]) != repr(value)
-    )
-
-
-def _or_zero(figure: Callable[[Scenario], Figure], scenario: Scenario) -> Figure:
-    return Figure.of_values(scenario.numbers, np.nan_to_num(figure(scenario).values))
+def _waiting(scenario: Scenario) -> Figure:
+    return totals.count(scenario, totals.total(scenario, "component", scenario.waiting_places(), "mean_count"))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import pandas as pd
 
 from simkit.reporting.report.charts import Gallery
-from simkit.reporting.report.exports import Export
+from simkit.reporting.report.files import Export
 from simkit.reporting.report.grids import Grid
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class Lead(NamedTuple):
         """What the page needs."""
         rows = [tuple(map(str, row)) for row in self.brief.itertuples()]
         grid = Grid(str(self.brief.index.name or ""), [str(each) for each in self.brief.columns], [("", rows)])
-        return {"text": self.text, "chart": gallery.draw("answer", self.plot, _SIZE), "grid": grid}
+        return {"chart": gallery.draw("answer", self.plot, _SIZE), "grid": grid}
 
     def export(self) -> Export:
         unnamed = not any(self.table.index.names)

@@ -10,25 +10,30 @@ from importlib import metadata
 from typing import Any
 
 import matplotlib.style
-import numpy as np
 
 from simkit.analysis import Result
 from simkit.experiments import Experiment
 from simkit.reporting import wording
 from simkit.reporting.diagram import diagram, diagram_size
 from simkit.reporting.player import animate
-from simkit.reporting.report import exports, findings, headline, sections
+from simkit.reporting.report import exports, files, findings, headline, totals, verdicts
 from simkit.reporting.report.charts import Gallery
+from simkit.reporting.report.comparison import Comparison
+from simkit.reporting.report.findings import Finding
 from simkit.reporting.report.folder import Draft
 from simkit.reporting.report.html import render
 from simkit.reporting.report.lead import Lead
-from simkit.reporting.scenario import SYSTEM, Scenario, scenarios_of
+from simkit.reporting.report.sections import Sections
+from simkit.reporting.report.together import together
+from simkit.reporting.scenario import Scenario, scenarios_of
 from simkit.version import __version__
 
 PAGE = "report.html"
 WORKBOOK = "report.xlsx"
 RESULTS = "results.parquet"
 
+_DIAGRAMS = {"diagram": 1100, "diagram narrow": 360}
+"""How wide the flow may run before it goes on in a new row, for a screen or paper and for a phone."""
 _LIBRARIES = {"SimPy": "simpy", "NumPy": "numpy", "pandas": "pandas", "SciPy": "scipy"}
 
 
@@ -40,82 +45,97 @@ def write(
     parameters: Mapping[str, dict[str, Any]],
     description: str,
     lead: Lead | None = None,
+    index: str | None = None,
 ) -> None:
-    """`scenarios` are those of `source`, the base first. `sample` is one run of the base, for what needs a log."""
-    base, gallery = scenarios[0], Gallery()
-    blueprint, figures, found = base.blueprint, headline.headlines(scenarios), findings.findings(base)
-    if isinstance(source, Experiment) and not source.complete:
-        found.insert(
-            0, findings.Finding("Incomplete", "The experiment was stopped before all its runs were done.", True)
-        )
-    others = [_against(each, base, figures, parameters) for each in scenarios[1:]]
-    facts = _facts(source, scenarios, parameters)
-    timed = base if base.every is not None else None if sample is None else scenarios_of(sample, by=base.by)[0]
+    """`scenarios` are those of `source`, the base first. `sample` is one run of the base, for what needs a log.
+
+    `index` is the address of a page that lists this report.
+    """
+    shown, gallery = [*map(together, scenarios)], Gallery()
+    base, figures = shown[0], headline.headlines(shown)
+    goals = verdicts.Goals(source.targets if isinstance(source, Experiment) else [], shown)
+    opening, rest, best = _findings(source, shown, figures, goals, lead)
+    comparison = Comparison(shown, figures, goals, parameters, gallery)
+    timed = base if base.every is not None else sample and together(scenarios_of(sample, by=base.by)[0])
     # The user's fonts may have letters that the default lacks; their other settings would spoil the page.
     fonts = {name: matplotlib.rcParams[name] for name in ("font.family", "font.sans-serif")}
     with matplotlib.style.context(["default", fonts]):
-        pictures = {
+        parts = {
             "lead": lead and lead.shown(gallery),
-            "diagram": gallery.fill("diagram", partial(diagram, blueprint), diagram_size(blueprint)),
-            "comparison": sections.comparison_charts(scenarios, figures, gallery) if others else [],
-            "capacity": sections.capacity(base, gallery),
-            "resources": sections.resources(base, gallery),
-            "service": sections.service(base, gallery),
-            "system": sections.system(base, timed, sample, gallery),
-            "groups": sections.groups(base, timed, gallery),
+            "compared": comparison.all(),
+            "diagrams": [
+                gallery.fill(name, partial(diagram, base.blueprint, width=width), diagram_size(base.blueprint, width))
+                for name, width in _DIAGRAMS.items()
+            ],
+            "sections": Sections(base, timed, sample, source, gallery).all(),
         }
-    about: dict[str, Any] = {
-        "title": blueprint.name,
+    facts = _facts(source, scenarios, parameters)
+    draft.about = {
+        "title": base.blueprint.name,
         "description": description,
         "scope": _scope(scenarios),
-        "tiles": [_tile(figure, base) for figure in figures],
-        "findings": [finding._asdict() for finding in found],
+        "written": facts[-1][1],
+        "base": base.label if len(shown) > 1 else "",
+        "tiles": [_tile(figure, base) for figure in comparison.leading()],
+        "findings": [each._asdict() for each in (*opening, *(each for each in rest if each.warning))],
     }
-    player = None if sample is None else animate(sample).html
-    page = render("report.html", **about, **pictures, base=base, others=others, player=player, facts=facts)
+    page = render(
+        "report.html",
+        about=draft.about,
+        **parts,
+        opening=opening,
+        rest=rest,
+        scoreboard=comparison.scoreboard(best) if len(shown) > 1 else None,
+        replications=base.replications,
+        player=None if sample is None else animate(sample).html,
+        facts=facts,
+        index=index,
+    )
     draft.path(PAGE).write_text(page, encoding="utf-8")
-    for chart in gallery.charts:
-        draft.path(chart.path).write_bytes(chart.png)
-    tables = ([lead.export()] if lead else []) + exports.exports(scenarios, figures)
-    for table in tables:
-        exports.write_csv(table, draft.path(f"tables/{table.name}.csv"))
-    said = [("Answer", lead.text)] if lead else []
-    said += [(each.topic, each.text) for each in found] + [(each["label"], each["verdict"]) for each in others]
-    exports.write_workbook(tables, [("Model", blueprint.name), *said, *facts], draft.path(WORKBOOK))
+    tables = [*([lead.export()] if lead else []), exports.headlines(shown, figures), *exports.exports(scenarios)]
+    said = [(each.topic, each.text) for each in (*opening, *rest)]
+    _write_files(draft, gallery, tables, [("Model", base.blueprint.name), *said, *facts])
     source.save(draft.path(RESULTS))
-    if lead:
-        about["findings"].insert(0, findings.Finding("Answer", lead.text)._asdict())
-    draft.about = about
+
+
+def _findings(
+    source: Result | Experiment,
+    scenarios: Sequence[Scenario],
+    figures: Sequence[headline.Headline],
+    goals: verdicts.Goals,
+    lead: Lead | None,
+) -> tuple[list[Finding], list[Finding], list[Scenario]]:
+    """The sentences that open the page, those that follow its figures, and the best scenarios."""
+    opening, best, found = [], [], findings.findings(scenarios[0])  # type: ignore[var-annotated]
+    if isinstance(source, Experiment) and not source.complete:
+        opening.append(Finding("Incomplete", "The experiment was stopped before all its runs were done.", True))
+    if lead is not None:
+        opening.append(Finding("Answer", lead.text))
+    elif len(scenarios) > 1:
+        answer, best = verdicts.best(scenarios, figures, goals)
+        opening.append(answer)
+    opening += [goals.finding(scenarios, goal) for goal in range(len(goals.targets))]
+    opening += [each for each in found if each.topic in findings.TROUBLE]
+    return opening, [each for each in found if each not in opening], best
+
+
+def _write_files(draft: Draft, gallery: Gallery, tables: list[files.Export], facts: list[tuple[str, str]]) -> None:
+    numbers = [chart.numbers for chart in gallery.charts if chart.numbers is not None]
+    for chart in gallery.charts:
+        draft.path(f"plots/{chart.name}.png").write_bytes(chart.png)
+    for folder, written in (("plots", numbers), ("tables", tables)):
+        for table in written:
+            draft.path(f"{folder}/{table.name}.csv").write_bytes(table.csv)
+    files.write_workbook(tables, numbers, facts, draft.path(WORKBOOK))
 
 
 def _tile(figure: headline.Headline, scenario: Scenario) -> dict[str, str]:
     mean, low, high, n = map(float, figure.of(scenario))
-    if figure.unit != " ":
-        low, high = max(low, 0), min(high, 1 if figure.unit == "%" else np.inf)
-    interval = f"{figure.write(low, mean)} to {figure.write(high, mean)}" if low < high else "in every run"
-    interval *= bool(np.isfinite(high))
+    written = wording.notation(figure.unit, mean, scenario.clock, high - low)
+    notes = [f"95% interval: {span}" if (span := written.span(low, high)) else "in every run" * (low == high)]
     if n < scenario.replications and figure.figure(scenario).weights is None:
-        had = f"a value in {n:,.0f} of {scenario.replications:,} runs"
-        interval = f"{interval}; {had}" if low < high else had
-    return {
-        "label": figure.label,
-        "value": figure.write(mean),
-        "unit": figure.unit.strip("% ") if np.isfinite(mean) else "",
-        "interval": interval,
-    }
-
-
-def _against(
-    scenario: Scenario, base: Scenario, figures: Sequence[headline.Headline], parameters: Mapping[str, dict[str, Any]]
-) -> dict[str, Any]:
-    changes = headline.changes(scenario, base, figures)
-    return {
-        "label": scenario.label,
-        "settings": headline.settings(parameters.get(scenario.label, {}), parameters.get(base.label, {})),
-        "verdict": headline.verdict(changes),
-        "changes": changes,
-        "findings": [each for each in (findings.bottleneck(scenario), findings.growth(scenario)) if each],
-    }
+        notes.append(f"a value in {n:,.0f} of {scenario.replications:,} runs")
+    return {"label": figure.label, "value": written.full(mean), "interval": "; ".join(filter(None, notes))}
 
 
 def _scope(scenarios: Sequence[Scenario]) -> str:
@@ -129,7 +149,7 @@ def _scope(scenarios: Sequence[Scenario]) -> str:
     if blueprint.warmup:
         text += f", the first {wording.length(blueprint.warmup, clock)} left out as warm-up"
     # A snapshot, or the result of a deadlock, ends before the model says.
-    if base.ends.max() < blueprint.duration or (blueprint.drain and base.summary("system").mean(SYSTEM, "remaining")):
+    if base.ends.max() < blueprint.duration or (blueprint.drain and totals.unfinished(base).any()):
         text += f", stopped after {wording.length(base.ends.max(), clock)}"
     elif blueprint.drain:
         text += ", continued until empty"
@@ -141,7 +161,7 @@ def _facts(
 ) -> list[tuple[str, str]]:
     base = scenarios[0]
     seed = str(source.seed) + (f", replication {source.replication}" if isinstance(source, Result) else "")
-    facts = [("Runs", _scope(scenarios)), ("Seed", seed), ("Time unit", base.clock.unit)]
+    facts = [("Runs", _scope(scenarios)), ("Seed", seed), ("Time unit", base.clock.unit_name)]
     if base.every is not None:
         moment = "begins" if isinstance(source, Experiment) and source.when == "entered" else "ends"
         length = "A month" if isinstance(base.every, str) else wording.length(base.every, base.clock)
@@ -149,7 +169,7 @@ def _facts(
     if base.by:
         facts.append(("Types are by", wording.listing(base.by, 12)))
     for scenario in scenarios:
-        if settings := headline.settings(parameters.get(scenario.label, {}), {}):
+        if settings := verdicts.settings(parameters.get(scenario.label, {}), {}):
             facts.append(("Parameters" + f" of {scenario.label}" * (len(scenarios) > 1), settings))
     versions = {"simkit": getattr(source, "version", __version__), "Python": platform.python_version()}
     versions |= {name: metadata.version(package) for name, package in _LIBRARIES.items()}

@@ -1,0 +1,91 @@
+"""When the waiting is done: in which periods of the run, or at which hours of every day."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from simkit.experiments.confidence import t_value
+from simkit.experiments.daily import BY_HOUR
+from simkit.experiments.sample import View
+from simkit.reporting import wording
+from simkit.reporting.scenario import Scenario
+
+BY_PERIOD = View(timed=True, split=False)
+
+_ENOUGH_RUNS = 5
+_STANDS_OUT = 1.25
+_TIES = 0.85
+"""A period with this share of the worst one's waiting is as bad."""
+_ONE_OFF = 1.8
+"""A period with so many times the waiting of the worst hour of the day is no part of a daily pattern."""
+
+
+class Profile(NamedTuple):
+    """The mean number waiting in all queues together, in each period of a table, and its standard error."""
+
+    view: View
+    waiting: np.ndarray
+    error: np.ndarray
+    usual: float
+    runs: int
+
+    @property
+    def stands_out(self) -> bool:
+        """The worst of many periods is high by chance alone, so the test is stricter the more there are."""
+        worst = int(np.argmax(self.waiting))
+        chance = self.error[worst] * t_value(self.runs, 1 - 0.1 / len(self.waiting)) if self.runs >= _ENOUGH_RUNS else 0
+        return self.waiting[worst] >= _STANDS_OUT * self.usual and self.waiting[worst] - self.usual > chance
+
+    def peaks(self) -> list[np.ndarray]:
+        """The stretches of periods that are about as bad as the worst, the worst first."""
+        top = self.waiting.max()
+        least = min(_TIES * top, top - min(2 * self.error[np.argmax(self.waiting)], 0.3 * top))
+        found = stretches(self.waiting >= max(least, (top + self.usual) / 2 - 1e-9 * top), self.view)
+        return sorted(found, key=lambda each: -self.waiting[each].max().round(9))
+
+
+def profile(scenario: Scenario) -> Profile | None:
+    """By hour of the day where a peak recurs, or else by period. None if there are too few periods."""
+    if scenario.every is None or len(scenario.intervals("system").edges) < 3:
+        return None
+    by_period = _profile(scenario, BY_PERIOD)
+    if scenario.has(BY_HOUR):
+        by_hour = _profile(scenario, BY_HOUR)
+        if by_hour.stands_out and by_period.waiting.max() < _ONE_OFF * by_hour.waiting.max():
+            return by_hour
+    return by_period
+
+
+def stretches(chosen: np.ndarray, view: View) -> list[np.ndarray]:
+    """The runs of chosen periods. By hour of the day, one may go on past midnight."""
+    periods = chosen.nonzero()[0]
+    found = [each for each in np.split(periods, (np.diff(periods) > 1).nonzero()[0] + 1) if len(each)]
+    if view == BY_HOUR and len(found) > 1 and chosen[0] and chosen[-1]:
+        found[0] = np.concatenate((found.pop(), found[0]))
+    return found
+
+
+def when(scenario: Scenario, view: View, found: list[np.ndarray]) -> str:
+    """Some stretches in words, such as "in the period 20 to 30 min"."""
+    if view == BY_HOUR:
+        return f"each day at {wording.listing([wording.hours(each[0], each[-1] + 1) for each in found], 3)}"
+    return f"in {wording.listing([period(scenario, scenario.intervals('system').edges, each) for each in found], 3)}"
+
+
+def period(scenario: Scenario, edges: np.ndarray, stretch: np.ndarray) -> str:
+    """The name of a stretch of the periods between `edges`."""
+    label = wording.periods(edges[[stretch[0], stretch[-1] + 1]], scenario.blueprint)[0]
+    unit = wording.elapsed_unit(scenario.blueprint)[1]
+    return label if scenario.clock.has_start else f"the period {label}{wording.SPACE}{unit}"
+
+
+def _profile(scenario: Scenario, view: View) -> Profile:
+    table, places, runs = scenario.table("component", view), scenario.waiting_places(), scenario.replications
+    counts, rows = table["mean_count"], [table.rows[name][0] for name in places]
+    waiting = np.nansum(counts.mean[rows], axis=0)
+    # Queues rise and fall together, so their errors are added as they are.
+    error = np.nan_to_num(np.nansum((counts.high - counts.mean)[rows], axis=0) / t_value(runs))
+    usual = sum(scenario.summary("component").mean(name, "mean_count") for name in places)
+    return Profile(view, waiting, error, usual, runs)
