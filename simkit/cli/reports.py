@@ -37,7 +37,9 @@ def options_for(file: ModelFile, given: dict[str, Any]) -> dict[str, Any]:
     clock = next(iter(file.scenarios.values())).model.clock
     for name in ("every", "within"):
         try:
-            if options.get(name) is not None and not clock.length(options[name]) and name == "every":
+            if name == "every" and options.get(name) == "month":
+                clock.month_starts(0)
+            elif options.get(name) is not None and not clock.length(options[name]) and name == "every":
                 raise ModelError('it must be above 0, such as "30min".')
         except ModelError as error:
             raise ModelError(f"{'REPORT ' if given.get(name) is None else '--'}{name}: {error}") from None

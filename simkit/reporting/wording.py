@@ -58,7 +58,7 @@ class Notation(NamedTuple):
 
 
 def notation(unit: str, like: float, clock: Clock | None = None, width: float = math.nan) -> Notation:
-    """For figures of about the size `like`, whose intervals are about `width` wide. `unit` may be that of the `clock`."""
+    """For figures of about the size `like`, with intervals about `width` wide. `unit` may be the `clock`'s."""
     size = 0.01 if unit == "%" else 1.0
     if clock is not None and unit in (clock.unit, clock.unit_name):
         size, unit = _time_unit(abs(like), clock)
@@ -170,6 +170,9 @@ def periods(edges: np.ndarray, blueprint: Blueprint) -> list[str]:
     if (np.diff(edges[:-1]) * clock.seconds >= 60).all() and (edges[-1] - edges[0]) * clock.seconds >= 600:
         edges = np.append(edges[:-1], math.ceil(round(edges[-1] * clock.seconds / 60, 6)) * 60 / clock.seconds)
     labels = [label.rpartition(" ") for label in clock.labels(edges)]
+    if all(time == "00:00" for _, _, time in labels):  # whole days are named by the first and the last
+        lasts = [label.rpartition(" ")[0] for label in clock.labels(edges[1:] - 43200 / clock.seconds)]
+        return [" to ".join(dict.fromkeys((first[0], last))) for first, last in zip(labels, lasts, strict=False)]
     long = (np.rint(np.diff(edges) * clock.seconds) >= 86400).tolist()
     one_day = blueprint.duration * clock.seconds <= 86400
     return [

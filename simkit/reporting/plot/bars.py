@@ -99,8 +99,16 @@ def stations(scenarios: Sequence[Scenario], subject: Subject | None = None) -> l
     ]
 
 
+def has_oee(scenario: Scenario) -> bool:
+    """Whether the stations are machines: they stop or change over, or work is lost though nobody gives up."""
+    table, parts = scenario.summary("component"), scenario.blueprint.parts
+    stops = any(np.nansum(table[state].mean) for state in ("setup", "no_staff", "down", "maintenance"))
+    scraps = (table["utilization"].mean - table["oee"].mean > 1e-9).any() and not any(each.impatient for each in parts)
+    return bool(np.isfinite(table["oee"].mean).any() and (stops or scraps))
+
+
 def draw_utilization(shown: Sequence[Station], ax: Axes | None) -> Axes:
-    """A bar for each station, divided by cause. Beside it is its utilization, or its OEE too if any differs."""
+    """A bar for each station, divided by cause. Beside it is its utilization, and for machines its OEE."""
     ax = style.axes(ax, frame.rows_size(len(shown)))
     rows, filled = np.arange(len(shown)), np.zeros(len(shown))
     busy, oee = (_joined([each.summary(of).overall(name, measure) for each, of, name in shown]) for measure in _BESIDES)
@@ -113,9 +121,9 @@ def draw_utilization(shown: Sequence[Station], ax: Axes | None) -> Axes:
         legend.append((ax.barh(rows, each, 0.68, left=filled, color=color, label=label), label))
         filled = filled + each
     _whiskers(ax, _clipped(busy))
-    several = len({scenario.label for scenario, _, _ in shown}) > 1
-    names = [f"{name}: {scenario.label}" if several else name for scenario, _, name in shown]
-    besides = {"Busy": busy.mean} | ({"OEE": oee.mean} if (busy.mean - oee.mean > 5e-4).any() else {})
+    scenarios = {scenario.label: scenario for scenario, _, _ in shown}.values()
+    names = [f"{name}: {scenario.label}" if len(scenarios) > 1 else name for scenario, _, name in shown]
+    besides = {"Busy": busy.mean} | ({"OEE": oee.mean} if any(has_oee(each) for each in scenarios) else {})
     for column, (title, values) in enumerate(besides.items()):
         ax.text(1.03 + 0.16 * column, -0.75, title, color=style.MUTED, **_BESIDE)
         for row in frame.row_axis(ax, names):

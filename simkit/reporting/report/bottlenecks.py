@@ -76,8 +76,8 @@ def describe(scenario: Scenario, *, brief: bool = False) -> str | None:
         return None
     tied = bottlenecks(ranked)
     if not tied:
-        top = ranked[0]
-        return f"Nothing is overloaded. The busiest is {title(scenario, top.name)}, in use {percent(top.busy)} of its open time."
+        name, busy = title(scenario, ranked[0].name), percent(ranked[0].busy)
+        return f"Nothing is overloaded. The busiest is {name}, in use {busy} of its open time."
     top, several = tied[0], len(tied) > 1
     shares = " to ".join(dict.fromkeys(percent(each(load.busy for load in tied)) for each in (min, max)))
     text = f"The bottleneck{'s are' if several else ' is'} {listing([title(scenario, load.name) for load in tied])}, "

@@ -22,8 +22,8 @@ from simkit.reporting.report.folder import FileNames
 SIZE = (4.9, 2.9)
 """In inches: two fit side by side on a laptop or on paper, and one on a phone."""
 
-_DPI = 168
-_COLORS = 96
+_DPI = 160
+_COLORS = 64
 _MOST_PIXELS = 8000
 _MARGINS = (0.68, 0.6, 0.22, 0.55)
 """Left, bottom, right and top. Fixing them saves the trial drawing that an automatic layout makes."""

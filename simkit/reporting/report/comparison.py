@@ -80,9 +80,7 @@ class Comparison:
         title = " and ".join(["goals"] * bool(self.goals.targets) + ["costs"] * bool(costs)).capitalize()
         section = Section("goals", title)
         if self.goals.targets:
-            section.note = (
-                "A goal is met when its whole 95% interval is on the right side, in every period that it names."
-            )
+            section.note = "A goal is met when its whole 95% interval is on the right side, in all its periods."
             section.tables.append(("Goals", self._goal_grid()))
             section.charts += [chart for goal in range(len(self.goals.targets)) if (chart := self._goal_chart(goal))]
         for name in costs:
@@ -94,8 +92,8 @@ class Comparison:
             return None
         base, section = self.base, Section("scenarios", "Scenarios")
         section.note = (
-            "Every scenario meets the same random draws, and is compared with the base run by run. A difference is clear "
-            "when its whole 95% interval lies on one side of zero, and it is large enough to matter."
+            "Every scenario meets the same random draws, and is compared with the base run by run. A difference is "
+            "clear when its whole 95% interval lies on one side of zero, and it is large enough to matter."
         )
         for figure in [each for each in self.figures if each.decides][:2]:
             known = [(each.label, value) for each in self.scenarios if np.isfinite((value := figure.of(each)).mean)]
@@ -122,8 +120,8 @@ class Comparison:
         names = [main] * (main not in names) + [each for each in findings.queues(base) if each in names]
         section = Section("service", "Service level", tables=[("", self._service_grid(of, names, target))])
         section.note = (
-            f"The share who {'took' if of == 'system' else 'waited'} no more than {target}. One who gave up or was lost "
-            "is a miss. A wait counts from when it began, even outside a full queue, and in the period in which it began."
+            f"The share who {'took' if of == 'system' else 'waited'} no more than {target}. One who gave up or was "
+            "lost is a miss. A wait includes any time outside a full queue, and counts in the period in which it began."
         )
         if base.every is None:
             return section
@@ -138,7 +136,7 @@ class Comparison:
             lines = over_time.lines_of(rows, subject, "share_within")
             draw_all = partial(draw_lines, scenario=base, lines=lines, title=title, label="Share", unit="%")
             section.charts.append(self.gallery.draw("service level of scenarios", draw_all))
-        if len(ends := base.service(of, timed=True).edges) > 2 and base.summary(of).mean(main, "remaining") >= 5:
+        if len(ends := base.service(of, timed=True).edges) > 2 and findings.has_backlog(base, main):
             rows = [
                 Row(each, (counterpart(each, base, main),), each.label)
                 for each in self.scenarios[: defaults.MOST_TYPES]
@@ -216,7 +214,8 @@ class Comparison:
         clock = self.base.clock
         headings = {"share_within": f"Within {target}", "mean_time": "Mean wait" if of == "component" else "Mean time"}
         headings |= {each: wording.heading(each) for each in ("share_delayed", "reneged", "overflowed")}
-        headings["share_waiting_within"] = f"Still waiting, within {target}"
+        if findings.has_backlog(self.base, names[0]):
+            headings["share_waiting_within"] = f"Still waiting, within {target}"
 
         def figure(scenario: Scenario, name: str, measure: str) -> Estimate:
             name = counterpart(scenario, self.base, name)

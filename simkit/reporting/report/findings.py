@@ -54,6 +54,11 @@ def service_subject(scenario: Scenario) -> tuple[str, bool]:
     return min(names, key=lambda name: table.mean(name, "share_within", 2)), False
 
 
+def has_backlog(scenario: Scenario, name: str) -> bool:
+    """Whether enough are still in a queue at the end for their waits so far to be worth telling."""
+    return scenario.summary("component").mean(name, "remaining") >= 5
+
+
 def overall(scenario: Scenario) -> Finding:
     system, clock, done = scenario.summary("system"), scenario.clock, totals.finished(scenario).mean()
     mean, p90 = (system.mean(SYSTEM, measure, np.nan) for measure in ("mean_time", "p90_time"))
@@ -61,7 +66,8 @@ def overall(scenario: Scenario) -> Finding:
     initial = system.mean(SYSTEM, "initial")
     if not scenario.stores() and not totals.is_pulled(scenario):
         there = "there after the warm-up" if scenario.blueprint.warmup else "there at the start"
-        text += f"{count(system.mean(SYSTEM, 'entered'))} arrive{f' (besides {count(initial)} {there})' * bool(initial)} and "
+        besides = f" (besides {count(initial)} {there})" * bool(initial)
+        text += f"{count(system.mean(SYSTEM, 'entered'))} arrive{besides} and "
     if np.isnan(mean):
         circling = not any(part.role == "exit" for part in scenario.blueprint.parts)
         return Finding(
@@ -69,10 +75,12 @@ def overall(scenario: Scenario) -> Finding:
             f"{count(initial)} go round, and none leave." if circling else f"{text}none finish.",
             not circling,
         )
-    text += f"{count(done)} finish, which is {count(float(totals.output(scenario).spread.mean))} per {wording.rate_unit(clock)[1]}"
+    rate = wording.number(float(totals.output(scenario).spread.mean))
+    text += f"{count(done)} finish, which is {rate} per {wording.rate_unit(clock)[1]}"
     if used := system.mean(SYSTEM, "used"):
         text += f", using {count(used)} parts"
-    times = f"take {wording.time(mean, clock)} on average, and 9 in 10 are through within {wording.time(p90, clock)}"
+    written = wording.notation(clock.unit_name, mean, clock)._replace(places=None)
+    times = f"take {written.full(mean)} on average, and 9 in 10 are through within {written.full(p90)}"
     return Finding("Overall", f"{text}. They {times}.")
 
 
@@ -118,8 +126,8 @@ def worst_period(scenario: Scenario) -> Finding | None:
     worst, *ties = profile.peaks()
     if not profile.stands_out or len(ties) > 2:
         return Finding("Worst period", f"No period stands out. On average {count(profile.usual)} are waiting.")
-    text = f"Queues are longest {peaks.when(scenario, profile.view, [worst])}, with {count(profile.waiting[worst].mean())} "
-    text += f"waiting on average, against {count(profile.usual)} over the whole run."
+    text = f"Queues are longest {peaks.when(scenario, profile.view, [worst])}, "
+    text += f"with {count(profile.waiting[worst].mean())} waiting on average, against {count(profile.usual)} over the whole run."
     if ties:
         text += f" They are about as long {peaks.when(scenario, profile.view, ties)}."
     return Finding("Worst period", text)
@@ -135,15 +143,16 @@ def service(scenario: Scenario) -> Finding | None:
     if name == SYSTEM:
         return Finding("Service level", f"{_share(figure)} are through within {target}.")
     table, names = scenario.service("component"), queues(scenario)
-    text = f"{'Overall' if name == ALL_QUEUES else f'At {title(scenario, name)}'}, {_share(figure)} wait no more than {target}"
+    text = "Overall" if name == ALL_QUEUES else f"At {title(scenario, name)}"
+    text += f", {_share(figure)} wait no more than {target}"
     if not everybody:
         text += f", the lowest share of the {len(names)} queues"
     elif name == ALL_QUEUES and len(names) <= 4:
         text += ": " + listing([f"{percent(table.mean(each, 'share_within', np.nan))} at {each}" for each in names])
     components = scenario.summary("component")
     text += "." + " Those who give up count as misses." * any(components.mean(each, "reneged") for each in names)
-    if (still := components.mean(name, "remaining")) >= 5:
-        inside = table.mean(name, "share_waiting_within", np.nan)
+    if has_backlog(scenario, name):
+        still, inside = components.mean(name, "remaining"), table.mean(name, "share_waiting_within", np.nan)
         text += f" Of the {count(still)} still waiting at the end, {percent(inside)} are within {target}." * bool(
             inside >= 0
         )
@@ -155,7 +164,8 @@ def overflow(scenario: Scenario) -> Finding | None:
     components, text = scenario.summary("component"), []
     for name in _ranked(scenario, [part.name for part in scenario.blueprint.parts], "overflowed")[:3]:
         share = percent(float(totals.share_of_queue(scenario, name, "overflowed").spread.mean), 1)
-        text.append(f"From {name}, {count(components.mean(name, 'overflowed'))} ({share}) overflow to a second choice.")
+        times = count(components.mean(name, "overflowed"))
+        text.append(f"From {name}, {times} ({share}) overflow to a second choice.")
     for name in queues(scenario):
         # A family's stay goes on through a change of lane, where a member's ends.
         moves = sum(components.mean(each, "left") for each in scenario.families.get(name, [name]))
@@ -247,7 +257,7 @@ def unfinished(scenario: Scenario) -> Finding:
         text += f" The earliest arrived {wording.time(oldest, clock)} before."
     if share >= MANY_UNFINISHED:
         text += " The overall times leave them out, and so may look too short."
-    return Finding("Unfinished", text, share >= MANY_UNFINISHED)
+    return Finding("Unfinished", text, bool(share >= MANY_UNFINISHED))
 
 
 def growth(scenario: Scenario) -> Finding | None:

@@ -8,6 +8,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from simkit.analysis.families import ALL_QUEUES
 from simkit.experiments.comparing import MANY_UNFINISHED, Figure
 from simkit.experiments.confidence import Estimate
 from simkit.reporting import wording
@@ -170,7 +171,9 @@ def _usual(scenarios: Sequence[Scenario], decides: bool) -> list[Headline]:
         label = f"Share within {wording.length(base.within, base.clock)}"
         add(label + f" at {title(base, name, brief=True)}" * (not overall), of("share_within", name), "%", 1, overall)
     add("Mean time in the system", of("mean_time"), unit, -1, True)
-    if queue and not pulled:
+    if queue and ALL_QUEUES in base.summary("component").rows:
+        add("Mean wait", of("mean_time", ALL_QUEUES), unit, -1)
+    elif queue and not pulled:
         add(f"Mean wait at {title(base, queue, brief=True)}", of("mean_time", queue), unit, -1)
     if any(totals.lost(each).any() for each in scenarios):
         add("Share lost", share(totals.lost), "%", -1, True)

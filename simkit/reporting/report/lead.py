@@ -33,4 +33,4 @@ class Lead(NamedTuple):
 
     def export(self) -> Export:
         unnamed = not any(self.table.index.names)
-        return Export("answer", "Everything that the search tried", self.table.reset_index(drop=unnamed))
+        return Export("answer", "The answer in full", self.table.reset_index(drop=unnamed))

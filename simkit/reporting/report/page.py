@@ -62,12 +62,11 @@ def write(
     with matplotlib.style.context(["default", fonts]):
         parts = {
             "lead": lead and lead.shown(gallery),
-            "compared": comparison.all(),
             "diagrams": [
                 gallery.fill(name, partial(diagram, base.blueprint, width=width), diagram_size(base.blueprint, width))
                 for name, width in _DIAGRAMS.items()
             ],
-            "sections": Sections(base, timed, sample, source, gallery).all(),
+            "sections": comparison.all() + Sections(base, timed, sample, source, gallery).all(),
         }
     facts = _facts(source, scenarios, parameters)
     draft.about = {

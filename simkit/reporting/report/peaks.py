@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +19,6 @@ _ENOUGH_RUNS = 5
 _STANDS_OUT = 1.25
 _TIES = 0.85
 """A period with this share of the worst one's waiting is as bad."""
-_ONE_OFF = 1.8
-"""A period with so many times the waiting of the worst hour of the day is no part of a daily pattern."""
 
 
 class Profile(NamedTuple):
@@ -51,10 +50,9 @@ def profile(scenario: Scenario) -> Profile | None:
     if scenario.every is None or len(scenario.intervals("system").edges) < 3:
         return None
     by_period = _profile(scenario, BY_PERIOD)
-    if scenario.has(BY_HOUR):
+    if scenario.has(BY_HOUR) and not _is_one_off(scenario, by_period):
         by_hour = _profile(scenario, BY_HOUR)
-        if by_hour.stands_out and by_period.waiting.max() < _ONE_OFF * by_hour.waiting.max():
-            return by_hour
+        return by_hour if by_hour.stands_out else by_period
     return by_period
 
 
@@ -68,10 +66,12 @@ def stretches(chosen: np.ndarray, view: View) -> list[np.ndarray]:
 
 
 def when(scenario: Scenario, view: View, found: list[np.ndarray]) -> str:
-    """Some stretches in words, such as "in the period 20 to 30 min"."""
+    """Some stretches in words, such as "during the period 20 to 30 min"."""
     if view == BY_HOUR:
         return f"each day at {wording.listing([wording.hours(each[0], each[-1] + 1) for each in found], 3)}"
-    return f"in {wording.listing([period(scenario, scenario.intervals('system').edges, each) for each in found], 3)}"
+    return (
+        f"during {wording.listing([period(scenario, scenario.intervals('system').edges, each) for each in found], 3)}"
+    )
 
 
 def period(scenario: Scenario, edges: np.ndarray, stretch: np.ndarray) -> str:
@@ -79,6 +79,14 @@ def period(scenario: Scenario, edges: np.ndarray, stretch: np.ndarray) -> str:
     label = wording.periods(edges[[stretch[0], stretch[-1] + 1]], scenario.blueprint)[0]
     unit = wording.elapsed_unit(scenario.blueprint)[1]
     return label if scenario.clock.has_start else f"the period {label}{wording.SPACE}{unit}"
+
+
+def _is_one_off(scenario: Scenario, by_period: Profile) -> bool:
+    """Whether most of the waiting is done within one day, and so makes no daily pattern."""
+    days = np.diff(scenario.intervals("system").edges) * scenario.clock.seconds / 86400
+    waited = by_period.waiting * days
+    most = np.convolve(waited, np.ones(math.ceil(1 / days[0] - 1e-9))).max()
+    return bool(most > waited.sum() * max(0.5, 1.8 * max(days[0], 1) / days.sum()))
 
 
 def _profile(scenario: Scenario, view: View) -> Profile:

@@ -89,15 +89,15 @@ class Sections:
         section = Section("queues", "Queues")
         listed = [ALL_QUEUES] * (ALL_QUEUES in components.rows) + names
         section.tables = [("", grids.of_names(scenario, "component", listed, "Queue", _WAITS, split=True))]
-        used = self._most(names, "component", "mean_count", _MOST_BARS)
-        waits = [(name, wait) for name in used if (wait := components.overall(name, "mean_time")).mean > 0]
+        used = [name for name in names if components.mean(name, "mean_count")]
+        self._over_time(section, "component", used, "mean_count", "Number waiting", "Mean length")
+        self._over_time(section, "component", used, "mean_time", "Mean wait", "Wait")
+        longest = self._most(used, "component", "mean_count", _MOST_BARS)
+        waits = [(name, wait) for name in longest if (wait := components.overall(name, "mean_time")).mean > 0]
         if len(waits) > 1:
             draw = partial(bars.draw_bars, bars=waits, title="Mean wait in each queue", label="Wait")
             unit = {"unit": scenario.clock.unit_name, "clock": scenario.clock}
             section.charts.append(self.gallery.draw("waits", partial(draw, **unit), bar_size(len(waits)), fit=True))
-        used = [name for name in names if components.mean(name, "mean_count")]
-        self._over_time(section, "component", used, "mean_count", "Number waiting", "Mean length")
-        self._over_time(section, "component", used, "mean_time", "Mean wait", "Wait")
         columns = {each: _WAITS[each] for each in ("entered", "mean_time", "p90_time", "mean_count", "reneged")}
         self._by_period(section, "Queues", "component", used, columns)
         return section
@@ -202,15 +202,16 @@ class Sections:
         return [name for name in names if name in kept]
 
     def _telling(self, of: str, names: Sequence[str], columns: Columns) -> Columns:
-        """Without the shares that only repeat the utilization."""
+        """Without the shares that would only repeat the utilization."""
         table = self.scenario.summary(of)
         repeats = [
             measure
-            for measure in ("oee", "occupancy", "share_full")
+            for measure in ("occupancy", "share_full")
             if not any(
                 abs(table.mean(name, measure, np.nan) - table.mean(name, "utilization")) > 5e-4 for name in names
             )
         ]
+        repeats += ["oee"] * (not bars.has_oee(self.scenario))
         return {measure: heading for measure, heading in columns.items() if measure not in repeats}
 
     def _occupancy(self, section: Section, ranked: Sequence[bottlenecks.Load]) -> None:
@@ -236,7 +237,7 @@ class Sections:
         for first in range(0, len(shown), defaults.MOST_TYPES):
             some = shown[first : first + defaults.MOST_TYPES]
             for words, view in views.items():
-                whole = f"{title}{f': {some[0]},' * (len(some) == 1)} {words}"
+                whole = f"{title.partition(' of ')[0]} at {some[0]}, {words}" if len(some) == 1 else f"{title} {words}"
                 draw = partial(
                     over_time.draw_measure, [self._unsplit()], Subject(of, some, view=view), measure, whole, label
                 )

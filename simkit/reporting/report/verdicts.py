@@ -46,7 +46,7 @@ class Goals:
             return ""
         kind = wording.entity_type(found.classes[classes[0]], target.by)
         when = peaks.period(scenario, found.edges, periods[:1]) if target.every is not None else ""
-        return " ".join(filter(None, (kind and f"for {kind}", when and f"in {when}")))
+        return " ".join(filter(None, (kind and f"for {kind}", when and f"during {when}")))
 
     def finding(self, scenarios: Sequence[Scenario], goal: int) -> Finding:
         """Who meets one goal, and how the first scenario does."""
