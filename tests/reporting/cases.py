@@ -1,7 +1,11 @@
 """Small models for the tests of plots and reports."""
 
+import html
+import re
+
 import simkit as sk
 from simkit.reporting.report.findings import findings
+from simkit.reporting.report.together import together
 from simkit.reporting.scenario import scenarios_of
 
 
@@ -27,8 +31,29 @@ def three_jobs(**options):
     return line(sk.Queue("Line"), sk.Process("Desk", time=4), arrivals=arrivals, **{"duration": 16, **options})
 
 
+def plaza(lanes, *, rate=0.8, **options):
+    """Cars join the shortest lane, each of which has its own booth."""
+    model = sk.Model("Plaza", **{"duration": 120, **options})
+    queues, out = [sk.Queue(f"Lane {n}", group="Tolls") for n in range(1, lanes + 1)], sk.Exit("Out")
+    for n, queue in enumerate(queues, 1):
+        model.connect(queue, sk.Process(f"Booth {n}", time=sk.Exponential(mean=1), group="Tolls"), out)
+    model.route(sk.Arrivals("Cars", rate=rate * lanes), sk.Shortest(queues))
+    return model
+
+
+def words(page):
+    """The text of a page, without its animation."""
+    source = re.sub(r'srcdoc="[^"]*"|<style>.*?</style>', "", page.read_text(encoding="utf-8"), flags=re.S)
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", source)).split())
+
+
+def shown(source, **options):
+    """The scenarios as a report shows them."""
+    return [together(each) for each in scenarios_of(source, **options)]
+
+
 def said(source, **options):
     """The opening sentences, by topic."""
     if isinstance(source, sk.Model):
         source = sk.run(source)
-    return {each.topic: each.text.replace("\xa0", " ") for each in findings(scenarios_of(source, **options)[0])}
+    return {each.topic: each.text.replace("\xa0", " ") for each in findings(shown(source, **options)[0])}

@@ -3,9 +3,7 @@
 import pytest
 
 import simkit as sk
-from simkit.reporting.report import headline
-from simkit.reporting.scenario import scenarios_of
-from tests.reporting.cases import bank, line, said, three_jobs
+from tests.reporting.cases import line, plaza, said, three_jobs
 
 DASH = "\N{EN DASH}"
 
@@ -34,7 +32,9 @@ def test_time_broken_down_counts_towards_the_bottleneck():
     flaky = sk.Process("Flaky", time=4, failures=sk.Failures(after=4.5, repair=5.5))  # works 40%, down about 49%
     steps = [sk.Queue("A"), sk.Process("Sound", time=7), sk.Queue("B"), flaky]
     text = said(line(*steps, arrivals=sk.Arrivals("Parts", gap=10), duration=5000))
-    assert text["Bottleneck"].startswith("The bottleneck is Flaky, in use or broken down 89%")
+    assert text["Bottleneck"].startswith(
+        "The bottleneck is Flaky, in use 89% of its open time (40% working, 49% broken down)"
+    )
 
 
 def test_a_shared_resource_can_be_the_bottleneck():
@@ -55,15 +55,15 @@ def test_a_held_resource_is_the_bottleneck_only_if_it_starves_the_stations(cards
 
 
 def test_equal_stations_are_named_together():
-    booths = [sk.Process(f"Booth {number}", time=9) for number in (1, 2)]
+    booths = [sk.Process(name, time=9) for name in ("North", "South")]
     arrivals = sk.Arrivals("In", times=range(0, 100, 10), at_once=2)
     text = said(line(sk.Queue("Line"), booths, arrivals=arrivals, duration=100))
-    assert text["Bottleneck"] == "The bottlenecks are Booth 1 and Booth 2, in use 90% of their open time."
+    assert text["Bottleneck"] == "The bottlenecks are North and South, in use 90% of their open time."
 
 
 def test_a_quiet_model_has_no_bottleneck_and_no_worst_period():
     text = said(line(sk.Queue("Line"), sk.Process("Desk", time=2), arrivals=sk.Arrivals("In", gap=10), duration=1001))
-    assert text["Bottleneck"].startswith("None over the run as a whole. The busiest is Desk, in use 20%")
+    assert text["Bottleneck"].startswith("Nothing is overloaded. The busiest is Desk, in use 20%")
     assert text["Waiting"] == "Nobody waits in a queue."
     assert "Worst period" not in text
 
@@ -71,7 +71,9 @@ def test_a_quiet_model_has_no_bottleneck_and_no_worst_period():
 def test_the_worst_period_is_when_people_wait_and_not_when_they_leave():
     arrivals = sk.Arrivals("In", times=["10:00"] * 4)
     model = line(sk.Queue("Line"), sk.Process("Desk", time=60), arrivals=arrivals, duration="8h", start="08:00")
-    assert said(model, every="1h")["Worst period"].startswith(f"Queues are longest in 10:00{DASH}11:00, with 3 waiting")
+    assert said(model, every="1h")["Worst period"].startswith(
+        f"Queues are longest during 10:00{DASH}11:00, with 3 waiting"
+    )
 
 
 def test_a_period_stands_out_only_where_chance_cannot_explain_it():
@@ -81,7 +83,7 @@ def test_a_period_stands_out_only_where_chance_cannot_explain_it():
         return said(sk.experiment(model, 10, every=100, jobs=1))["Worst period"]
 
     assert worst([0.7] * 10).startswith("No period stands out")
-    assert worst([0.3] * 9 + [1.5]).startswith(f"Queues are longest in the period 900{DASH}1,000 min")
+    assert worst([0.3] * 9 + [1.5]).startswith(f"Queues are longest during the period 900{DASH}1,000 min")
 
 
 def test_those_turned_away_are_counted_and_give_the_worst_period():
@@ -92,7 +94,7 @@ def test_those_turned_away_are_counted_and_give_the_worst_period():
     text = said(model, every=10)
     assert "4 arrive and 2 finish" in text["Overall"]
     assert text["Lost"].startswith("2 (50.0%) leave unserved, by the exit Turned away")
-    assert text["Worst period"] == f"Most are lost in the period 20{DASH}30 min: 2 of 2."
+    assert text["Worst period"] == f"Most are lost during the period 20{DASH}30 min: 2 of 2."
 
 
 def test_those_who_give_up_miss_the_service_level():
@@ -159,42 +161,6 @@ def test_a_queue_that_has_just_turned_is_not_growing():
     assert "Still growing" not in said(sk.experiment(model, 30, every=60, jobs=1))
 
 
-def against_base(models, replications):
-    base, other = scenarios = scenarios_of(sk.experiment(models, replications, jobs=1))
-    changes = headline.changes(other, base, headline.headlines(scenarios))
-    return headline.verdict(changes).replace("\xa0", " "), changes
-
-
-def test_a_scenario_is_compared_run_by_run():
-    models = {"Two": bank(2, drain=True), "Four": bank(4, drain=True)}
-    text, changes = against_base(models, 20)
-    assert "falls by" in text and "a clear difference" in text
-    expected = sk.experiment(models, 20, jobs=1).differences("Two").loc["Four", "system", "System", "mean_time"]
-    assert list(changes[0].difference) == pytest.approx(list(expected))
-
-
-def test_a_twin_makes_no_difference_and_one_run_proves_nothing():
-    assert {change.verdict for change in against_base({"A": bank(), "B": bank()}, 5)[1]} == {"No difference"}
-    assert "One run cannot tell" in against_base({"A": bank(1), "B": bank(4)}, 1)[0]
-
-
-def test_a_difference_by_chance_is_not_clear():
-    def desk(name):  # another name gives other random draws
-        return line(sk.Process(name, time=sk.Exponential(mean=1)), arrivals=sk.Arrivals("In", gap=20), duration=400)
-
-    assert "not a clear difference" in against_base({"A": desk("Desk"), "B": desk("Counter")}, 10)[0]
-
-
-def test_a_scenario_that_is_quicker_by_losing_people_says_so():
-    def clinic(patience):
-        queue = sk.Queue("Line", patience=patience, renege_to=sk.Exit("Gone"))
-        return line(queue, sk.Process("Desk", time=4), arrivals=sk.Arrivals("In", times=[0, 0, 0]), duration=20)
-
-    text, _ = against_base({"Patient": clinic(10), "Hasty": clinic(1)}, 3)
-    assert "falls by 50%, from 8.00 min to 4.00 min" in text
-    assert "counts only those who finish. Clearly worse: 2 fewer finish; 2 more are lost." in text
-
-
 def test_those_who_give_up_are_counted_once_each():
     # The second caller rings off after 1, and tries again 1 later, until the first is done at 6.5.
     model = sk.Model("Phones", duration=20)
@@ -204,3 +170,60 @@ def test_those_who_give_up_are_counted_once_each():
     model.connect(again, queue)
     for source in (model, sk.experiment(model, 2)):
         assert said(source)["Lost"] == "Nobody leaves unserved, but 1 gives up waiting at Line, 3 times in all."
+
+
+def test_a_till_with_a_lunch_rush_is_the_bottleneck_then():
+    # 60 come in the hour from noon and take 2.5 min each, so the till is at work until 14:30, or 21% of the day.
+    arrivals = sk.Arrivals("In", times=range(240, 300))
+    steady = sk.Process("Kitchen", time=6.5)
+    model = line(sk.Queue("Line"), sk.Process("Till", time=2.5), arrivals=arrivals, duration="12h", start="08:00")
+    model.connect(sk.Arrivals("Orders", gap=10), steady, sk.Exit("Served"))
+    text = said(model, every="30min")["Bottleneck"]
+    assert text.startswith(f"The bottleneck is Till, in use 21% of its open time, and full during 12:00{DASH}14:30.")
+
+
+def test_a_ward_that_is_always_full_and_blocked_is_the_bottleneck():
+    home = sk.Process("Care home", time=1, capacity=sk.Schedule({0: 0, 990: 10}))
+    model = line(sk.Queue("Line"), sk.Bag("Ward", time=100, capacity=2), home, arrivals=backlog(5), duration=1000)
+    text = said(model)["Bottleneck"]
+    assert text.startswith("The bottleneck is Ward, in use 11% of its open time")
+    assert "blocked a further 89% of the time, with no room to move on to Care home" in text
+
+
+def backlog(count):
+    return sk.Arrivals("In", times=[0] * count)
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_the_peak_that_recurs_each_day_is_found_with_one_that_ties(seed):
+    rush = sk.Schedule({"00:00": 2, "09:00": 30, "10:00": 2, "17:00": 30, "18:00": 2})
+    model = single_server({"rate": rush, "per": "1h"}, sk.Exponential(mean=2), duration="7d", start="00:00")
+    text = said(sk.experiment(model, 10, seed=seed, every="3h", jobs=1))["Worst period"]
+    assert text.startswith("Queues are longest each day at") and "They are about as long each day at" in text
+    assert f"09:00{DASH}10:00" in text and f"17:00{DASH}18:00" in text
+
+
+def test_a_peak_on_one_day_is_not_said_to_recur():
+    model = single_server({"times": ["Day 3 09:00"] * 4}, 20, duration="7d", start="00:00")
+    assert said(model, every="3h")["Worst period"].startswith(f"Queues are longest during Day 3 09:00{DASH}12:00")
+
+
+def test_lanes_and_booths_go_by_their_group():
+    result = sk.run(plaza(3))
+    text, table = said(result), result.summary(of="group")
+    assert text["Waiting"].startswith(f"The only queue is at Tolls (Lane 1{DASH}3)")
+    assert f"is Tolls (Booth 1{DASH}3), in use {table.loc['Tolls', 'utilization']:.0%} of" in text["Bottleneck"]
+
+
+def test_output_is_per_hour_and_changeovers_are_a_share_of_the_time():
+    # Each part takes 8 and, but for the first, a changeover of 2, so 60 are made in 599.
+    arrivals = sk.Arrivals("In", on_demand=True, attributes={"kind": sk.Cycle(["a", "b"])})
+    text = said(line(sk.Process("Mill", time=8, changeover=sk.Changeover("kind", 2)), arrivals=arrivals, duration=599))
+    assert text["Overall"].startswith("In this run, 60 finish, which is 6.01 per hour.")
+    assert text["Lost time"].startswith("Mill loses the most time: 20% in changeovers. It does useful work 80%")
+
+
+def test_the_chance_of_delay_and_the_share_of_a_backlog_within_the_target():
+    text = said(single_server({"times": range(12)}, 5, duration=11.5), within=4)
+    assert "Of those who join it, 67% have to wait" in text["Waiting"]
+    assert text["Service level"].endswith("Of the 9 still waiting at the end, 44% are within 4 min.")

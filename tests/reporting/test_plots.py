@@ -94,7 +94,7 @@ def test_utilization_divides_the_whole_time(ax):
 def test_a_histogram_counts_finished_stays(result, ax):
     sk.plot.histogram(result, "Line", bins=[0, 5, 10], ax=ax)
     assert [bar.get_height() for bar in ax.patches] == [2, 1]
-    assert legend(ax)[0] == "Mean: 4"
+    assert legend(ax)[0] == "Mean: 4\xa0min"
 
 
 def test_a_histogram_by_type(result, ax):
@@ -162,6 +162,31 @@ def test_a_hundred_components_stay_readable(ax):
     ax.clear()
     sk.plot.utilization(result, ax=ax).figure.canvas.draw()
     assert not overlap(ax.get_yticklabels()) and not overlap(ax.texts)
+
+
+def test_an_axis_of_shares_ends_at_the_whole(result, ax):
+    sk.plot.compare(result, "Line", measure="share_within", within=100, ax=ax).figure.canvas.draw()
+    assert ax.get_xticklabels()[-1].get_text() == "100%"
+
+
+def test_short_times_are_drawn_in_seconds_and_years_by_date(ax):
+    arrivals = sk.Arrivals("In", gap="1w")
+    model = line(sk.Process("Desk", time=0.14), arrivals=arrivals, duration="156w", start="2027-01-04")
+    sk.plot.times(sk.run(model), "Desk", ax=ax).figure.canvas.draw()
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("Date", "Time (s)")
+    assert {each.get_text(): each.get_position()[1] for each in ax.get_yticklabels()}["6"] == pytest.approx(0.1)
+
+
+def test_long_names_break_between_words(ax):
+    name = "Cross-trained agents on the second floor"
+    sk.plot.utilization(sk.run(line(sk.Process(name, time=1), arrivals=sk.Arrivals("In", gap=2), duration=9)), ax=ax)
+    assert ax.get_yticklabels()[0].get_text().split("\n") == ["Cross-trained agents on", "the second floor"]
+
+
+def test_a_line_shows_through_one_that_runs_along_it(ax):
+    twins = sk.experiment({"A": bank(), "B": bank()}, 2, every="30min", jobs=1)
+    under, over = sk.plot.counts(twins, ax=ax).lines
+    assert over.is_dashed() and not under.is_dashed() and over.get_zorder() > under.get_zorder()
 
 
 def test_names_stay_text(ax):

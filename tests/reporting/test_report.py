@@ -1,21 +1,15 @@
 import csv
-import html
-import re
 
 import openpyxl
 import pandas as pd
 import pytest
 
 import simkit as sk
+from simkit.experiments.confidence import Estimate
 from simkit.publish import write_index
 from simkit.reporting import defaults, wording
-from tests.reporting.cases import bank, line, three_jobs
-
-
-def words(page):
-    """The text of a page, without its animation."""
-    source = re.sub(r'srcdoc="[^"]*"|<style>.*?</style>', "", page.read_text(encoding="utf-8"), flags=re.S)
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", source)).split())
+from simkit.reporting.report.grids import cell
+from tests.reporting.cases import bank, line, plaza, three_jobs, words
 
 
 def files(folder):
@@ -65,15 +59,66 @@ def test_the_saved_results_are_the_experiment_and_agree_with_the_tables(folder):
 def test_the_workbook_holds_every_csv_table(folder):
     sheets = pd.read_excel(folder / "report.xlsx", sheet_name=None)
     tables = {path.stem: pd.read_csv(path) for path in (folder / "tables").iterdir()}
-    assert set(sheets) == {"About", *tables} >= {"system_intervals_by_type", "group_intervals", "headlines"}
+    assert {name for name in sheets if not name.startswith("chart ")} == {"About", *tables}
+    assert set(tables) >= {"system_intervals_by_type", "group_intervals", "headlines"}
     for name, table in tables.items():
         pd.testing.assert_frame_equal(sheets[name], table, check_dtype=False)
 
 
 def test_every_chart_is_in_the_page_and_in_a_file(folder):
-    plots = list((folder / "plots").iterdir())
+    plots = list((folder / "plots").glob("*.png"))
     assert (folder / "report.html").read_text(encoding="utf-8").count('<img src="data:image/png') == len(plots) > 10
     assert all(path.read_bytes().startswith(b"\x89PNG") for path in plots)
+
+
+def test_each_chart_has_the_numbers_that_it_shows(tmp_path):
+    sk.report(sk.run(three_jobs(duration=18)), tmp_path, every=6, by=[])
+    charts = {path.stem for path in (tmp_path / "plots").glob("*.png")} - {"diagram", "diagram-narrow"}
+    assert charts == {path.stem for path in (tmp_path / "plots").glob("*.csv")}
+    sheets = {name.split(" ", 2)[-1]: each for name, each in pd.read_excel(tmp_path / "report.xlsx", None).items()}
+    for table in (pd.read_csv(tmp_path / "plots/system-throughput.csv"), sheets["system-throughput"]):
+        assert table["Number per hour: Entered"].tolist() == [30, 0, 0]
+    spread = sheets["system-histogram"].set_index("From (min)")["Finished stays: System"]
+    assert spread.sum() == 3 and spread.index[spread > 0].tolist() == [0, 5, 10]
+
+
+def test_the_sheets_have_units_and_a_key(folder):
+    book = openpyxl.load_workbook(folder / "report.xlsx")
+    looks = {head.value: cell.number_format for head, cell in zip(*book["group_summary"][1:2], strict=True)}
+    assert looks["mean_time_low"].endswith('"min"') and looks["utilization"] == "0.0%"
+    key = {column: unit for column, unit, _ in book["key"].values}
+    assert (key["mean_time"], key["utilization"], key["left"]) == ("min", "share, from 0 to 1", "count")
+    assert {each.removesuffix("_low").removesuffix("_high") for each in looks} <= {"scenario", "name", *key}
+
+
+def test_a_run_of_days_has_every_queue_and_load_by_type_and_by_hour(tmp_path):
+    # Each day, two come at 09:00. The second waits half an hour for the desk, and then the first for the nurse.
+    nurse = sk.Resource("Nurse", capacity=sk.Schedule({"00:00": 0, "10:00": 1}))
+    times = [f"Day {day} 09:00" for day in (1, 2, 3)]
+    arrivals = sk.Arrivals("In", times=times, at_once=2, attributes={"kind": sk.Cycle(["a", "b"])})
+    steps = sk.Queue("Line"), sk.Process("Desk", time=30), sk.Queue("Seats"), sk.Process("Care", time=15, needs=nurse)
+    page = sk.report(line(*steps, arrivals=arrivals, duration="3d", start="00:00"), tmp_path, replications=2, jobs=1)
+
+    def hourly(name):
+        return pd.read_csv(tmp_path / f"plots/{name}-by-hour-of-the-day.csv", index_col="Hour").rename(lambda x: x[:2])
+
+    assert hourly("mean-wait").loc["09", ["Wait: Line (min)", "Wait: Seats (min)"]].tolist() == [15, 30]
+    assert hourly("load-of-stations")["Share of open time busy: Desk (%)"].loc["08":"10"].tolist() == [0, 100, 0]
+    assert hourly("load-of-resources")["Share of open time busy: Nurse (%)"].loc["10":"11"].tolist() == [50, 0]
+    assert (tmp_path / "plots/load-of-stations-by-period.png").exists()
+    assert (
+        "Seats 6 100% 22.5 min" in words(page) and "a 3 100% 30 min" in words(page) and "b 3 100% 15 min" in words(page)
+    )
+
+
+def test_many_lanes_are_shown_as_one_and_add_little(tmp_path):
+    sizes = []
+    for lanes in (15, 60):
+        text = words(sk.report(plaza(lanes, duration=30), tmp_path, replications=2, jobs=1))
+        assert f"Lane 1\N{EN DASH}{lanes}" in text and "Lane 7" not in text
+        assert "Lane 7" in set(pd.read_csv(tmp_path / "tables/component_summary.csv")["name"])
+        sizes.append(sum(map(len, files(tmp_path).values())))
+    assert sizes[1] < 1.5 * sizes[0]
 
 
 def test_a_failed_run_leaves_the_report_as_it_was(folder):
@@ -104,7 +149,7 @@ def test_scenarios_may_have_other_components_and_attributes(tmp_path):
 def test_one_run_gives_its_own_table(tmp_path):
     page = sk.report(three_jobs(duration=12), tmp_path, replications=1, every=6, by=[])
     table = pd.read_csv(tmp_path / "tables/group_intervals.csv", index_col="name")
-    assert table.loc["Line", "mean_count"].tolist() == pytest.approx([5 / 3, 1 / 3])
+    assert table.loc["Line", "mean_count"].tolist() == pytest.approx([5 / 3, 1 / 3], rel=1e-4)
     assert "These figures come from one run" in words(page)
     assert isinstance(sk.load(tmp_path / "results.parquet"), sk.Result)
 
@@ -183,6 +228,32 @@ def test_the_default_split_takes_types_and_leaves_measurements():
 def test_the_default_interval_is_round(options, every):
     result = sk.run(three_jobs(**options))
     assert defaults.interval(result.blueprint, result.end) == every
+
+
+@pytest.mark.parametrize(
+    ("unit", "figures", "expected"),
+    [
+        ("min", (0.14, 0.12, 0.16), "8.4 s <small>7.2 to 9.6</small>"),
+        ("min", (2, 2, 2), "2 min"),
+        ("min", (600, 540, 660), "10.0 h <small>9.0 to 11.0</small>"),
+        ("%", (0.875, 0.579, 1), "88% <small>58 to 100%</small>"),
+        ("£", (1250.4, 1200, 1300.8), "£1,250 <small>1,200 to 1,301</small>"),
+    ],
+)
+def test_a_figure_has_a_unit_and_digits_that_suit_it(unit, figures, expected):
+    assert cell(Estimate(*figures, 30), unit, three_jobs().blueprint.clock).replace("\xa0", " ") == expected
+
+
+def test_lengths_and_types_are_in_plain_words():
+    clock = three_jobs(time_unit="d").blueprint.clock
+    assert wording.length(clock.length("18w"), clock) == "18\xa0weeks"
+    assert wording.entity_type([None, 3, "fast"], ["acuity", "size", "speed"]) == "no acuity, size 3, fast"
+
+
+def test_a_place_that_is_kept_is_explained(tmp_path):
+    steps = sk.Queue("Line"), sk.Path("Walk", time=1), sk.Process("Desk", time=1)
+    text = words(sk.report(sk.run(line(*steps, arrivals=sk.Arrivals("In", gap=4), duration=40)), tmp_path))
+    assert "Kept for next. The share of open time kept free for someone who is on the way to it." in text
 
 
 def test_rounding_never_claims_none_or_all():

@@ -12,14 +12,14 @@ from simkit.analysis.measures import TALLIES, base_measure
 from simkit.analysis.outline import outline_of
 from simkit.analysis.table import free_name
 from simkit.reporting import wording
-from simkit.reporting.report.files import Export
+from simkit.reporting.report.files import Export, shortened
 from simkit.reporting.report.headline import Change, Headline
 from simkit.reporting.scenario import KINDS, Figures, Scenario
 from simkit.reporting.terms import TERMS
 
 _WITH_INTERVAL = ("mean_count", "mean_time", "share_within", "utilization")
 """The measures whose confidence interval is given in every table, and not only in the plain summaries."""
-_NOT_BY_INTERVAL = ("initial", "min_time", "p50_time", "p95_time", "oldest", "occupancy", "oee", "finished")
+_NOT_BY_INTERVAL = ("initial", "min_time", "p50_time", "p95_time", "oldest", "occupancy", "oee", "share_full")
 _BY_INTERVAL_AND_TYPE = ("entered", "left", "mean_count", "mean_time", "p90_time", "share_within", *TALLIES[:2])
 _UNLESS_ALL_ZERO = ("no_staff", "maintenance", "setup", "travelling", "overflowed", "used")
 _OTHER_COLUMNS = {
@@ -101,7 +101,8 @@ def _frame(scenario: Scenario, of: str, timed: bool, split: bool, labelled: bool
         kind = base_measure(measure)
         if not timed or (kind in _BY_INTERVAL_AND_TYPE if split else kind not in _NOT_BY_INTERVAL or of == "stock"):
             in_full = not timed and not split and len(rows) <= 100
-            measures |= _columns(table, measure, rows, replicated and (in_full or kind in _WITH_INTERVAL))
+            sure = kind == "mean_time" if timed and split else in_full or kind in _WITH_INTERVAL
+            measures |= _columns(table, measure, rows, replicated and sure, timed)
     columns: dict[str, Any] = {"scenario": [scenario.label] * (len(rows) * periods)} if labelled else {}
     taken = {"scenario", "start", "end", "clock", *measures}
     for depth, name in enumerate(("name", *scenario.by) if split else ("name",)):
@@ -114,8 +115,8 @@ def _frame(scenario: Scenario, of: str, timed: bool, split: bool, labelled: bool
     return pd.DataFrame(columns | measures)
 
 
-def _columns(table: Figures, measure: str, rows: list[int], with_interval: bool) -> dict[str, np.ndarray]:
-    mean, low, high, _ = (each[rows].ravel() for each in table[measure])
+def _columns(table: Figures, measure: str, rows: list[int], with_interval: bool, timed: bool) -> dict[str, np.ndarray]:
+    mean, low, high, _ = ((shortened(each[rows]) if timed else each[rows]).ravel() for each in table[measure])
     whole = np.isfinite(mean).all() and not (mean % 1).any()
     ends = {f"{measure}_low": low, f"{measure}_high": high} if with_interval else {}
     return {measure: mean.astype(np.int64) if whole else mean} | ends

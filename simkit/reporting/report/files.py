@@ -9,6 +9,7 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -31,7 +32,14 @@ class Export:
         frame = self.frame.rename(columns=_defused)
         for name in frame.select_dtypes(exclude="number"):
             frame[name] = frame[name].astype(object).map({each: _defused(each) for each in frame[name].dropna()})
-        return frame.to_csv(index=False, lineterminator="\r\n", float_format="%.7g").encode("utf-8-sig")
+        return frame.to_csv(index=False, lineterminator="\r\n", float_format="%.15g").encode("utf-8-sig")
+
+
+def shortened(values: np.ndarray) -> np.ndarray:
+    """Figures by period to five digits, or whole if they have more. More digits would double a report's size."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        scale = 10 ** np.nan_to_num(4 - np.floor(np.log10(np.abs(values)))).clip(0, 15)
+    return np.round(values * scale) / scale
 
 
 def write_workbook(
@@ -89,7 +97,7 @@ def _write_rows(sheet: Any, frame: pd.DataFrame) -> None:
             if isinstance(value, bool):
                 sheet.write_boolean(row, column, value)
             elif isinstance(value, float | int | Real) and abs(float(value)) < 1e15:
-                sheet.write_number(row, column, float(f"{value:.7g}") if isinstance(value, float) else value)
+                sheet.write_number(row, column, value)
             else:
                 sheet.write_string(row, column, str(value))
 

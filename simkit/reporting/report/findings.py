@@ -127,7 +127,8 @@ def worst_period(scenario: Scenario) -> Finding | None:
     if not profile.stands_out or len(ties) > 2:
         return Finding("Worst period", f"No period stands out. On average {count(profile.usual)} are waiting.")
     text = f"Queues are longest {peaks.when(scenario, profile.view, [worst])}, "
-    text += f"with {count(profile.waiting[worst].mean())} waiting on average, against {count(profile.usual)} over the whole run."
+    text += f"with {count(profile.waiting[worst].mean())} waiting on average, "
+    text += f"against {count(profile.usual)} over the whole run."
     if ties:
         text += f" They are about as long {peaks.when(scenario, profile.view, ties)}."
     return Finding("Worst period", text)
