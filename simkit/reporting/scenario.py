@@ -264,7 +264,7 @@ def _of_result(result: Result, every: Any, by: tuple[str, ...], within: float | 
     @cache
     def table(kinds: tuple[str, ...], view: View) -> Figures | None:
         panel = read(() if view.subject else kinds, view)
-        return panel and Figures(panel, kinds)
+        return None if panel is None else Figures(panel, kinds)
 
     runs = np.array([result.replication]), np.array([result.end])
     return Scenario(result.blueprint.name, result.blueprint, *runs, step, by, within, {}, result.gave_up, None, table)
@@ -291,4 +291,4 @@ def _part(sample: Sample, kinds: tuple[str, ...], view: View) -> Figures | None:
     """An experiment of format 1 has no whole waits, and its service levels are those of the ordinary tables."""
     plain = view._replace(subject="") if view.subject == SERVICE else view
     panel = sample.panels.get(view) or sample.panels.get(plain)
-    return panel and Figures(panel, kinds)
+    return None if panel is None else Figures(panel, kinds)

@@ -18,14 +18,14 @@ def test_overall_times_and_the_wait():
 
 def test_a_mean_wait_says_when_it_leaves_many_out():
     assert said(three_jobs(duration=3))["Waiting"].endswith("0 min, which leaves out the 2 still waiting at the end.")
-    assert said(three_jobs())["Waiting"].endswith("a mean wait of 4 min.")
+    assert "a mean wait of 4 min. Of those" in said(three_jobs())["Waiting"]
 
 
 def test_the_bottleneck_is_the_slow_station_and_not_the_one_it_blocks():
     steps = [sk.Process("Cut", time=1), sk.Process("Weld", time=5), sk.Process("Pack", time=2)]
     text = said(line(*steps, arrivals=sk.Arrivals("Parts", on_demand=True), duration=1000))
     assert text["Bottleneck"].startswith("The bottleneck is Weld, in use 99.9%")
-    assert "Next comes Pack, at 40%" in text["Bottleneck"]
+    assert "Cut is blocked 80% of the time, with no room to move on to Weld." in text["Bottleneck"]
 
 
 def test_time_broken_down_counts_towards_the_bottleneck():

@@ -53,7 +53,7 @@ def test_the_saved_results_are_the_experiment_and_agree_with_the_tables(folder):
     again = sk.experiment(bank(2), 8, seed=5, jobs=1).summary().loc["Bank", "component", "Line", "mean_time"]
     row = pd.read_csv(folder / "tables/component_summary.csv", index_col=["scenario", "name"]).loc["Base", "Line"]
     assert list(row[["mean_time", "mean_time_low", "mean_time_high"]]) == pytest.approx(list(again)[:3])
-    assert f"Mean wait at Line {again['mean']:.2f} min" in words(folder / "report.html")
+    assert f"a mean wait of {again['mean']:.2f} min" in words(folder / "report.html")
 
 
 def test_the_workbook_holds_every_csv_table(folder):
@@ -96,7 +96,12 @@ def test_a_run_of_days_has_every_queue_and_load_by_type_and_by_hour(tmp_path):
     nurse = sk.Resource("Nurse", capacity=sk.Schedule({"00:00": 0, "10:00": 1}))
     times = [f"Day {day} 09:00" for day in (1, 2, 3)]
     arrivals = sk.Arrivals("In", times=times, at_once=2, attributes={"kind": sk.Cycle(["a", "b"])})
-    steps = sk.Queue("Line"), sk.Process("Desk", time=30), sk.Queue("Seats"), sk.Process("Care", time=15, needs=nurse)
+    steps = (
+        sk.Queue("Line"),
+        sk.Process("Desk", time=30),
+        sk.Queue("Seats"),
+        sk.Process("Care", time=15, needs=nurse, capacity=1),
+    )
     page = sk.report(line(*steps, arrivals=arrivals, duration="3d", start="00:00"), tmp_path, replications=2, jobs=1)
 
     def hourly(name):
@@ -143,7 +148,7 @@ def test_an_experiment_without_intervals_shows_those_of_one_run(tmp_path):
 def test_scenarios_may_have_other_components_and_attributes(tmp_path):
     kiosk = line(sk.Process("Kiosk", time=1), arrivals=sk.Arrivals("In", gap=3), duration="2h")
     text = words(sk.report({"Bank": bank(), "Kiosk": kiosk}, tmp_path, replications=3, jobs=1))
-    assert "to 1.00 min" in text and "Not comparable" in text
+    assert "min 1.00 min" in text and "Not comparable" in text
 
 
 def test_one_run_gives_its_own_table(tmp_path):

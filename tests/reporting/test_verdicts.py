@@ -29,7 +29,7 @@ def test_the_best_is_named_with_its_gain_and_the_next_best():
     answer, *_ = compared({"Base": desk(), "Quicker": desk(3), "Three desks": desk(desks=3)})
     assert answer.startswith("“Three desks” is best. Mean time in the system falls by 50%, from 8 min to 4 min.")
     assert answer.endswith("Next is “Quicker” (Mean time in the system: 6 min against 4 min).")
-    assert compared({"Base": desk(), "Slower": desk(5)})[0] == "The base is best."
+    assert compared({"Base": desk(), "Slower": desk(5)})[0].startswith("The base is best. Next is “Slower”")
 
 
 def test_the_gain_is_that_of_the_paired_runs_and_says_how_sure_it_is():

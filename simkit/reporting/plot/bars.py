@@ -115,7 +115,7 @@ def draw_utilization(shown: Sequence[Station], ax: Axes | None) -> Axes:
     shares = {state: np.array([each.summary(of).mean(name, state) for each, of, name in shown]) for state in STATES}
     shares["utilization"] -= shares["setup"] + shares["travelling"]
     layers = [(wording.heading(state), each, STATES[state]) for state, each in shares.items() if each.any()]
-    layers.append(("Idle", (1 - sum(shares.values())).clip(0), style.FAINT))
+    layers.append(("Idle", (1 - np.sum([*shares.values()], axis=0)).clip(0), style.FAINT))
     legend = []
     for label, each, color in layers:
         legend.append((ax.barh(rows, each, 0.68, left=filled, color=color, label=label), label))
@@ -123,14 +123,15 @@ def draw_utilization(shown: Sequence[Station], ax: Axes | None) -> Axes:
     _whiskers(ax, _clipped(busy))
     scenarios = {scenario.label: scenario for scenario, _, _ in shown}.values()
     names = [f"{name}: {scenario.label}" if len(scenarios) > 1 else name for scenario, _, name in shown]
+    named = frame.row_axis(ax, names)
     besides = {"Busy": busy.mean} | ({"OEE": oee.mean} if any(has_oee(each) for each in scenarios) else {})
     for column, (title, values) in enumerate(besides.items()):
-        ax.text(1.03 + 0.16 * column, -0.75, title, color=style.MUTED, **_BESIDE)
-        for row in frame.row_axis(ax, names):
+        ax.text(1.03 + 0.16 * column, -named.step, title, color=style.MUTED, **_BESIDE)
+        for row in named:
             ax.text(1.03 + 0.16 * column, row, wording.percent(values[row]), color=style.INK, **_BESIDE)
     frame.value_axis(ax.xaxis, "Share of open time", shares=True, grid=False)
     ax.set_xlim(0, 1.01 + 0.15 * len(besides))
-    ax.set_ylim(top=-1.1)
+    ax.set_ylim(top=-1.3 * named.step)
     ax.spines["bottom"].set_bounds(0, 1)
     frame.head(ax, "Where the time goes", legend)
     parts = {label: each for label, each, _ in layers} | besides

@@ -56,7 +56,7 @@ def write(
     goals = verdicts.Goals(source.targets if isinstance(source, Experiment) else [], shown)
     opening, rest, best = _findings(source, shown, figures, goals, lead)
     comparison = Comparison(shown, figures, goals, parameters, gallery)
-    timed = base if base.every is not None else sample and together(scenarios_of(sample, by=base.by)[0])
+    timed = base if base.every is not None else together(scenarios_of(sample, by=base.by)[0]) if sample else None
     # The user's fonts may have letters that the default lacks; their other settings would spoil the page.
     fonts = {name: matplotlib.rcParams[name] for name in ("font.family", "font.sans-serif")}
     with matplotlib.style.context(["default", fonts]):
