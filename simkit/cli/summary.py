@@ -29,7 +29,7 @@ def summary_of(result: Result, every: Any, by: list[str] | None, within: Any) ->
     shown = rows[~(rows.index.get_level_values(0).isin(quiet) & (rows["max_count"] == 0))]
     exits = shown.index.get_level_values(0).isin([part.name for part in blueprint.parts if part.role == "exit"])
     shown = shown.mask(np.outer(exits, shown.columns != "entered"))
-    yield _table("", [_label(key) for key in shown.index], shown)
+    yield _table("", [_label(key, by) for key in shown.index], shown)
     if every is not None:
         yield from _by_interval(result, every, by, within)
 
@@ -49,13 +49,17 @@ def _by_interval(result: Result, every: Any, by: list[str] | None, within: Any) 
         edges = np.append(starts.unique(), rows["end"].max())
         periods = wording.periods(edges, result.blueprint)
         for first in range(0, len(rows), len(periods)):
-            name = _label(rows.index[first][:-1])
+            name = _label(rows.index[first][:-1], by)
             yield paragraph(name) + "\n" + _table(corner, periods, rows.iloc[first : first + len(periods)])
 
 
-def _label(key: Any) -> str:
+def _label(key: Any, by: list[str] | None) -> str:
     name, *labels = key if isinstance(key, tuple) else (key,)
-    return f"{name}: {wording.entity_type([None if pd.isna(each) else each for each in labels])}" if labels else name
+    return (
+        f"{name}: {wording.entity_type([None if pd.isna(each) else each for each in labels], by or ())}"
+        if labels
+        else name
+    )
 
 
 def _table(corner: str, names: list[str], rows: pd.DataFrame) -> str:

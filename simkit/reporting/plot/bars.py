@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from simkit.analysis import Result
-from simkit.analysis.table import SHARES
+from simkit.analysis.measures import SHARES
 from simkit.clock import Clock
 from simkit.errors import ModelError
 from simkit.experiments import Experiment
