@@ -138,8 +138,12 @@ class Recorder:
         return found
 
     def is_about_entities(self, first: i64) -> bool:
-        """Whether any row from `first` on is about an entity."""
-        return any(self.number(int(self._keys[row])) >= 0 for row in range(first, self.rows))
+        """Whether any row from `first` on is about an entity, and not just about the place that one blocks."""
+        of_places = Kind.VACATE.value, Kind.BLOCK.value
+        return any(
+            self.number(int(self._keys[row])) >= 0 and int(self._codes[row]) >> _SHIFT not in of_places
+            for row in range(first, self.rows)
+        )
 
     def snapshot(self, end: float) -> Log:
         """The log so far, which shares nothing with the run."""

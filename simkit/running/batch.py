@@ -102,6 +102,8 @@ class RunningBatch(Running):
     def _begin(self, first: Entity, key: object) -> Filling:
         if (size := int(self._size.number(first))) < 1:
             raise self.error("size", first, "its batch is to have no members. Give a size of 1 or more.")
+        if size > self.places.total and 0 < self.places.most() < size:
+            raise self.error("size", first, f"a batch of {size} can never fill within its capacity. Raise capacity=.")
         batch = first.stand_in()
         batch.key = self.recorder.token([])
         batch.batched = members = list[Entity]()

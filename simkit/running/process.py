@@ -57,7 +57,8 @@ class RunningProcess(Running):
         if self.description.at_closing == "pause":
             self.closing = Closing(self)
         if self.preempt:
-            for capacity in [self.places, *self.resources, *[each for one in self.resources for each in one.wholes]]:
+            pools = [pool for capacity in self.resources for pool in capacity.parts()]
+            for capacity in [self.places, *pools, *[team for pool in pools for team in pool.wholes]]:
                 allow_preemption(capacity)
 
     def on_start(self) -> None:

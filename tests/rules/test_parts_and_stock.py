@@ -144,3 +144,15 @@ def test_a_running_stock_is_a_simpy_container():
         seen.append(sim["Tank"].level)
 
     assert (exited(sk.run(model)), seen) == ([4], [(True, 1, 1), 0])
+
+
+def test_a_drain_says_what_a_producer_waits_for_though_its_machine_keeps_failing():
+    failures = sk.Failures(5, 1, clock="calendar")
+    fill = sk.Process("Fill", time=0, produces={sk.Stock("Tank", 1, capacity=1): 1}, failures=failures)
+    with pytest.raises(sk.RunError, match="waits for 'room in Tank'"):
+        run_line(arrive(0), fill, duration=1, drain=True)
+
+
+def test_a_drawn_size_that_can_never_fill_is_an_error():
+    with pytest.raises(sk.RunError, match="a batch of 3 can never fill"):
+        run_line(arrive(0, amount=[3]), sk.Batch("Box", size=AMOUNT, capacity=2))

@@ -192,3 +192,8 @@ def test_the_time_of_a_step_is_a_value():
     assert exited(
         run_line(arrive(0, work=[3]), sk.Process("Mill", time=[sk.Step("A", WORK), sk.Step("B", "90s")]))
     ) == [4.5]
+
+
+def test_work_that_holds_one_of_several_resources_can_be_displaced_for_any_of_them():
+    desk = sk.Process("Desk", time=4, capacity=None, preempt="resume", needs=sk.FirstOpen(ANN, BOB))
+    assert exited(run_line(arrive(0, 0, 1, rank=[1, 2, 0]), BY_RANK, desk)) == [4, 7, 5]
