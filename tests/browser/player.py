@@ -89,8 +89,9 @@ class Player:
 
     @property
     def slots(self):
+        """The slot of each entity that is parked, in whichever Bag."""
         return {
-            int(slot): int(who) for slot, who in self.each(".slot", "[it.dataset.slot, it.dataset.occupant]") if who
+            int(who): int(slot) for slot, who in self.each(".slot", "[it.dataset.slot, it.dataset.occupant]") if who
         }
 
     @property

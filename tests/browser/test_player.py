@@ -21,7 +21,7 @@ def assert_matches_tables(player, result, time):
     parts = result.blueprint.parts
     assert player.counts == {part.name: (exits if part.role == "exit" else counts).get(part.name, 0) for part in parts}
     parked = inside[inside.slot.notna() & ~(inside.ready <= time)]
-    assert player.slots == dict(zip(parked.slot, parked.entity, strict=True))
+    assert player.slots == dict(zip(parked.entity, parked.slot, strict=True))
 
 
 @pytest.mark.parametrize("name", SHIPPED)
@@ -202,7 +202,7 @@ def test_a_bag_gives_up_the_slot_of_one_in_its_exit_queue(watch):
 def test_clicking_an_entity_shows_its_attributes_and_history(watch):
     result = shipped("border_crossing")
     player = watch(result, start="09:00", end="10:00")
-    entity = next(iter(player.slots.values()))
+    entity = next(iter(player.slots))
     player.page.click(f"#stage .dot[data-entity='{entity}']")
     shown = dict(player.each("#inspected dt", "[it.textContent, it.nextSibling.textContent]"))
     assert shown["residency"] == result.entities.residency[entity]
