@@ -3,35 +3,45 @@
 import argparse
 import sys
 
-from . import cores, inputs, interfaces, scale, speed
+from simkit.compilation import why_interpreted
+
+from . import cores, inputs, interfaces, limits, scale, speed
 from .measure import Sheet
 
-SECTIONS = {"speed": speed, "interfaces": interfaces, "scale": scale}
-WHOLE = {"inputs": inputs, "cores": cores}
+SECTIONS = {
+    "speed": speed,
+    "interfaces": interfaces,
+    "inputs": inputs,
+    "scale": scale,
+    "limits": limits,
+    "cores": cores,
+}
+"""Each has the NAMES of its cases, and a `main(sheet)` that measures those that the sheet wants."""
 
 
 def main() -> int:
-    listing = [f"{name}: {' '.join(section.NAMES)}." for name, section in SECTIONS.items()]
+    listing = [f"{name}: {' '.join(section.NAMES)}." for name, section in SECTIONS.items() if section.NAMES]
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__, epilog=" ".join(listing))
-    parser.add_argument("names", nargs="*", help=f"sections ({', '.join(SECTIONS | WHOLE)}) or cases; all by default")
+    parser.add_argument("names", nargs="*", help=f"sections ({', '.join(SECTIONS)}) or cases; all by default")
     parser.add_argument("--quick", action="store_true", help="small sizes and one round: a rough look")
+    parser.add_argument("--markdown", action="store_true", help="print the tables of docs/performance.md")
     options = parser.parse_args()
     asked = set(options.names)
-    if unknown := asked.difference(SECTIONS, WHOLE, *(section.NAMES for section in SECTIONS.values())):
+    if unknown := asked.difference(SECTIONS, *(section.NAMES for section in SECTIONS.values())):
         parser.error(f"there is no section or case named {', '.join(sorted(unknown))}. See --help for the names.")
+    if reason := why_interpreted():
+        print(f"The targets are for the compiled kernel, and this one is not: {reason}.", file=sys.stderr)
 
     missed = 0
     for name, section in SECTIONS.items():
-        sheet = Sheet([case for case in section.NAMES if case in asked], options.quick)
+        sheet = Sheet([case for case in section.NAMES if case in asked], options.quick, options.markdown)
         if not asked or name in asked or sheet.names:
-            print(f"\n{name.title()}")
+            sheet.say(f"\n{name.title()}")
             section.main(sheet)
             missed += sheet.missed
-    for name, section in WHOLE.items():
-        if name in asked or not (asked or options.quick):
-            print(f"\n{name.title()}")
-            missed += section.main()
-    print(f"\nTargets missed: {missed}")
+            if options.markdown:
+                print(f"## {name.title()}\n\n{sheet.tables()}\n", flush=True)
+    sheet.say(f"\nTargets missed: {missed}")
     return int(missed > 0)
 
 

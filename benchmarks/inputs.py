@@ -1,8 +1,7 @@
-"""How long the readers take, against pandas reading and dating the same clean file. Run: python -m benchmarks.inputs"""
+"""How long the readers take, against pandas reading and dating the same clean file."""
 
 from __future__ import annotations
 
-import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -13,9 +12,9 @@ import pandas as pd
 import simkit as sk
 from simkit.inputs import schedules
 
-from .measure import best
+from .measure import Sheet, best
 
-MOST = 3.0
+NAMES: list[str] = []
 
 
 def year_of_periods() -> pd.DataFrame:
@@ -43,17 +42,11 @@ def compare(reader: Callable[[Path], object], table: pd.DataFrame, rounds: int) 
         return best(read_afresh, lambda: pd.read_csv(path, parse_dates=["time"]), rounds=rounds)
 
 
-def main() -> int:
-    ratios = []
-    for name, reader, table, rounds in (
-        ("A year of 15-minute periods", sk.read_schedule, year_of_periods(), 9),
-        ("A log of a million arrivals", sk.read_arrivals, million_arrivals(), 3),
+def main(sheet: Sheet) -> None:
+    for label, reader, table, rounds in (
+        ("`read_schedule` on a year of 15-minute periods", sk.read_schedule, year_of_periods(), 9),
+        ("`read_arrivals` on a million rows", sk.read_arrivals, million_arrivals(), sheet.rounds(3)),
     ):
         ours, theirs = compare(reader, table, rounds)
-        ratios.append(ours / theirs)
-        print(f"{name}: {ours * 1000:,.0f} ms, pandas {theirs * 1000:,.0f} ms: {ratios[-1]:.2f}x (at most {MOST:g}x)")
-    return int(max(ratios) > MOST)
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+        note = f"{ours * 1000:,.0f} ms against {theirs * 1000:,.0f}"
+        sheet.show(f"{label}, against pandas", ours / theirs, "x", most=3, note=note)

@@ -11,14 +11,22 @@ from pathlib import Path
 import simkit as sk
 from models import emergency_department
 
-from .cases import CASES
+from .cases import CASES, title
 from .cases.features import chain, desk
+from .cases.twin import summarize
 from .measure import Sheet, best, cpu_seconds
 
 NAMES = ["import", "tables", "outputs", "commands"]
 PLOTS = ["counts", "times", "throughput", "utilization", "histogram", "timeline"]
 COMMANDS = [["check"], ["run"], ["report", "--replications", "3"]]
 DAY = 1440
+TABLES = {
+    "mm1": ("source", (0.16, 0.18, 0.21)),
+    "operations": ("kind", (0.23, 0.24, 0.29)),
+    "emergency-department": ("acuity", (0.2, 0.23, 0.28)),
+    "18 stations on shifts": ("kind", (0.3, 0.34, 0.41)),
+}
+"""For each model, what its tables are split by, and the targets for the three of them: what they cost in 0.2.0."""
 
 
 def python_seconds(folder, *arguments):
@@ -33,12 +41,12 @@ def imports(sheet, folder):
     codes = ["import pandas", "import simkit", "import simkit as sk; sk.Model, sk.Queue, sk.run"]
     rounds = [[python_seconds(folder, "-c", code) for code in codes] for _ in range(2 if sheet.quick else 5)]
     pandas, bare, used = map(min, zip(*rounds, strict=True))
-    sheet.show("import simkit", bare / pandas, "x pandas", most=1.3)
-    sheet.show("import simkit, and first use of its names", used / pandas, "x pandas", most=1.3)
+    sheet.show("`import simkit`, against `import pandas`", bare / pandas, "x", most=1.3)
+    sheet.show("The same, with first use of `Model` and `run`", used / pandas, "x", most=1.3)
 
 
 def shift_line(duration):
-    """The hardest kind of model for tables: its moves are the cheapest to run, and every station has overtime."""
+    """The hardest kind of model for tables: every station has overtime."""
     shifts = [
         sk.Schedule.blocks([2 + (n + block) % 3 for block in range(12)], every=120, repeat=True) for n in range(18)
     ]
@@ -48,22 +56,26 @@ def shift_line(duration):
 
 
 def tables(sheet):
-    """Each table is asked of a fresh result, so that none gains from the work of another."""
-    splits = {"mm1": "source", "operations": "kind", "emergency-department": "acuity"}
-    models = [(name, CASES[name].model, CASES[name].long, by) for name, by in splits.items()]
-    for name, model, long, by in [*models, ("18 stations on shifts", shift_line, 5000, "kind")]:
+    """The cost of a table for each visit, against that of the hand-written twins' pandas summary of the same visits.
+
+    Each table is asked of a fresh result, so that none gains from the work of another.
+    """
+    for name, (by, targets) in TABLES.items():
+        model, long = (CASES[name].model, CASES[name].long) if name in CASES else (shift_line, 5000)
         duration = long * (1 if sheet.quick else 4)
         run = partial(sk.run, model(duration), progress=False)
+        visits = list(run().visits[["entity", "component", "entered", "left"]].itertuples(index=False, name=None))
         questions = {
-            "summary": lambda result: result.summary(),
-            "intervals": lambda result, every=duration / 100: result.intervals(every),
-            "intervals by": lambda result, every=duration / 100, by=by: result.intervals(every, by=by),
+            "`summary`": lambda result: result.summary(),
+            "`intervals`": lambda result, every=duration / 100: result.intervals(every),
+            "`intervals` with `by`": lambda result, every=duration / 100, by=by: result.intervals(every, by=by),
         }
-        [running] = best(run, rounds=2)
-        for label, ask in questions.items():
-            seconds = min(cpu_seconds(partial(ask, run())) for _ in range(2))
-            note = f"{seconds * 1000:.0f} ms after {running * 1000:.0f}"
-            sheet.show(f"{label}, {name}", seconds / running, "of the run", most=0.25, note=note)
+        by_hand = partial(summarize, visits, {}, duration)
+        for (label, ask), most in zip(questions.items(), targets, strict=True):
+            rounds = [best(partial(ask, run()), by_hand, rounds=1) for _ in range(3)]
+            ours, theirs = (min(column) / len(visits) * 1e9 for column in zip(*rounds, strict=True))
+            note = f"{ours:.0f} ns a visit against {theirs:.0f}"
+            sheet.show(f"{label}, {title(name)}", ours / theirs, "x pandas", most=most, note=note, table="Table")
 
 
 def draw(plot, subject):
@@ -94,18 +106,23 @@ def outputs(sheet, folder, days):
         "load": partial(sk.load, saved),
     }
     draw("diagram", model)  # imports
+    column = f"{len(result.entities):,} patients"
     for label, job in jobs.items():
-        sheet.show(f"{label}, {len(result.entities):,} patients", cpu_seconds(job) * 1000, "ms")
+        call, space, rest = label.partition(" ")
+        sheet.show(f"`{call}`{space}{rest}", cpu_seconds(job) * 1000, "ms", table="Call", column=column)
 
 
 def commands(sheet, folder):
     python_seconds(folder, "-m", "simkit", "new", "starter.py")
     for command in COMMANDS:  # fills the bytecode cache
         python_seconds(folder, "-m", "simkit", *command, "starter.py")
-    for file in ["starter.py"] if sheet.quick else ["starter.py", emergency_department.__file__]:
+    files = {"Starter model": "starter.py"} | (
+        {} if sheet.quick else {"Emergency department": emergency_department.__file__}
+    )
+    for column, file in files.items():
         for command in COMMANDS:
             seconds = python_seconds(folder, "-m", "simkit", *command, file)
-            sheet.show(f"simkit {command[0]} {Path(file).name}", seconds, "s")
+            sheet.show(f"`simkit {command[0]}`", seconds, "s", table="Command", column=column)
 
 
 def main(sheet: Sheet) -> None:

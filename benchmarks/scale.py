@@ -1,28 +1,18 @@
-"""How cost grows with size, and how soon a job past the limits is refused."""
+"""How cost grows with size."""
 
 import gc
-import multiprocessing
-import resource
-import time
 import tracemalloc
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from functools import partial
 
 import simkit as sk
 
 from .cases import CASES
-from .cases.features import chain, desk
+from .cases.features import MIX, chain, desk
+from .cases.handling import HEADWAY, belt_model, transport_model
 from .cases.wide import preemptive_stations, shared_operators, side_by_side
-from .measure import Sheet, best
+from .measure import Sheet, best, in_child
 
-NAMES = ["memory", "freed", "lanes", "sharing", "crowds", "stations", "limits"]
 GIB = 2**30
-MEMORY_CAP, TIME_CAP = 4 * GIB, 60
-
-
-def in_child(function, *arguments):
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
 
 
 def peak_memory(visits):
@@ -80,9 +70,32 @@ def blocked_line(count):
         raise SystemExit(f"The line of {count:,} stations did not unblock.")
 
 
+def closing_lanes(changes, count):
+    """Each lane's server opens and closes in turn, one change a minute in all, and few entities come."""
+    model, out, (spare, server) = sk.Model("Closing", duration=changes), sk.Exit("Out"), desk("Spare")
+    model.connect(spare, server, out)
+    lanes = []
+    for n in range(count):
+        hours = sk.Schedule({0: 1, n + 0.5: 0, n + 0.5 + count: 1}, repeat=2 * count)
+        lanes.append(desk(f"Desk {n}", queue={"when_closed": spare}, capacity=hours))
+        model.connect(*lanes[-1], out)
+    model.route(sk.Arrivals("In", rate=0.01), sk.Choice({line: 1 for line, _ in lanes}))
+    return model
+
+
+def backlog(count, options):
+    """A starting state that three desks clear, each for its own kind."""
+    waiting = sk.Initial(count, attributes={"kind": sk.Choice(MIX), "elapsed": sk.Uniform(0, 40)})
+    model, line = sk.Model("Backlog", duration=2 * count), sk.Queue("Line", initial=waiting, **options)
+    desks = {kind: desk(kind)[1] for kind in MIX}
+    model.route(line, sk.By("kind", desks))
+    model.route(list(desks.values()), sk.Exit("Out"))
+    return model
+
+
 def growth(sheet, label, small, large, work, most):
     """The cost of the large job over that of the small, for each unit of work."""
-    less, more = best(small, large, rounds=1 if sheet.quick else 2)
+    less, more = best(small, large, rounds=sheet.rounds(2))
     sheet.show(label, more / less / work, "x", most=most, note=f"{more:.2f} s against {less:.2f}")
 
 
@@ -90,75 +103,89 @@ def run(build, *arguments):
     return lambda: sk.run(build(*arguments), progress=False)
 
 
-def flood(rate, duration):
-    model = sk.Model("Flood", duration=duration)
-    model.connect(sk.Arrivals("In", rate=rate), *desk(), sk.Exit("Out"))
-    return sk.run(model, progress=False)
+def widen(sheet, label, build, entities):
+    few, many = (run(build, entities, count) for count in (10, 1000))
+    growth(sheet, f"An entity with 1,000 lanes against 10, {label}", few, many, 1, 3)
 
 
-def tiny_intervals():
-    flood(1, 100).intervals(1e-9)
+def lengthen(sheet, label, build, count):
+    label = f"An entity with {count:,} in {label}, against a tenth"
+    growth(sheet, label, run(build, count // 10), run(build, count), 10, 2)
 
 
-def long_animation():
-    sk.limits.moves = 10_000
-    sk.animate(flood(1, 10_000), start=0, end=10_000)
+def memory(sheet, shrink):
+    for visits in (1_000_000 // shrink, 10_000_000 // shrink):
+        made, peak = in_child(peak_memory, visits)
+        sheet.show(f'Peak memory with `intervals(of="group", by=)`, {made:,} visits', peak, "GiB", most=1.5)
 
 
-def refusal(job):
-    """The CPU seconds until the job is refused, under the caps, and the message."""
-    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
-    resource.setrlimit(resource.RLIMIT_CPU, (TIME_CAP, TIME_CAP))
-    start = time.process_time()
-    try:
-        job()
-    except sk.SimkitError as error:
-        return time.process_time() - start, str(error)
-    return time.process_time() - start, ""
+def freed(sheet, shrink):
+    sheet.show("Memory kept after a result is dropped", share_kept() * 100, "%", most=5)
 
 
-def limits(sheet):
-    jobs = [("a rate of 1e12", partial(flood, 1e12, 100), "In", 1), ("intervals(1e-9)", tiny_intervals, "rows", 1)]
-    jobs.append(("an animation past its limit", long_animation, "moves", 1))
-    if not sheet.quick:
-        jobs.append(("a runaway queue", partial(flood, 100, 100_000), "Desk queue", 30))
-    for label, job, cause, most in jobs:
-        try:
-            seconds, message = in_child(refusal, job)
-        except (MemoryError, BrokenExecutor):
-            sheet.verdict(f"refusing {label}", "ran into a cap", False)
-        else:
-            figure = f"{seconds:8.2f} {'s':<10} at most {most}"
-            sheet.verdict(f"refusing {label}", figure, cause in message and seconds <= most, " ".join(message.split()))
+def lanes(sheet, shrink):
+    for rule in (sk.Shortest, sk.RoundRobin):
+        widen(sheet, f"`{rule.__name__}`", partial(side_by_side, rule=rule, busy=0.8), 100_000 // shrink)
+
+
+def switching(sheet, shrink):
+    build = partial(side_by_side, rule=partial(sk.Shortest, switch=2), busy=0.98)
+    widen(sheet, "changing lanes", build, 100_000 // shrink)
+
+
+def sharing(sheet, shrink):
+    widen(sheet, "with one Resource shared by all", shared_operators, 100_000 // shrink)
+    widen(sheet, "with preemption", preemptive_stations, 100_000 // shrink)
+
+
+def closing(sheet, shrink):
+    """A run with next to no changes is taken off each, which leaves out the building of the model."""
+    changes = 200_000 // shrink
+    jobs = [run(closing_lanes, each, count) for count in (100, 1000) for each in (1, changes)]
+    few_built, few, many_built, many = best(*jobs, rounds=sheet.rounds(2))
+    less, more = ((whole - built) / changes * 1e6 for whole, built in ((few, few_built), (many, many_built)))
+    label = "A change of capacity with 1,000 `when_closed` lanes against 100"
+    sheet.show(label, more / less, "x", most=2, note=f"{more:.1f} microseconds against {less:.1f}")
+
+
+def crowds(sheet, shrink):
+    lengthen(sheet, "a priority Queue", priority_queue, 200_000 // shrink)
+    lengthen(sheet, "a Bag", bag, 50_000 // shrink)
+
+
+def backlogs(sheet, shrink):
+    for label, options in {
+        "a backlog": {},
+        "a backlog with `priority`": {"priority": sk.Uniform(0, 1)},
+        "a backlog with a drawn `sort_by`": {"sort_by": sk.Uniform(0, 1)},
+        "a backlog with `in_order=False`": {"in_order": False},
+    }.items():
+        lengthen(sheet, label, partial(backlog, options=options), 200_000 // shrink)
+
+
+def stations(sheet, shrink):
+    count = 5000 // shrink
+    short, long = partial(blocked_line, count // 10), partial(blocked_line, count)
+    growth(sheet, f"A station in a blocked line of {count:,}, against a tenth", short, long, 10, 0)
+
+
+def belts(sheet, shrink):
+    """One load comes a minute, so a belt that takes so many minutes to ride has as many on it."""
+    for kind, accumulating in (("an accumulating Conveyor", True), ("a Conveyor that stops", False)):
+        few, many = (run(belt_model, accumulating, 100_000 // shrink, round(on / HEADWAY)) for on in (10, 1000))
+        growth(sheet, f"A load with 1,000 on {kind}, against 10", few, many, 1, 1.5)
+
+
+def vehicles(sheet, shrink):
+    few, many = (run(transport_model, 100_000 // shrink, size) for size in (5, 500))
+    growth(sheet, "A load on a Transport with 500 vehicles, against 5", few, many, 1, 3)
+
+
+MEASURES = [memory, freed, lanes, switching, sharing, closing, crowds, backlogs, stations, belts, vehicles]
+NAMES = [measure.__name__ for measure in MEASURES]
 
 
 def main(sheet: Sheet) -> None:
-    shrink = 10 if sheet.quick else 1
-    if sheet.wants("memory"):
-        for visits in (1_000_000 // shrink, 10_000_000 // shrink):
-            made, peak = in_child(peak_memory, visits)
-            sheet.show(f"peak memory, {made:,} visits", peak, "GiB", most=1.5)
-    if sheet.wants("freed"):
-        sheet.show("memory kept after a result is dropped", share_kept() * 100, "%", most=5)
-    if sheet.wants("lanes"):
-        for rule in (sk.Shortest, sk.RoundRobin):
-            lanes = partial(side_by_side, rule=rule, busy=0.8)
-            few, many = (run(lanes, 100_000 // shrink, count) for count in (10, 1000))
-            growth(sheet, f"an entity, 1,000 lanes to 10, {rule.__name__}", few, many, 1, 3)
-    if sheet.wants("sharing"):
-        for label, build in (("one Resource", shared_operators), ("preemption", preemptive_stations)):
-            few, many = (run(build, 100_000 // shrink, count) for count in (10, 1000))
-            growth(sheet, f"an entity, 1,000 lanes to 10, {label}", few, many, 1, 3)
-    if sheet.wants("crowds"):
-        for label, build, count in (
-            ("priority Queue", priority_queue, 200_000 // shrink),
-            ("Bag", bag, 50_000 // shrink),
-        ):
-            label = f"an entity, {count:,} to a tenth, {label}"
-            growth(sheet, label, run(build, count // 10), run(build, count), 10, 2)
-    if sheet.wants("stations"):
-        count = 5000 // shrink
-        short, long = partial(blocked_line, count // 10), partial(blocked_line, count)
-        growth(sheet, f"a station, blocked line of {count:,} to a tenth", short, long, 10, 0)
-    if sheet.wants("limits"):
-        limits(sheet)
+    for measure in MEASURES:
+        if sheet.wants(measure.__name__):
+            measure(sheet, shrink=10 if sheet.quick else 1)

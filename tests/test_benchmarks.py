@@ -35,3 +35,28 @@ def test_a_figure_on_the_wrong_side_of_its_target_is_counted(capsys):
     sheet.show("fast", 2.6, "x", least=2.5)
     assert sheet.missed == 2
     assert capsys.readouterr().out.count("MISSED") == 2
+
+
+def test_a_quick_refusal_for_the_wrong_reason_is_a_miss():
+    sheet = Sheet([], quick=True)
+    sheet.show("refusing", 0.1, "s", most=1, sound=False)
+    assert sheet.missed == 1
+
+
+def test_figures_are_gathered_into_markdown_tables(capsys):
+    sheet = Sheet([], quick=True, markdown=True)
+    sheet.show("Bank", 4, "x", least=5, table="Model", column="long")
+    sheet.show("Bank", 6, "x", table="Model", column="short")
+    sheet.show("Border", 7, "x", table="Model", column="short")
+    sheet.show("Memory", 1.2, "GiB", most=1.5)
+    assert sheet.tables().splitlines() == [
+        "| Model | long | short |",
+        "|---|---|---|",
+        "| Bank | 4.00 (missed) | 6.00 |",
+        "| Border |  | 7.00 |",
+        "",
+        "| Measure | Figure | Target |",
+        "|---|---|---|",
+        "| Memory | 1.20 GiB | at most 1.5 |",
+    ]
+    assert not capsys.readouterr().out

@@ -26,7 +26,7 @@ def desk(name="Desk", mean=0.7, queue=None, **options):
     return sk.Queue(f"{name} queue", **queue or {}), sk.Process(name, **options)
 
 
-def twin_of(name, model):
+def twin_of(name, model, cases=CASES, **options):
     """Pairs a simkit model with a function that sets up its twin and returns the life of one entity."""
 
     def register(prepare):
@@ -34,7 +34,7 @@ def twin_of(name, model):
             twin.arrivals(prepare(twin, twin.env, twin.rng), 1)
             return twin.run(duration)
 
-        CASES[name] = Case(model, by_hand)
+        cases[name] = Case(model, by_hand, **options)
         return prepare
 
     return register

@@ -53,6 +53,15 @@ class Twin:
             yield env.timeout(time)
             self.visits.append((entity, station.name, began, env.now))
 
+    def visit(self, entity, station, work):
+        """Wait for a place, then go through `work`, a generator."""
+        arrived = self.env.now
+        with station.request() as turn:
+            yield turn
+            began = self.record(entity, station.line, arrived)
+            yield from work
+            self.record(entity, station.name, began)
+
     def arrivals(self, life, rate):
         def source(env, gap):
             for entity in itertools.count():
