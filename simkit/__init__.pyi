@@ -25,9 +25,13 @@ from .components import Unbatch as Unbatch
 from .components.base import description as description
 from .decisions import Calibration as Calibration
 from .decisions import Optimum as Optimum
+from .decisions import Roster as Roster
+from .decisions import Sensitivity as Sensitivity
 from .decisions import Sizing as Sizing
 from .decisions import calibrate as calibrate
 from .decisions import optimize as optimize
+from .decisions import roster as roster
+from .decisions import sensitivity as sensitivity
 from .decisions import smallest as smallest
 from .engine.component import Running as Running
 from .engine.component import Wait as Wait

@@ -21,6 +21,8 @@ class Limits:
     """Failures of one Process in one run, were it at work throughout."""
     moves: int = 500_000
     """Moves in one animation."""
+    shifts: int = 200
+    """Shifts that a roster chooses from, counted once for each team."""
 
 
 limits = Limits()

@@ -20,6 +20,7 @@ def test_a_notebook_runs(path, monkeypatch):
 
     for cell in cells:
         shown = {form for output in cell.outputs for form in output.get("data", ())}
-        wanted = "image/png" if "sk.plot." in cell.source else "text/plain" if cell.source[0] == "[" else "text/html"
+        plots = "sk.plot." in cell.source or ".plot()" in cell.source
+        wanted = "image/png" if plots else "text/plain" if cell.source.splitlines()[-1][0] == "[" else "text/html"
         assert wanted in shown, cell.source
         assert "Warning" not in "".join(output.get("text", "") for output in cell.outputs)

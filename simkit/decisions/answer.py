@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +12,7 @@ import pandas as pd
 
 from simkit.experiments import Experiment, display
 from simkit.experiments.measure import Description
+from simkit.experiments.runner import Runner
 from simkit.reporting import wording
 
 if TYPE_CHECKING:
@@ -42,6 +45,20 @@ class Answer(ABC):
 
     def _repr_html_(self) -> str:
         return display.as_html(self.answer, self.brief())
+
+
+@contextmanager
+def keeping(runner: Runner, so_far: Callable[[], Answer | None]) -> Iterator[None]:
+    """Show the progress of a search, and on Ctrl-C put the answer so far on the exception, as `.found`."""
+    try:
+        with runner:
+            yield
+    except KeyboardInterrupt as interrupt:
+        found = so_far()
+        kept = f"{found.answer}\nThis is the exception's .found; at a prompt, sys.last_value.found." if found else ""
+        interrupt.args = (kept or "The search was interrupted before it had found anything.",)
+        vars(interrupt).update(found=found, experiment=None)
+        raise
 
 
 def written(value: float, measure: Description, like: float | None = None) -> str:

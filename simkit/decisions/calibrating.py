@@ -12,8 +12,8 @@ import pandas as pd
 
 from simkit.analysis import Result
 from simkit.blueprint import Blueprint
-from simkit.decisions.answer import written
-from simkit.decisions.found import Found, effort, keeping, named, table_of
+from simkit.decisions.answer import keeping, written
+from simkit.decisions.found import Found, effort, named, table_of
 from simkit.decisions.search import Search
 from simkit.decisions.space import Point
 from simkit.errors import ModelError
@@ -98,7 +98,7 @@ def calibrate(
     )  # fmt: skip
     judge = _Judge(measure, observed)
     search = Search(build, space, where, runner, judge.score, max_runs, _LEAST_RUNS)
-    with keeping(search, lambda leader: judge.answer(search, leader)):
+    with keeping(runner, lambda: judge.answer(search, search.belief.ranking[0]) if search.belief.ranking else None):
         search.explore()
         search.confirm(judge.contenders(search))
     if not search.finalists:

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -103,17 +102,3 @@ def effort(search: Search) -> str:
         names = wording.listing([f"({label})" for label in aside], 3)
         text += f" It set aside {names}, which could not be run: {next(iter(aside.values())).splitlines()[0]}"
     return text
-
-
-@contextmanager
-def keeping(search: Search, so_far: Callable[[Point], Found]) -> Iterator[None]:
-    """Show the progress of a search, and on Ctrl-C put the answer for its leader on the exception, as `.found`."""
-    try:
-        with search.runner:
-            yield
-    except KeyboardInterrupt as interrupt:
-        found = so_far(search.belief.ranking[0]) if search.belief.ranking else None
-        kept = f"{found.answer}\nThis is the exception's .found; at a prompt, sys.last_value.found." if found else ""
-        interrupt.args = (kept or "The search was interrupted before it had found anything.",)
-        vars(interrupt).update(found=found, experiment=None)
-        raise

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from simkit.analysis.table import free_name
-from simkit.decisions.answer import with_interval
-from simkit.decisions.found import Found, effort, keeping, named, shortcoming, table_of
+from simkit.decisions.answer import keeping, with_interval
+from simkit.decisions.found import Found, effort, named, shortcoming, table_of
 from simkit.decisions.search import Search
 from simkit.decisions.space import Point
 from simkit.errors import ModelError
@@ -18,7 +17,7 @@ from simkit.experiments.comparing import MANY_UNFINISHED, own_figure
 from simkit.experiments.confidence import LEVEL
 from simkit.experiments.goal import Goal, as_goals
 from simkit.experiments.judging import MET, MISSED, worst
-from simkit.experiments.measure import Description, Measure, as_measure, as_measures
+from simkit.experiments.measure import Description, Measure, as_measures, named_measure
 from simkit.experiments.runner import Runner
 from simkit.experiments.running import Measures
 from simkit.experiments.sample import Sample
@@ -90,7 +89,7 @@ def optimize(
     if (minimize is None) == (maximize is None):
         raise ModelError("Give either minimize= or maximize=, with a Measure such as an sk.Cost.")
     sign, own = 1 if maximize is None else -1, as_measures(measures)
-    name, objective = _objective(minimize if maximize is None else maximize, own)
+    name, objective = named_measure(minimize if maximize is None else maximize, own, "to optimize")
     goals = as_goals(goals)
     every = every or next((goal.every for goal in goals if goal.every), None)
     runner = Runner(
@@ -105,23 +104,10 @@ def optimize(
 
     search = Search(build, space, where, runner, score, max_runs)
     judge = _Judge(search, name, objective, sign)
-    with keeping(search, judge.so_far):
+    with keeping(runner, lambda: judge.so_far(search.belief.ranking[0]) if search.belief.ranking else None):
         search.explore()
         search.confirm(search.contenders())
     return judge.answer()
-
-
-def _objective(given: Any, own: dict[str, Measure]) -> tuple[str, Measure]:
-    """The Measure to optimize, which may be given by its name among the `measures`, and what to call it."""
-    if isinstance(given, str):
-        if given not in own:
-            raise ModelError(
-                f"There is no measure called {given!r} to optimize. Name one of {list(own)}, or give a Measure."
-            )
-        return given, own[given]
-    measure = as_measure(given, "What to optimize")
-    name = next((name for name, each in own.items() if each is given), free_name(measure.label, own))
-    return name, own.get(name, measure)
 
 
 @dataclass(frozen=True)

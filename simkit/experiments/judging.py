@@ -16,8 +16,10 @@ CLOSE_CALL = "too close to call: more replications may settle it"
 UNSERVED, LATE = "share_unserved", "late"
 """In the table of a goal on speed: the share who gave up or were turned away, and how many are late and still wait."""
 
-_UNSERVED_ALLOWED = {"p90_time": 0.10, "p95_time": 0.05}
-"""Past this share who give up or are turned away, a percentile says nothing of service. Other times allow half."""
+
+def unserved_allowed(measure: str) -> float:
+    """Past this share who give up or are turned away, a time says nothing of service."""
+    return {"p90_time": 0.10, "p95_time": 0.05}.get(measure, 0.5)
 
 
 class Target(NamedTuple):
@@ -88,7 +90,7 @@ def cells(target: Target, sample: Sample, goal: int, level: float = LEVEL) -> Ce
     )
     # A lone value stands for itself.
     ends = [target.shortfall(np.where(figures.n > 1, end, figures.mean)) for end in (figures.low, figures.high)]
-    missed = (np.minimum(*ends) > 0) | (unserved > _UNSERVED_ALLOWED.get(name, 0.5))
+    missed = (np.minimum(*ends) > 0) | (unserved > unserved_allowed(name))
     unsure = (np.maximum(*ends) > 0) | (len(sample.replications) == 1)
     classes = [row[2:] for panel, own in zip(panels, rows, strict=True) for row in panel.rows[own]]
     verdicts = np.select([missed, unsure], [MISSED, TOO_CLOSE], MET)

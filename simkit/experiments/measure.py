@@ -13,7 +13,7 @@ import numpy as np
 from simkit.analysis import SCOPES, Result, Table
 from simkit.analysis.measures import MEASURES, STOCK_MEASURES, TIMES, WITHIN
 from simkit.analysis.outline import outline_of
-from simkit.analysis.table import TableStays
+from simkit.analysis.table import TableStays, free_name
 from simkit.blueprint import Blueprint
 from simkit.errors import ModelError, RunError, refuse
 from simkit.experiments.reading import Reading
@@ -207,6 +207,19 @@ def as_measures(given: Any, option: str = "measures") -> dict[str, Measure]:
     if given is not None and not (isinstance(given, Mapping) and all(isinstance(name, str) for name in given)):
         raise ModelError(f'{option} must name Measures, or functions of a result: {{"last exit": lambda r: r.end}}.')
     return {name: as_measure(each, f"{option}[{name!r}]") for name, each in (given or {}).items()}
+
+
+def named_measure(given: Any, own: dict[str, Measure], purpose: str) -> tuple[str, Measure]:
+    """What to call a Measure, and the Measure, which may be given by its name among the user's `own`."""
+    if isinstance(given, str):
+        if given not in own:
+            raise ModelError(
+                f"There is no measure called {given!r} {purpose}. Name one of {list(own)}, or give a Measure."
+            )
+        return given, own[given]
+    measure = as_measure(given, f"What {purpose}")
+    name = next((name for name, each in own.items() if each is given), free_name(measure.label, own))
+    return name, own.get(name, measure)
 
 
 def scope_of(name: str, scopes: Sequence[str], blueprint: Blueprint) -> str | None:

@@ -37,7 +37,7 @@ def grid(build: Callable[..., Model], /, **parameters: Any) -> Scenarios:
         if label in scenarios:
             raise ModelError(f"Two scenarios would both be called {label!r}. Give each value once.")
         scenarios.parameters[label] = parameters | chosen
-        scenarios[label] = _built(build, parameters | chosen, label)
+        scenarios[label] = built(build, parameters | chosen, label)
     return scenarios
 
 
@@ -61,7 +61,8 @@ def check_parameters(build: Any, parameters: dict[str, Any], label: str) -> None
         raise ModelError(f"The model cannot be built for {label}: {error}. Its parameters are: {known}.") from None
 
 
-def _built(build: Callable[..., Model], parameters: dict[str, Any], label: str) -> Model:
+def built(build: Callable[..., Model], parameters: dict[str, Any], label: str) -> Model:
+    """The model for these parameters. What is wrong with them is reported under `label`."""
     check_parameters(build, parameters, label)
     try:
         return build(**parameters)

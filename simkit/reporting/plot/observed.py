@@ -45,7 +45,8 @@ def draw_observed(
     if shares and np.nanmax(seen) > 1:
         raise ModelError(f"{measure} is a share, from 0 to 1, and observed= has {np.nanmax(seen):g}: 80% is 0.8.")
 
-    ax, legend, outside = style.axes(ax), [], np.zeros(len(seen), dtype=bool)
+    legend: list[tuple[Any, str]] = []
+    ax, outside = style.axes(ax), np.zeros(len(seen), dtype=bool)
     for position, (row, table) in enumerate(zip(rows, tables, strict=True)):
         at, color, runs = table.rows[row.key[0]][0], style.color(position), row.scenario.replications
         line = ax.stairs(table[measure].mean[at], table.edges, baseline=None, color=color, linewidth=1.6)

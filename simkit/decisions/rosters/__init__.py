@@ -1,0 +1,1 @@
+"""`sk.roster`: the cheapest shifts that meet the goals."""
