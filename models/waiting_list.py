@@ -10,7 +10,7 @@ The figures are made up.
 import simkit as sk
 
 SCENARIOS = {"Six more slots": {"slots": 67}, "Six more, and Saturdays": {"slots": 67, "saturday_slots": 20}}
-REPORT = {"every": "4w", "by": "urgency", "within": "18w"}
+REPORT = {"every": "month", "by": "urgency", "within": "18w"}
 
 CLOSED = ["2027-12-22", "2027-12-29", "2028-12-27"]
 

@@ -81,6 +81,9 @@ def test_after_a_process_the_modeller_is_asked():
 def test_a_link_that_some_choose_and_others_fall_back_on_is_two_links():
     model = help_line(lambda line, out: sk.By("kind", {"a": out, "b": sk.FirstOpen(line, out)}), capacity=1)
     assert lost_links(model) == {("Callers", "closed", "Out")}
+    model = help_line(lambda line, out: sk.Cycle([out, *[sk.FirstOpen(line, out)] * 3]), capacity=1)
+    system = sk.run(model).summary(of="system").loc["System"]
+    assert (system["lost"], system["mean_time"]) == (1, pytest.approx((0 + 10 + 19) / 3))
 
 
 def test_lost_false_is_believed():
