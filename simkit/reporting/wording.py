@@ -76,9 +76,9 @@ def unit_of(measure: str, clock: Clock) -> str:
 
 
 def _time_unit(value: float, clock: Clock) -> tuple[float, str]:
-    """The model's own unit, unless the value is a fraction or hundreds of it."""
+    """The model's own unit, unless the value is a fraction or very many of it."""
     own = next((name for seconds, name in _UNITS if seconds == clock.seconds), clock.unit_name)
-    if not 0 < value < math.inf or 1 <= value < (1000 if own == "weeks" else 180):
+    if not 0 < value < math.inf or 1 <= value < {"weeks": math.inf, "h": 72}.get(own, 180):
         return 1, own
     seconds, name = next(each for each in _UNITS if value * clock.seconds >= each[0] * _LEAST_OF_UNIT[each[1]])
     return seconds / clock.seconds, name

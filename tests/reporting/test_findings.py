@@ -93,7 +93,7 @@ def test_those_turned_away_are_counted_and_give_the_worst_period():
     model.connect(desk, sk.Exit("Out"))
     text = said(model, every=10)
     assert "4 arrive and 2 finish" in text["Overall"]
-    assert text["Lost"].startswith("2 (50.0%) leave unserved, by the exit Turned away")
+    assert text["Lost"].startswith("2 (50.0%) are lost, by the exit Turned away")
     assert text["Worst period"] == f"Most are lost during the period 20{DASH}30 min: 2 of 2."
 
 

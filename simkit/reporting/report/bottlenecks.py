@@ -11,7 +11,7 @@ import numpy as np
 from simkit.reporting.report import peaks
 from simkit.reporting.report.together import title
 from simkit.reporting.scenario import SYSTEM, Scenario
-from simkit.reporting.wording import heading, listing, percent
+from simkit.reporting.wording import listing, percent
 
 _BUSY = 0.6
 """The share of its time below which even the busiest station is no bottleneck."""
@@ -20,6 +20,16 @@ _TIE = 0.02
 _MUCH_BLOCKED = 0.2
 _LITTLE_WAITING = 0.05
 """Where a smaller share of those inside are waiting, it does not matter when they do."""
+CAUSES = {
+    "utilization": "working",
+    "setup": "in changeovers",
+    "travelling": "travelling empty",
+    "no_staff": "waiting for staff",
+    "reserved": "kept for someone on the way",
+    "down": "broken down",
+    "maintenance": "in maintenance",
+}
+"""Why a place can take nobody else, as a sentence says it."""
 _BUSY_STATES = ("utilization", "no_staff", "reserved", "down", "maintenance")
 
 
@@ -49,13 +59,17 @@ def loads(scenario: Scenario) -> list[Load]:
         profile = None
     seized = {blueprint.resources[each] for part in blueprint.parts if part.role == "step" for each in part.resources}
     rows = [("component", part.name) for part in blueprint.parts if part.role in ("work", "travel")]
-    found = []
+    found, stores = [], scenario.stores()
     for of, name in rows + [("resource", name) for name in blueprint.resources]:
         table = scenario.summary(of)
         if np.isfinite(table.mean(name, "utilization", np.nan)):
             shares = {state: table.mean(name, state) for state in _BUSY_STATES}
-            busy, blocked = sum(shares.values()), table.mean(name, "blocked")
+            # A feeder that has filled its store is doing its job.
+            busy, blocked = sum(shares.values()), table.mean(name, "blocked") * (name not in stores)
+            shares |= {each: table.mean(name, each) for each in ("setup", "travelling")}
+            shares["utilization"] -= shares["setup"] + shares["travelling"]
             pressed, full, when = _under_pressure(scenario, profile, of, name) if profile else (0, 0, "")
+            full *= name not in stores
             held = of == "resource" and name in seized
             found.append(Load(of, name, busy, shares, blocked, held, pressed, max(full, busy + blocked), when))
     return sorted(found, key=lambda load: -load.busy)
@@ -124,8 +138,8 @@ def _under_pressure(scenario: Scenario, profile: peaks.Profile, of: str, name: s
 
 
 def _made_of(load: Load) -> str:
-    parts = [f"{percent(share)} {heading(state).lower()}" for state, share in load.shares.items() if share >= 0.005]
-    return f" ({', '.join(parts)})".replace("kept for next", "kept for someone on the way") if len(parts) > 1 else ""
+    parts = [f"{percent(share)} {CAUSES[state]}" for state, share in load.shares.items() if share >= 0.005]
+    return f" ({', '.join(parts)})" if len(parts) > 1 else ""
 
 
 def _after(scenario: Scenario, name: str) -> list[str]:

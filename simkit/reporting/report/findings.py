@@ -16,7 +16,7 @@ from simkit.reporting.report.together import title
 from simkit.reporting.scenario import SYSTEM, Scenario
 from simkit.reporting.wording import count, listing, percent
 
-TROUBLE = ("Bottleneck", "Worst period", "Still growing")
+TROUBLE = ("Bottleneck", "Worst period", "Still growing", "Stock", "Backlog")
 """The topics that say where and when the trouble is."""
 
 
@@ -29,7 +29,9 @@ class Finding(NamedTuple):
 def findings(scenario: Scenario) -> list[Finding]:
     if not totals.population(scenario).any():
         return [Finding("Overall", "Nobody arrives in the time measured, so there is nothing to report.", True)]
-    rules = (overall, bottleneck, worst_period, growth, waiting, service, overflow, machines, stock, lost, unfinished)
+    rules = [overall, bottleneck, worst_period, growth, backlog, stock]
+    rules += [waiting, service, overflow, machines, lost]
+    rules += [] if totals.is_closed(scenario) else [unfinished]
     return [finding for rule in rules if (finding := rule(scenario))]
 
 
@@ -56,7 +58,8 @@ def service_subject(scenario: Scenario) -> tuple[str, bool]:
 
 def has_backlog(scenario: Scenario, name: str) -> bool:
     """Whether enough are still in a queue at the end for their waits so far to be worth telling."""
-    return scenario.summary("component").mean(name, "remaining") >= 5
+    components = scenario.summary("component")
+    return components.mean(name, "remaining") >= max(5, 0.01 * components.mean(name, "left"))
 
 
 def overall(scenario: Scenario) -> Finding:
@@ -69,7 +72,7 @@ def overall(scenario: Scenario) -> Finding:
         besides = f" (besides {count(initial)} {there})" * bool(initial)
         text += f"{count(system.mean(SYSTEM, 'entered'))} arrive{besides} and "
     if np.isnan(mean):
-        circling = not any(part.role == "exit" for part in scenario.blueprint.parts)
+        circling = totals.is_closed(scenario)
         return Finding(
             "Overall",
             f"{count(initial)} go round, and none leave." if circling else f"{text}none finish.",
@@ -134,6 +137,21 @@ def worst_period(scenario: Scenario) -> Finding | None:
     return Finding("Worst period", text)
 
 
+def backlog(scenario: Scenario) -> Finding | None:
+    """What becomes of the longest queue that a model starts with."""
+    components, blueprint = scenario.summary("component"), scenario.blueprint
+    names = [] if blueprint.warmup or totals.is_closed(scenario) else _ranked(scenario, queues(scenario), "initial")
+    if not names:
+        return None
+    first, last = (components.mean(names[0], each) for each in ("initial", "remaining"))
+    text = f"{title(scenario, names[0])} starts with {count(first)} waiting, and ends with {count(last)}."
+    if scenario.every is not None:
+        table = scenario.intervals("component")
+        if len(cleared := (table["min_count"].mean[table.rows[names[0]][0]] < 0.5).nonzero()[0]):
+            text += f" It is first cleared {peaks.when(scenario, peaks.BY_PERIOD, [cleared[:1]])}."
+    return Finding("Backlog", text)
+
+
 def service(scenario: Scenario) -> Finding | None:
     if scenario.within is None:
         return None
@@ -166,23 +184,20 @@ def overflow(scenario: Scenario) -> Finding | None:
     for name in _ranked(scenario, [part.name for part in scenario.blueprint.parts], "overflowed")[:3]:
         share = percent(float(totals.share_of_queue(scenario, name, "overflowed").spread.mean), 1)
         times = count(components.mean(name, "overflowed"))
-        text.append(f"From {name}, {times} ({share}) overflow to a second choice.")
+        text.append(f"From {name}, {times} ({share}) overflow{'s' * (times == '1')} to a second choice.")
     for name in queues(scenario):
         # A family's stay goes on through a change of lane, where a member's ends.
         moves = sum(components.mean(each, "left") for each in scenario.families.get(name, [name]))
         if (moves := moves - components.mean(name, "left")) > 1e-6:
             joined = count(components.mean(name, "entered"))
-            text.append(
-                f"The {joined} who join {title(scenario, name)} change lanes {count(moves)} times between them."
-            )
+            text.append(f"The {joined} who join {title(scenario, name)} change lanes {_times(moves)} between them.")
     return Finding("Moving over", " ".join(text)) if text else None
 
 
 def machines(scenario: Scenario) -> Finding | None:
     """The station that loses most time to causes other than a lack of work, and the emptiest-running vehicles."""
     components, resources, text = scenario.summary("component"), scenario.summary("resource"), []
-    causes = {"setup": "in changeovers", "no_staff": "waiting for staff", "down": "broken down"}
-    causes["maintenance"] = "in maintenance"
+    causes = {each: bottlenecks.CAUSES[each] for each in ("setup", "no_staff", "down", "maintenance")}
     stations = [part.name for part in scenario.blueprint.parts if part.role == "work"]
     losses = {name: {each: share for each in causes if (share := components.mean(name, each))} for name in stations}
     if any(losses.values()):
@@ -204,9 +219,9 @@ def stock(scenario: Scenario) -> Finding | None:
     for name in names[:3]:
         empty, orders = table.mean(name, "share_empty"), table.mean(name, "orders")
         state = f"is out of stock {percent(empty, 1)} of the time" if empty else "never runs out"
-        ordered = f", and is ordered {count(orders)} times" * bool(orders)
+        ordered = f", and is ordered {_times(orders)}" * bool(orders)
         text.append(f"{name} {state}. It holds {count(table.mean(name, 'mean_count'))} on average{ordered}.")
-    return Finding("Stock", " ".join(text)) if text else None
+    return Finding("Stock", " ".join(text), table.mean(names[0], "share_empty") > 0) if text else None
 
 
 def lost(scenario: Scenario) -> Finding | None:
@@ -233,7 +248,7 @@ def lost(scenario: Scenario) -> Finding | None:
     quitters_are_lost = all(parts[link.target].lost or link.lost for link in ways_out)
     if quitters_are_lost and math.isclose(gave_up, total):
         return Finding("Lost", f"{share} {give_up} and {leave}. The overall times leave them out.", True)
-    text = f"{share} {leave}, by the exit {exits}. The overall times leave them out."
+    text = f"{share} {'is' if total == 1 else 'are'} lost, by the exit {exits}. The overall times leave them out."
     if quits:
         text += f" {'Of them' if quitters_are_lost else 'In all'}, {count(gave_up)} {give_up}."
     return Finding("Lost", text, True)
@@ -309,6 +324,10 @@ def _counted(scenario: Scenario, names: list[str], measure: str) -> str:
     if len(names) == 1:
         return names[0]
     return listing([f"{name} ({count(scenario.summary('component').mean(name, measure))})" for name in names], 3)
+
+
+def _times(number: float) -> str:
+    return "once" if count(number) == "1" else f"{count(number)} times"
 
 
 def _share(figure: Figure) -> str:

@@ -157,12 +157,18 @@ def _usual(scenarios: Sequence[Scenario], decides: bool) -> list[Headline]:
     def add(label: str, figure: Callable[[Scenario], Figure], unit: str, better: int, ranks: bool = False) -> None:
         found.append(Headline(label, figure, unit, better, decides and ranks))
 
-    def of(measure: str, name: str = SYSTEM, kind: str = "component") -> Callable[[Scenario], Figure]:
-        return partial(_figure, base, measure, name, "system" if name == SYSTEM else kind)
+    def of(measure: str, name: str = SYSTEM) -> Callable[[Scenario], Figure]:
+        return partial(_figure, base, measure, name, "system" if name == SYSTEM else "component")
 
     def share(count: Callable[[Scenario], np.ndarray]) -> Callable[[Scenario], Figure]:
         return lambda each: totals.share(each, count(each), totals.population(each))
 
+    ranked = bottlenecks.loads(base)
+    if totals.is_closed(base):  # nothing ever finishes, so the flow is counted where it is slowest
+        for load in [each for each in ranked if each.of == "component"][:1]:
+            label = f"Jobs per {wording.rate_unit(base.clock)[1]} at {title(base, load.name, brief=True)}"
+            add(label, partial(totals.output, station=load.name), "", 1, True)
+        return [*found, Headline("Mean number waiting", _waiting), *_of_stations(base, ranked)]
     pulled, queue = totals.is_pulled(base), findings.main_queue(base)
     if pulled:
         add(f"Output per {wording.rate_unit(base.clock)[1]}", totals.output, "", 1, True)
@@ -171,25 +177,36 @@ def _usual(scenarios: Sequence[Scenario], decides: bool) -> list[Headline]:
         label = f"Share within {wording.length(base.within, base.clock)}"
         add(label + f" at {title(base, name, brief=True)}" * (not overall), of("share_within", name), "%", 1, overall)
     add("Mean time in the system", of("mean_time"), unit, -1, True)
-    if queue and ALL_QUEUES in base.summary("component").rows:
-        add("Mean wait", of("mean_time", ALL_QUEUES), unit, -1)
+    everywhere = ALL_QUEUES if ALL_QUEUES in base.summary("component").rows else None
+    if queue and not pulled and (everywhere or (base.waiting_places() == [queue] and not base.families)):
+        add("Mean wait", of("mean_time", everywhere or queue), unit, -1)
     elif queue and not pulled:
         add(f"Mean wait at {title(base, queue, brief=True)}", of("mean_time", queue), unit, -1)
     if any(totals.lost(each).any() for each in scenarios):
         add("Share lost", share(totals.lost), "%", -1, True)
-    if max(float(share(totals.unfinished)(each).spread.mean) for each in scenarios) >= MANY_UNFINISHED:
+    # Those who are being served at the end are just the work in hand.
+    queued = share(lambda each: totals.total(each, "component", each.waiting_places(), "remaining"))
+    if any(queued(each).spread.mean >= MANY_UNFINISHED for each in scenarios):
         add("Share unfinished at the end", share(totals.unfinished), "%", -1, True)
     if queue and not pulled:
         add("Mean number waiting", _waiting, "", -1, True)
-    if ranked := bottlenecks.loads(base):
-        top = (bottlenecks.bottlenecks(ranked) or ranked)[0]
-        changing = max(ranked, key=lambda load: base.summary(load.of).mean(load.name, "setup"))
-        if base.summary(changing.of).mean(changing.name, "setup"):
-            add(f"Time in changeovers at {title(base, changing.name, brief=True)}", of("setup", changing.name), "%", 0)
-        add(f"Utilization of {title(base, top.name, brief=True)}", of("utilization", top.name, top.of), "%", 0)
+    found += _of_stations(base, ranked)
     add("90th percentile time", of("p90_time"), unit, -1)
     add("Number finished", lambda each: totals.count(each, totals.finished(each)), "", int(pulled))
     return found
+
+
+def _of_stations(base: Scenario, ranked: list[bottlenecks.Load]) -> list[Headline]:
+    """The greatest share of time in changeovers, if there are any, and the utilization of the bottleneck."""
+    changing = sorted((load for load in ranked if load.shares["setup"]), key=lambda load: -load.shares["setup"])
+    chosen = [("Time in changeovers at", "setup", load) for load in changing[:1]]
+    chosen += [("Utilization of", "utilization", load) for load in (bottlenecks.bottlenecks(ranked) or ranked)[:1]]
+    return [
+        Headline(
+            f"{label} {title(base, load.name, brief=True)}", partial(_figure, base, measure, load.name, load.of), "%"
+        )
+        for label, measure, load in chosen
+    ]
 
 
 def _figure(base: Scenario, measure: str, name: str, of: str, scenario: Scenario) -> Figure:

@@ -21,11 +21,12 @@ from simkit.reporting.report import bottlenecks, grids, totals
 from simkit.reporting.report.charts import SIZE, Chart, Gallery
 from simkit.reporting.report.grids import Columns, Grid
 from simkit.reporting.report.peaks import BY_PERIOD
-from simkit.reporting.scenario import SYSTEM, Scenario
+from simkit.reporting.scenario import SYSTEM, Scenario, scenarios_of
 
 _MOST_CHARTS = 3
 """Of one figure over time, each with as many lines as there are colours."""
 _MOST_BARS = 24
+_FINE_PERIODS = 400
 _MOST_GROUP_CHARTS = 12
 _MOST_ROWS = 700
 """Of one table by period. Longer ones are left to the files."""
@@ -142,9 +143,15 @@ class Sections:
         if not stocks and not stores:
             return None
         section = Section("stock", "Stock and parts")
-        for name in stocks[: 2 * _MOST_CHARTS] if self.timed else ():
+        for name in stocks[:_MOST_CHARTS] if self.timed else ():
             draw = partial(over_time.draw_counts, [self._unsplit()], Subject("stock", [name]))
             section.charts.append(self.gallery.draw(f"stock {name}", draw))
+            if self.sample is not None and self.sample.end > scenario.blueprint.warmup:
+                # Means over periods and runs hide how a stock is drawn down and filled again.
+                run = scenarios_of(self.sample, every=(self.sample.end - scenario.blueprint.warmup) / _FINE_PERIODS)
+                title = f"Level of {name} in one run"
+                draw = partial(over_time.draw_measure, run, Subject("stock", [name]), "mean_count", title, "Level")
+                section.charts.append(self.gallery.draw(f"stock {name} in one run", draw))
         self._over_time(section, "component", stores, "mean_count", "Parts in store", "Mean level")
         section.tables = [
             ("Stock", grids.of_names(scenario, "stock", stocks, "Stock", _STOCK)),

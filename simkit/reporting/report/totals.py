@@ -49,10 +49,11 @@ def population(scenario: Scenario) -> np.ndarray:
     return finished(scenario) + lost(scenario) + unfinished(scenario)
 
 
-def output(scenario: Scenario) -> Figure:
-    """How many finish in an hour, or in the longer unit of the model."""
+def output(scenario: Scenario, station: str | None = None) -> Figure:
+    """How many finish, or leave a station, in an hour or in the longer unit of the model."""
+    done = finished(scenario) if station is None else total(scenario, "component", [station], "left")
     lengths = (scenario.ends - scenario.blueprint.warmup) / wording.rate_unit(scenario.clock)[0]
-    return count(scenario, finished(scenario) / np.where(lengths > 0, lengths, np.nan))
+    return count(scenario, done / np.where(lengths > 0, lengths, np.nan))
 
 
 def share_of_queue(scenario: Scenario, name: str, measure: str) -> Figure:
@@ -65,6 +66,13 @@ def is_pulled(scenario: Scenario) -> bool:
     """Whether it makes as many as it can, so that its output is a result and not a matter of demand."""
     stores = scenario.stores()
     return any(part.on_demand and part.name not in stores for part in scenario.blueprint.parts)
+
+
+def is_closed(scenario: Scenario) -> bool:
+    """Whether the same entities go round for ever."""
+    system = scenario.summary("system")
+    exits = any(part.role == "exit" for part in scenario.blueprint.parts)
+    return not exits and not system.mean(SYSTEM, "entered") and not system.mean(SYSTEM, "left")
 
 
 def demand(scenario: Scenario) -> Figure:
