@@ -238,7 +238,7 @@ def test_the_zoom_buttons_stay_put(watch, width):
 def test_a_long_run_with_no_start_is_told_in_days_and_hours(watch):
     player = watch(chain(desk(time=3000), times=[0], duration="30d"))
     player.scrub(9000)
-    assert (player.page.inner_text("#clock"), player.page.inner_text("#to")) == ("6 d 06:00:00", "30 d 00:00")
+    assert (player.page.inner_text("#clock"), player.page.inner_text("#to")) == ("6 d 06:00:00", "30 d")
     assert player.field("stay")["Desk"] == "2.08 d"
 
 

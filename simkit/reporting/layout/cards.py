@@ -83,7 +83,7 @@ def _bag(part: Part, capacity: int | None, title: tuple[str, ...], least_width: 
 
 def _scattered(count: int) -> list[Point]:
     """Rows of slots, in an order that leaps about, as drivers do. It is the same every time."""
-    columns = max(1, math.ceil(math.sqrt(count * 1.3)))
+    columns = max(1, math.ceil(math.sqrt(count * (1.3 if count <= 16 else 3))))  # screens are wider than tall
     golden = (math.sqrt(5) - 1) / 2
     order = sorted(range(count), key=lambda cell: (cell + 1) * golden % 1)
     return [(cell % columns * SLOT[0], cell // columns * SLOT[1]) for cell in order]

@@ -2,6 +2,8 @@
 
 const DAY = 86400;
 const WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
+const UNITS = Object.entries({ d: DAY, h: 3600, min: 60, s: 1 });
+const DAY_AND_MONTH = new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "short", timeZone: "UTC" });
 const WHOLE = new Intl.NumberFormat("en");
 const THREE_DIGITS = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
 
@@ -18,6 +20,7 @@ class Clock {
     Object.assign(this, scene.clock);
     this.isWall = this.timeOfDay !== null;
     this.inDays = !this.isWall && scene.end * this.seconds > DAY; // time elapsed, as days and hours
+    this.isLong = (scene.end - scene.start) * this.seconds > 7 * DAY;
     this.daysRun = this.isWall ? Math.floor(this.wall(scene.end) / DAY) : 0;
     const decimals = clamp(Math.ceil(-Math.log10((scene.end - scene.start || 1) / 1000)), 2, 6);
     this.number = new Intl.NumberFormat("en", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
@@ -50,23 +53,25 @@ class Clock {
   moment(time, now) {
     if (time < 0) return "before the start";
     const day = this.dayOf(time);
-    return day === this.dayOf(now) ? this.time(time) : `${day} ${this.time(time).slice(0, 5)}`;
+    const today = this.dayOf(now);
+    if (day === today) return this.time(time);
+    const isThisYear = /^\d{4}-/.test(day) && day.startsWith(today.slice(0, 5));
+    return `${isThisYear ? DAY_AND_MONTH.format(new Date(day)) : day} ${this.time(time).slice(0, 5)}`;
   }
 
+  // An end of the slider.
   edge(time) {
-    return this.isWall || this.inDays ? `${this.dayOf(time)} ${this.time(time).slice(0, 5)}`.trim() : this.length(time);
+    if (!this.isWall && !this.inDays) return this.length(time);
+    return this.isLong ? this.dayOf(time) : `${this.dayOf(time)} ${this.time(time).slice(0, 5)}`.trim();
   }
 
+  // In the model's unit, unless that would make a very large or a very small number.
   length(length) {
     const seconds = length * this.seconds;
-    const larger =
-      length >= 1000 &&
-      [
-        ["d", DAY],
-        ["h", 3600],
-        ["min", 60],
-      ].find(([, size]) => seconds >= 2 * size && size > this.seconds);
-    const [unit, count] = larger ? [larger[0], seconds / larger[1]] : [this.unit, length];
+    const isAwkward = length >= 1000 || (length > 0 && length < 0.1);
+    const fitting = UNITS.find(([, size]) => seconds >= 2 * size) ?? UNITS.at(-1);
+    const [unit, size] = isAwkward ? fitting : [this.unit, this.seconds];
+    const count = seconds / size;
     return `${count < 100 ? THREE_DIGITS.format(count) : formatCount(Math.round(count))} ${unit}`;
   }
 }
