@@ -36,9 +36,18 @@ def erlang_c(form):
         "three Processes": [exponential(f"Booth {n}", 10) for n in range(3)],
         "a Resource": exponential("Booths", 10, capacity=None, needs=sk.Resource("Staff", capacity=3)),
     }
-    at_once = measure("Line", "share_within", within=0)
-    figures = {"mean wait": (WAIT, 4.444444), "share who wait": (lambda result: 1 - at_once(result), 0.444444)}
+    figures = {"mean wait": (WAIT, 4.444444), "share who wait": (measure("Line", "share_delayed"), 0.444444)}
     return compare(steady(0.2, LINE, booths[form]), figures)
+
+
+def changing_lanes():
+    """No server is idle while anyone waits, so the number present is that of M/M/3."""
+    model = sk.Model("Lanes", duration=50_000, warmup=2500)
+    lanes = [sk.Queue(f"Lane {n}") for n in range(3)]
+    model.route(sk.Arrivals("In", rate=0.2), sk.Shortest(lanes, switch=2))
+    for n, lane in enumerate(lanes):
+        model.connect(lane, exponential(f"Booth {n}", 10), OUT)
+    return compare(model, {"time in system": (TIME_IN_SYSTEM, 14.444444)})
 
 
 def erlang_b():
@@ -128,6 +137,62 @@ def rising_and_falling_demand():
     return compare(model, figures, replications=200)
 
 
+def ward_in_steady_state(rate=2, stay=10):
+    """With unlimited beds the mean number present is rate times stay, and stays so if the ward starts with that."""
+    ward = sk.Process("Ward", time=sk.Lognormal(mean=stay, sd=6), capacity=None, initial=rate * stay)
+    model = sk.Model("Ward", duration=30)
+    model.connect(sk.Arrivals("In", rate=rate), ward, OUT)
+
+    def present(at, result):
+        return result.measure("system", every=at)["remaining"][0, 0]
+
+    figures = {f"present at {at}": (partial(present, at), rate * stay) for at in (2, 5, 10, 30)}
+    return compare(model, figures, replications=200)
+
+
+def always_at_work(duration, machines, warmup=0):
+    model = sk.Model("Machines", duration=duration, warmup=warmup)
+    model.connect(sk.Arrivals("Blanks", on_demand=True), machines, OUT)
+    return model
+
+
+def one_fitter():
+    failures = sk.Failures(sk.Exponential(mean=100), sk.Exponential(mean=10), needs=sk.Resource("Fitter"))
+    model = always_at_work(50_000, sk.Process("Machines", time=50, capacity=5, failures=failures), warmup=500)
+    return compare(model, {"share of time down": (measure("Machines", "down"), 0.127904)})
+
+
+def machine_shop(count=10, life=300, repair=30):
+    """The repairman's other jobs give way at once, so Takács's formula for a fixed repair time holds."""
+    repairman = sk.Resource("Repairman")
+    failures = sk.Failures(sk.Exponential(mean=life), repair, needs=repairman, priority=-1)
+    machines = sk.Process("Machines", time=sk.Normal(mean=10, sd=2), capacity=count, failures=failures)
+    model = always_at_work(4 * 7 * 1440, machines)
+    other_jobs = sk.Process("Other jobs", time=30, capacity=1, needs=repairman, preempt="resume")
+    model.connect(sk.Arrivals("Chores", on_demand=True), other_jobs, OUT)
+
+    load = repair / life
+    terms = [math.comb(count - 1, k) * math.prod(math.expm1(n * load) for n in range(1, k + 1)) for k in range(count)]
+    repairing = 1 - 1 / (1 + count * load * sum(terms))
+    figures = {
+        "parts a machine": (share(measure("Machines", "left"), lambda _: count), 3307, 8),
+        "share of time down": (measure("Machines", "down"), 1 - repairing / load / count),
+        "share of time on other jobs": (measure("Other jobs", "utilization"), 1 - repairing),
+    }
+    return compare(model, figures)
+
+
+def reorder_point():
+    """The position is 3, 4 or 5 with equal chances, and the level is that less a lead time's Poisson demand."""
+    shelf = sk.Stock("Shelf", 5, reorder_at=2, quantity=3, lead_time=2)
+    model = steady(1, LINE, sk.Process("Pick", time=0, capacity=None, consumes={shelf: 1}), arrivals=5000)
+    figures = {
+        "mean level": (measure("Shelf", "mean_count", of="stock"), 2.105216),
+        "share served at once": (lambda result: 1 - measure("Line", "share_delayed")(result), 0.827049),
+    }
+    return compare(model, figures)
+
+
 def cafe():
     model = sk.Model("Cafe", duration=20_000, warmup=500)
     lines = {name: sk.Queue(f"{name} line") for name in ("Cold", "Hot", "Till")}
@@ -180,14 +245,19 @@ def published_treatment_centre():
 
 CASES = {
     **{f"M/M/3 as {form}": partial(erlang_c, form) for form in ("one Process", "three Processes", "a Resource")},
+    "M/M/3 as lanes that drivers change": changing_lanes,
     "Erlang B": erlang_b,
     "Erlang A": erlang_a,
     **{f"M/G/1, {order}": partial(pollaczek_khinchine, order) for order in ("fifo", "lifo", "random")},
     "Priorities": partial(priorities, None),
     "Preemptive priorities": partial(priorities, "resume"),
     **{f"Breakdowns, {clock} clock": partial(breakdowns, clock) for clock in ("working", "calendar")},
+    "Five machines, one fitter": one_fitter,
+    "Machine shop": machine_shop,
+    "(r, Q) stock": reorder_point,
     "Fork and join": fork_and_join,
     "Changing demand": rising_and_falling_demand,
+    "Starting state": ward_in_steady_state,
     "Cafe": cafe,
     **{
         f"{stations} stations, buffers of {buffer}": partial(serial_line, stations, buffer)

@@ -33,12 +33,12 @@ def compare(model, figures, replications=20):
     return comparisons
 
 
-def measure(name, column, label=None, **options):
+def measure(name, column, label=None, of="component", **options):
     """A function that reads one figure of a result's summary. `label` is the class, where it is split `by`."""
     key = (name,) if label is None else (name, label)
 
     def read(result):
-        table = result.measure("system" if name == "System" else "component", **options)
+        table = result.measure("system" if name == "System" else of, **options)
         return table[column][table.keys.index(key), 0]
 
     return read
