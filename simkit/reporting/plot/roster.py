@@ -46,12 +46,13 @@ def draw_roster(
 def _draw_goal(ax: Axes, target: Target, found: Cells) -> None:
     middles, unit = (found.edges[:-1] + found.edges[1:]) / 2, target.measure.unit
     legend: list[tuple[Any, str]] = []
+    everyone = "Everyone" if target.by else "With its 95% interval"
     for position, labels in enumerate(found.classes[: len(style.PALETTE)]):
         mean, low, high, _ = (each[position] for each in found.estimate)
         color = style.PALETTE[-2 - position] if position else style.INK
         ax.vlines(middles, low, high, color=color, linewidth=1)
         (line,) = ax.plot(middles, mean, "o-", color=color, linewidth=1, markersize=3 if len(mean) < 100 else 0)
-        legend.append((line, wording.entity_type(labels) or "Everyone" * bool(target.by) or "With its 95% interval"))
+        legend.append((line, wording.entity_type(labels, target.by) if labels else everyone))
     legend.append((ax.axhline(target.bound, color=style.MUTED, linewidth=1, linestyle="--"), "Goal"))
     frame.value_axis(ax.yaxis, unit.strip("%"), shares=unit == "%")
-    frame.head(ax, target.text[:1].upper() + target.text[1:], legend)
+    frame.head(ax, f"Goal: {target.text}", legend)
