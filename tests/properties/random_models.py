@@ -172,8 +172,8 @@ class RandomModel:
         lane = self.has("lane", 0.4) and self.add_limited(sk.Path, rng.randint(1, 3), time=self.column())
         return self.chain(line, lane, self.approach(), self.process())
 
-    def link_stages(self, stages):
-        rng, firsts = self.rng, [*(first for first, _ in stages), OUT]
+    def join_stages(self, stages, firsts):
+        rng = self.rng
         for n, (_, last) in enumerate(stages):
             back = [each for each in firsts[: n + 1] if each is not last]
             if back and self.has("loop"):
@@ -183,6 +183,10 @@ class RandomModel:
                 self.route(last, firsts[n + 1], rng.choice(firsts[n + 2 :]), rule=rule)
             else:
                 self.route(last, firsts[n + 1])
+
+    def link_stages(self, stages):
+        rng, firsts = self.rng, [*(first for first, _ in stages), OUT]
+        self.join_stages(stages, firsts)
         for n, first in enumerate([firsts[0], *rng.sample(firsts[:-1], rng.randint(0, 1))]):
             count, spread = rng.randint(2, 12), rng.choice([4, 12, DURATION - 1])
             columns = {name: [self.length() for _ in range(count)] for name in self.columns}
@@ -195,11 +199,15 @@ class RandomModel:
                 source = self.add(sk.Arrivals, f"In {n}", times=pd.DataFrame({"time": times, **columns}))
             self.route(source, first)
 
+    def most_of(self, needs):
+        """The most that some needs can come to."""
+        return needs
+
     def door_of(self, name):
         """The component whose place one takes on entering this one, and the resources taken with it."""
         part, options = self.parts.get(name), self.options.get(name, {})
         claim = {} if isinstance(part, sk.Release) else options.get("needs") or options.get("resource", {})
-        claims = Counter({resource.name: units for resource, units in claim.items()})
+        claims = Counter({resource.name: units for resource, units in self.most_of(claim).items()})
         passes = isinstance(part, sk.Assign | sk.Seize | sk.Release) or options.get("capacity") == 0
         if passes or (isinstance(part, sk.Path) and "capacity" not in options):
             door, more = self.door_of(self.routes[name][1][0])
