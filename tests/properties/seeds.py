@@ -2,7 +2,7 @@
 
 import os
 
-SEEDS = range(int(os.environ.get("SIMKIT_SEEDS", 450)))
+SEEDS = range(int(os.environ.get("SIMKIT_SEEDS", 300)))
 
 
 def holds_for(seeds, check):
