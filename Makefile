@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 KERNEL := $(wildcard simkit/engine/*.py simkit/running/*.py simkit/clock/grid.py)
 MODEL ?= $(filter-out models/_%,$(wildcard models/*.py))
 
-.PHONY: report test lint bench clean
+.PHONY: report test lint docs gallery bench clean
 
 # Runs every model in models/, or MODEL=models/x.py, and writes reports/index.html.
 report: $(VENV)/.simkit
@@ -18,6 +18,16 @@ lint: $(VENV)/.development
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+# Builds the manual afresh as a site. A broken link, or a page that the navigation lacks, fails it.
+docs: $(VENV)/.docs
+	rm -rf build/docs
+	$(BIN)/sphinx-build --quiet --fail-on-warning --conf-dir docs . build/docs
+	@echo "Open build/docs/index.html"
+
+# Draws the pictures of docs/gallery.md again.
+gallery: $(VENV)/.simkit
+	$(BIN)/python docs/draw_gallery.py $(ARGS)
 
 bench: $(VENV)/.development
 	$(BIN)/python -m benchmarks $(ARGS)
@@ -36,4 +46,8 @@ $(VENV)/.simkit: pyproject.toml setup.py $(KERNEL) | $(BIN)/pip
 
 $(VENV)/.development: pyproject.toml setup.py $(KERNEL) | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	touch $@ $(VENV)/.simkit
+
+$(VENV)/.docs: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[docs]'
 	touch $@ $(VENV)/.simkit

@@ -98,6 +98,13 @@ def test_reference_covers_every_public_name():
     assert sorted(public - set(re.findall(r"\w+", code))) == []
 
 
+def test_gallery_shows_every_model():
+    gallery = (ROOT / "docs" / "gallery.md").read_text(encoding="utf-8")
+    listed = re.findall(r"\]\(\.\./models/(\w+)\.py\)", gallery)
+    assert listed == re.findall(r"\]\(images/gallery/(\w+)\.png\)", gallery)
+    assert set(listed) == {file.stem for file in (ROOT / "models").glob("[!_]*.py")}
+
+
 def test_a_wrong_figure_fails_its_page(tmp_path):
     page = tmp_path / "page.md"
     page.write_text("```python\nwait = 4\n```\n\n```python\n>>> wait\n5\n```\n")
