@@ -62,7 +62,7 @@ class Sheet:
         number = f"{value:,.0f}" if unit == "ms" else f"{value:.2f}"
         word = "MISSED" if missed else "met" if target else ""
         full = f"{label}, {column}" if column else label
-        self.say(f"{full:<72} {number:>8} {unit:<9} {target:<13} {word:<7}{note}")
+        self.say(f"{full:<76} {number:>8} {unit:<9} {target:<13} {word:<7}{note}")
 
         figure = number if unit == "x" or (column and unit.startswith("x")) else f"{number} {unit}"
         figure += " (missed)" if missed else ""
