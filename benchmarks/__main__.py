@@ -39,7 +39,7 @@ def main() -> int:
             sheet.say(f"\n{name.title()}")
             section.main(sheet)
             missed += sheet.missed
-            if options.markdown:
+            if options.markdown and sheet.cells:
                 print(f"## {name.title()}\n\n{sheet.tables()}\n", flush=True)
     sheet.say(f"\nTargets missed: {missed}")
     return int(missed > 0)
