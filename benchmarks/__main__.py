@@ -5,7 +5,7 @@ import sys
 
 from simkit.compilation import why_interpreted
 
-from . import cores, inputs, interfaces, limits, scale, speed
+from . import cores, inputs, interfaces, limits, reports, scale, speed
 from .measure import Sheet
 
 SECTIONS = {
@@ -14,6 +14,7 @@ SECTIONS = {
     "inputs": inputs,
     "scale": scale,
     "limits": limits,
+    "reports": reports,
     "cores": cores,
 }
 """Each has the NAMES of its cases, and a `main(sheet)` that measures those that the sheet wants."""
