@@ -49,7 +49,9 @@ def main(sheet: Sheet) -> None:
         if sheet.wants("shipped"):
             files = sorted(MODELS.glob("[!_]*.py"))
             sheet.show(f"`simkit report` on all {len(files)} models", report(files, out, sheet.quick), "s", most=60)
-            sheet.show("The reports of the first seven", megabytes(*(out / each for each in FIRST_SEVEN)), "MB", most=25)
+            sheet.show(
+                "The reports of the first seven", megabytes(*(out / each for each in FIRST_SEVEN)), "MB", most=25
+            )
             largest = max(page.stat().st_size for page in out.glob("*/report.html"))
             sheet.show("The largest page", largest / 1e6, "MB", most=3)
         if sheet.wants("plaza"):

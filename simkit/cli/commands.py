@@ -12,6 +12,7 @@ import typer
 from typer import Argument, Option
 
 from simkit import publish, simulation
+from simkit.cli.ahead import written_ahead
 from simkit.cli.failures import explained
 from simkit.cli.loads import loads_of
 from simkit.cli.model_file import ModelFile
@@ -143,6 +144,7 @@ def report(
                 options[file] = options_for(file, given)
         require_own_folders([file.path for file in files], out)
         client = connections.enter_context(connect(scheduler)) if scheduler else None
+        ahead = connections.enter_context(written_ahead(options if jobs is None and not client else {}, texts, out))
         for file in files:
             arguments = ["--seed", str(options[file].get("seed") or 0), *(f"--set={each}" for each in settings or [])]
             with explained(file, arguments), file.active():
@@ -150,7 +152,8 @@ def report(
                     print(
                         paragraph(f"Note: with --set, the scenario {label!r} of {file.path} is the same as the base.")
                     )
-                print(f"Wrote {write_report(file, out, jobs=jobs, client=client, **options[file])}", flush=True)
+                page = ahead(file) or write_report(file, out, jobs=jobs, client=client, **options[file])
+                print(f"Wrote {listed(page, file, out)}", flush=True)
         print(f"Open {out / 'index.html'}")
 
 

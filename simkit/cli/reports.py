@@ -53,9 +53,9 @@ def twins_of_the_base(file: ModelFile) -> list[str]:
 
 
 def write_report(file: ModelFile, out: Path, **options: Any) -> Path:
-    """Run the file's scenarios, replace its report, and bring the index up to date."""
+    """Run the file's scenarios, and replace its report."""
     models = {label: each.model for label, each in file.scenarios.items()}
-    page = publish.report(
+    return publish.report(
         models if len(models) > 1 else next(iter(models.values())),
         out / file.path.stem,
         parameters={label: each.parameters for label, each in file.scenarios.items()},
@@ -65,7 +65,6 @@ def write_report(file: ModelFile, out: Path, **options: Any) -> Path:
         index="../index.html",
         **options,
     )
-    return listed(page, file, out)
 
 
 def listed(page: Path, file: ModelFile, out: Path) -> Path:

@@ -125,7 +125,7 @@ def heed_ctrl_c():
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends a signal to a process group")
-@pytest.mark.parametrize("jobs", ["1", "2"])
+@pytest.mark.parametrize("jobs", ["1", "2", None])
 def test_ctrl_c_ends_it_and_keeps_what_finished(shop, write, jobs):
     write("slow.py", """
         import pathlib, time
@@ -137,8 +137,10 @@ def test_ctrl_c_ends_it_and_keeps_what_finished(shop, write, jobs):
             return 4
     """)  # fmt: skip
     top = "import slow; SCENARIOS = {'Slow': {'hang': True}}"
-    shop(top=top, parameters="hang=False", time="lambda entity, sim: slow.minutes(hang)", capacity="1")
-    command = [sys.executable, "-m", "simkit", "report", "m.py", "--jobs", jobs]
+    files = ["m.py"] if jobs else ["a.py", "b.py", "c.py", "d.py"]  # enough to be written side by side on two cores
+    for file in files:
+        shop(file, top=top, parameters="hang=False", time="lambda entity, sim: slow.minutes(hang)", capacity="1")
+    command = [sys.executable, "-m", "simkit", "report", *files, *(["--jobs", jobs] if jobs else [])]
     with subprocess.Popen(
         command, stderr=subprocess.PIPE, text=True, start_new_session=True, preexec_fn=heed_ctrl_c
     ) as process:
@@ -150,7 +152,7 @@ def test_ctrl_c_ends_it_and_keeps_what_finished(shop, write, jobs):
         finally:
             process.kill()
     assert process.returncode == 130 and printed.startswith("Interrupted.") and "Traceback" not in printed
-    assert not Path("reports").exists()
+    assert not list(Path().glob("reports/*"))
     if jobs == "1":  # with two workers, the slow scenario may get ahead of the base
         assert not sk.load(re.search(r"sk\.load\('(.*)'\)", printed)[1]).complete
 
@@ -169,3 +171,15 @@ def test_a_failed_write_names_the_folder_and_not_the_model(shop):
     assert done.returncode == 1
     assert f"Error: Cannot write a report in {Path('reports/m')}: File too large." in done.stderr
     assert not Path("reports").exists()
+
+
+def test_many_files_are_written_side_by_side_and_a_failure_is_still_explained(simkit, shop, monkeypatch):
+    monkeypatch.setattr("joblib.cpu_count", lambda: 2)
+    for name in "abc":
+        shop(f"{name}.py", "import os", name='f"Shop {os.getpid()}"')
+    shop("d.py", time="lambda entity, sim: -1")
+    output = simkit("report", "a.py", "b.py", "c.py", "d.py", "--replications", "2", "--set", "desks=2", status=1)
+    assert output.index("Wrote reports/c") < output.index("Error in d.py") < output.index("To repeat it: simkit run")
+    index = Path("reports/index.html").read_text(encoding="utf-8")
+    assert index.count(">Shop ") == 3 and f">Shop {os.getpid()}<" not in index
+    assert sk.load("reports/a/results.parquet").blueprint.capacities[2] == (2, 2)

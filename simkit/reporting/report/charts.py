@@ -22,7 +22,7 @@ from simkit.reporting.report.folder import FileNames
 SIZE = (4.9, 2.9)
 """In inches: two fit side by side on a laptop or on paper, and one on a phone."""
 
-_DPI = 160
+_DPI = 144
 _COLORS = 64
 _MOST_PIXELS = 8000
 _MARGINS = (0.68, 0.6, 0.22, 0.55)

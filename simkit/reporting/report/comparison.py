@@ -52,7 +52,12 @@ class Comparison:
 
     def leading(self) -> Sequence[Headline]:
         """All the user's measures, and as many of the usual ones as there is room for beside them and the goals."""
-        return self.figures[: max(_MOST_COLUMNS - len(self.goals.targets), len(self.base.custom), 1)]
+        targets = self.goals.targets
+        repeated = {
+            each.measure.label for each in targets if not (each.every or each.by or each.start) and self.scenarios[1:]
+        }
+        figures = [each for each in self.figures if each.label not in repeated]
+        return figures[: max(_MOST_COLUMNS - len(targets), len(self.base.custom.keys() - repeated), 1)]
 
     def scoreboard(self, best: Sequence[Scenario]) -> Grid:
         """A row for each scenario, with its goals and leading figures, and how they differ from the base's."""
@@ -151,9 +156,9 @@ class Comparison:
             section.details = [("Service level by period", grid)]
         return section
 
-    def _bars(self, name: str, known: Sequence[tuple[str, Estimate]], title: str, unit: str) -> Chart:
+    def _bars(self, name: str, known: Sequence[tuple[str, Estimate]], title: str, unit: str, label: str = "") -> Chart:
         clock = self.base.clock
-        label = "Share" if unit == "%" else "Time" if unit in (clock.unit, clock.unit_name) else title
+        label = label or ("Share" if unit == "%" else "Time" if unit in (clock.unit, clock.unit_name) else title)
         draw = partial(bars.draw_bars, bars=known, title=title, label=label, unit=unit, clock=clock)
         return self.gallery.draw(name, draw, bar_size(len(known)), fit=True)
 
@@ -192,7 +197,9 @@ class Comparison:
         rows = [(each.label, *(cell(value, unit, clock) for value in own)) for each, own in pairs]
         section.tables.append((f"What “{name}” is made of", Grid("Scenario", parts, [("", rows)])))
         title = f"What “{name}” is made of" + f", for {verdicts.named(self.base)}" * (len(self.scenarios) > 1)
-        section.charts.append(self._bars(f"cost {name}", list(zip(parts, values[0], strict=True))[1:], title, unit))
+        section.charts.append(
+            self._bars(f"cost {name}", list(zip(parts, values[0], strict=True))[1:], title, unit, name)
+        )
 
     def _against_base(self, scenario: Scenario, number: int) -> Section:
         changes = [Change(each, scenario, self.base) for each in self.figures]

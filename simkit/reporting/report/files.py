@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_MOST_CELLS = 40_000
+_MOST_CELLS = 30_000
 """A larger table is only a CSV file. As a sheet it would take longer to write than the rest of the report."""
 _LONGEST_SHEET_NAME = 31
 

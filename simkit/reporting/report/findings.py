@@ -110,7 +110,9 @@ def waiting(scenario: Scenario) -> Finding:
     if delayed := components.mean(name, "share_delayed"):
         text += f". Of those who join it, {percent(delayed)} have to wait"
     members = {each: components.mean(each, "mean_count") for each in scenario.families.get(name, ())}
-    if members and members[fullest := max(members, key=members.__getitem__)] > length * min(0.8, 2.5 / len(members)):
+    if members and members[fullest := max(members, key=members.__getitem__)] > length * np.clip(
+        2.5 / len(members), 0.25, 0.8
+    ):
         text += f". {fullest} has {percent(members[fullest] / length)} of the waiting"
     longest = max(waits, key=waits.__getitem__)
     if waits[longest] > 1.1 * waits[name]:
@@ -188,7 +190,7 @@ def overflow(scenario: Scenario) -> Finding | None:
     for name in queues(scenario):
         # A family's stay goes on through a change of lane, where a member's ends.
         moves = sum(components.mean(each, "left") for each in scenario.families.get(name, [name]))
-        if (moves := moves - components.mean(name, "left")) > 1e-6:
+        if (moves := moves - components.mean(name, "left")) >= 0.5:
             joined = count(components.mean(name, "entered"))
             text.append(f"The {joined} who join {title(scenario, name)} change lanes {_times(moves)} between them.")
     return Finding("Moving over", " ".join(text)) if text else None

@@ -48,9 +48,10 @@ class _Rows:
 
 
 def cell(value: Estimate, unit: str, clock: Clock, *, interval: bool = True, like: float | None = None) -> str:
-    """A figure with its unit, and under it its interval. `like` gives a whole column one unit and rounding."""
+    """A figure with its unit, and under it its interval. `like` is the usual size in its column."""
     mean, low, high = (float(each) for each in value[:3])
-    if like is None:
+    # In the column's unit, a short time would be a fraction.
+    if like is None or (unit.strip("%") and mean < wording.notation(unit, like, clock).size):
         written = wording.notation(unit, mean, clock, high - low if interval else np.nan)
     else:
         written = wording.notation(unit, like * (1 + 1e-6), clock)

@@ -30,6 +30,8 @@ class Headline:
     """1 where more is better, -1 where less is."""
     decides: bool = False
     """Whether scenarios are ranked by it."""
+    least: float = 0.01
+    """The smallest share by which it must change to matter, unless it is a time or a share."""
 
     def of(self, scenario: Scenario) -> Estimate:
         return self.figure(scenario).estimate()
@@ -75,7 +77,7 @@ class Change:
         if self.headline.unit in (clock.unit, clock.unit_name):
             whole = self.base.summary("system").mean(SYSTEM, "mean_time")
             return max(0.02 * size, min(0.01 * whole, 0.25 * size))
-        return 0.01 * size
+        return self.headline.least * size
 
     @property
     def direction(self) -> int:
@@ -110,7 +112,8 @@ class Change:
         gap, (low, high) = self._gap(), sorted(abs(float(end)) for end in self.difference[1:3])
         if surely and gap.span(low, high):
             more = "more" if self.direction > 0 else "less"
-            text += f" (95% sure: {gap.bare(low)} to {gap.full(high)} {more})"
+            least = gap.bare(low) if gap.full(low).startswith(gap.bare(low)) else gap.full(low)
+            text += f" (95% sure: {least} to {gap.full(high)} {more})"
         return text + "."
 
     def written(self) -> tuple[str, str]:
@@ -189,7 +192,7 @@ def _usual(scenarios: Sequence[Scenario], decides: bool) -> list[Headline]:
     if any(queued(each).spread.mean >= MANY_UNFINISHED for each in scenarios):
         add("Share unfinished at the end", share(totals.unfinished), "%", -1, True)
     if queue and not pulled:
-        add("Mean number waiting", _waiting, "", -1, True)
+        found.append(Headline("Mean number waiting", _waiting, "", -1, decides, least=0.05))
     found += _of_stations(base, ranked)
     add("90th percentile time", of("p90_time"), unit, -1)
     add("Number finished", lambda each: totals.count(each, totals.finished(each)), "", int(pulled))

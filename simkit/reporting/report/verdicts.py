@@ -59,7 +59,10 @@ class Goals:
         text += f", with {value}{f' at worst, {where}' * bool(where)}." if np.isfinite(own.mean) else "."
         if own.verdict == MISSED and not target.shortfall(own.mean) > 0:
             text += f" It {own.reason.partition(',')[0]}." if np.isfinite(own.mean) else f" {own.reason}."
-        if meeting := [named(each) for each in scenarios[1:] if self.verdicts[each.label][goal].verdict == MET]:
+        meeting = [named(each) for each in scenarios[1:] if self.verdicts[each.label][goal].verdict == MET]
+        if own.verdict == MET and len(meeting) == len(scenarios) - 1 > 0:
+            text += " Every scenario meets it."
+        elif meeting:
             text += f" {'Also met' if own.verdict == MET else 'Met'} by {wording.listing(meeting)}."
         return Finding("Goal", text, own.verdict != MET)
 
