@@ -59,6 +59,7 @@ myst_heading_anchors = 4
 smartquotes = False
 
 html_theme = "furo"
+html_static_path = html_css_files = ["site.css"]
 html_copy_source = html_show_copyright = html_show_sphinx = html_use_index = False
 
 

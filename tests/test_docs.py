@@ -4,6 +4,7 @@ import doctest
 import inspect
 import re
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -98,11 +99,13 @@ def test_reference_covers_every_public_name():
     assert sorted(public - set(re.findall(r"\w+", code))) == []
 
 
-def test_gallery_shows_every_model():
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="only Git can tell the shipped models from a user's own")
+def test_gallery_shows_every_shipped_model():
+    shipped = subprocess.check_output(["git", "ls-files", "models/*.py"], cwd=ROOT, text=True).splitlines()
     gallery = (ROOT / "docs" / "gallery.md").read_text(encoding="utf-8")
     listed = re.findall(r"\]\(\.\./models/(\w+)\.py\)", gallery)
     assert listed == re.findall(r"\]\(images/gallery/(\w+)\.png\)", gallery)
-    assert set(listed) == {file.stem for file in (ROOT / "models").glob("[!_]*.py")}
+    assert set(listed) == {Path(file).stem for file in shipped}
 
 
 def test_a_wrong_figure_fails_its_page(tmp_path):
