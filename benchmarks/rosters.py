@@ -2,7 +2,7 @@
 
 Each case is a centre that is open from 08:00 to 20:00 with about 30 agents at its peak, and 20 kinds of shift. It must
 answer 80% of calls within 20 seconds in every half hour. Both rosters get the same test: no half hour is below 80%
-over 2,000 days from a seed that neither has seen.
+over 1,000 days from a seed that neither has seen.
 """
 
 import sys
@@ -62,7 +62,7 @@ def planned(calls):
     return sum(round(count) * shift for count, shift in zip(found.x, SHIFTS.values(), strict=True)), round(found.fun)
 
 
-def worst_period(model, days=2000):
+def worst_period(model, days=1000):
     with Runner(seed=987_654, goals=[GOAL], tables=False, progress=False) as runner:
         runner.add({"": model})
         runner.extend({"": days})

@@ -110,6 +110,13 @@ def test_the_call_centre():
     assert list(run.intervals("30min").loc["Sales agents", "capacity"][:20]) == module("call_centre")["SALES"]
 
 
+def test_the_call_centre_meets_its_goal_only_with_the_roster():
+    centre = module("call_centre")
+    models = {"Today": centre["build"](), "Rostered": centre["build"](**centre["SCENARIOS"]["Rostered"])}
+    verdicts = sk.experiment(models, 30, goals=centre["GOALS"]).goals["verdict"].droplevel("goal")
+    assert verdicts["Today"] == "missed" != verdicts["Rostered"]
+
+
 def test_the_production_line():
     run = result("production_line")
     summary = run.summary()

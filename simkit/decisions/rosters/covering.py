@@ -9,7 +9,7 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 
 from simkit.decisions.rosters.duties import Duties
 
-_NODES = 200
+_NODES = 100
 """A limit on time would make the answer depend on the machine, so the solver's effort is limited by nodes."""
 
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from simkit.analysis.window import refuse_if_too_many
 from simkit.blueprint import Blueprint
 from simkit.clock.notation import is_number
 from simkit.errors import ModelError, refuse
@@ -85,6 +86,7 @@ class Duties:
         if blueprint.drain:  # a shift that comes once may go on into the drain
             end = max([end, *(each.steady_from for each in timetables if not each.period)])
         blocks = [np.array(list(each.blocks_before(end))).T for each in timetables]
+        refuse_if_too_many(end / (every or end) * len(options), "The goals' every=", "Use longer periods")
         cuts = blueprint.clock.snap_all(np.arange(first % every, end, every) if every else [])
         self.periods, self.every = np.unique([0, *cuts[cuts < end], end]), every
         self.edges = np.unique(np.concatenate([self.periods, *(each[0].clip(0) for each in blocks)]))

@@ -86,17 +86,16 @@ class Outlook:
 
     def choice(self) -> np.ndarray:
         """The cheapest roster that seems to meet the goals. Of those that cost the same, it is the safest."""
-        cuts: list[Needs] = []
-        for _ in range(4):
-            counts, needs, units = self._cheapest(0, cuts)
-            if not self._share and units.any() and counts.any():
-                safest = covering.safest(self._duties, needs, units, self._duties.cost(counts))
-                if safest is not None and (needs.gains @ safest > needs.least - 1e-6).all():
-                    counts = safest
-            # The trials near the suggestion know more of it than the anchor does.
-            cuts.append(self._cut(self._line(counts), 0))
-            if self._share or not len(cuts[-1].least):
-                break
+        counts, needs, units = self._cheapest(0)
+        if self._share:
+            return counts
+        # The trials near a suggestion know more of it than the anchor does.
+        if len((cut := self._cut(self._line(counts), 0)).least):
+            counts, needs, units = self._cheapest(0, [cut])
+        if units.any() and counts.any():
+            safest = covering.safest(self._duties, needs, units, self._duties.cost(counts))
+            if safest is not None and (needs.gains @ safest > needs.least - 1e-6).all():
+                return safest
         return counts
 
     def neighbours(self, counts: np.ndarray, most: int) -> list[np.ndarray]:
@@ -162,9 +161,9 @@ class Outlook:
         """What would mend a roster that is short by over so many standard errors. It spares a sound anchor."""
         short, more, anchor = -line.slack - errors * line.error, self._more(line.counts), self._anchor
         parts = []
-        # Taking one of a team away may do harm where adding one does no good, so both slopes must promise the mend.
-        for gains in (line.gains, line.rises):
-            least = gains @ line.counts + np.minimum(short, gains @ more)
+        # Taking one of a team away may do harm where adding one does no good, so the rises must promise a share.
+        for gains, share in ((line.gains, 1), (line.rises, 0.5)):
+            least = gains @ line.counts + np.minimum(share * short, gains @ more)
             least = np.where(anchor.slack >= 0, np.minimum(least, gains @ anchor.counts), least)
             kept = (short > 0) & gains.any(axis=1)
             parts.append(Needs(gains[kept], least[kept]))

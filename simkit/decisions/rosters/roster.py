@@ -15,7 +15,7 @@ from simkit.decisions.rosters.duties import Duties, options_of
 from simkit.errors import ModelError
 from simkit.experiments.display import counted
 from simkit.experiments.goal import Goal, as_goals
-from simkit.experiments.judging import MET, cells, worst
+from simkit.experiments.judging import MET, MISSED, Cells, cells, worst
 from simkit.experiments.runner import Runner, is_whole
 from simkit.experiments.running import Measures
 from simkit.model import Model
@@ -63,7 +63,7 @@ class Roster(Answer):
         return pd.DataFrame(text, index=pd.Index([*names, "In all"], name="Shift"))
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        """Draw who is on duty, and under it how the first goal that has periods fares in each."""
+        """Draw who is on duty, and how the first goal that has periods fares in each."""
         goal = None
         if self.experiment is not None:
             (sample,) = self.experiment.samples.values()
@@ -146,7 +146,8 @@ def _answer(search: RosterSearch) -> Roster:
     elif search.hopeless:
         text = f"No roster meets the goal {target.text}, however many are on each shift. It {_failing(found.reason)}"
         text += f": {figure}." * bool(np.isfinite(found.mean)) or "."
-        text += _gap(search) or " Something other than these teams holds it back."
+        goal = cells(target, check.sample(label), verdicts.index(found))
+        text += _gap(search, goal) or " Something other than these teams holds it back."
     else:
         text = f"No roster was shown to meet the goals in {counted(search.runs, 'run')}. The nearest has {size}. "
         text += f"Its goal {target.text} {_failing(found.reason)}: {figure}. Raise max_runs, or ease the goal."
@@ -155,18 +156,21 @@ def _answer(search: RosterSearch) -> Roster:
 
 def _failing(reason: str) -> str:
     """A verdict's reason, to follow the name of its goal."""
+    if "has no value" in reason:
+        return f"cannot be judged, since {reason}"
     return f"is {reason}" if reason.startswith("too close") else reason.replace("misses the goal", "is missed")
 
 
-def _gap(search: RosterSearch) -> str:
-    """The first time at which a team has no shift, if there is one."""
+def _gap(search: RosterSearch, goal: Cells) -> str:
+    """The first time at which a goal is missed and a team has no shift, if there is one."""
     duties, label = search.duties, search.blueprint.clock.label
+    starts = duties.edges[:-1]
+    missed = np.pad((goal.verdicts == MISSED).any(axis=0), 1)[goal.edges.searchsorted(starts, "right")]
     for team, own in zip(duties.teams, duties.staff(np.ones(len(duties.options), int)), strict=True):
-        empty = np.append((own == 0) & (duties.edges[:-1] < search.blueprint.duration), False)
-        if empty.any():
-            first = int(empty.argmax())
-            start, end = duties.edges[first], duties.edges[first + empty[first:].argmin()]
-            return f" No shift of {team} is on duty from {label(start)} to {label(end)}: offer one that is."
+        if (bare := (own == 0) & missed & (starts < search.blueprint.duration)).any():
+            first = int(bare.argmax())
+            end = duties.edges[first + np.append(own[first:] > 0, True).argmax()]
+            return f" No shift of {team} is on duty from {label(starts[first])} to {label(end)}: offer one that is."
     return ""
 
 

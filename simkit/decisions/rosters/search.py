@@ -144,7 +144,8 @@ class RosterSearch:
                 return
             if self._final_runs() < self._max_runs // 20:
                 return
-            self._try(counts, 0, 2 * _FEW, 2 * _FEW)
+            if self._final_runs() > self._max_runs // 10:
+                self._try(counts, 0, 2 * _FEW, 2 * _FEW)
             counts = self._outlook(0, max(self._final_runs() // 2**caution, 1)).choice()
 
     def _final_runs(self) -> int:

@@ -1,4 +1,4 @@
-"""A roster: who is on duty, over how a goal fares in each period."""
+"""A roster: who is on duty, and how a goal fares in each period."""
 
 from __future__ import annotations
 
@@ -19,8 +19,14 @@ if TYPE_CHECKING:
 def draw_roster(
     ax: Axes | None, blueprint: Blueprint, on_duty: pd.DataFrame, end: float, goal: tuple[Target, Cells] | None
 ) -> Axes:
-    """A layer for each team. The goal takes the lower half of the room of `ax`, if that is a subplot."""
+    """A layer for each team. The goal takes half of the room of `ax`, if that is a subplot."""
     ax = style.axes(ax, (style.SIZE[0], 5.2) if goal else style.SIZE)
+    if goal is not None and (room := ax.get_subplotspec()) is not None:
+        halves = room.subgridspec(*((1, 2) if ax.bbox.width > 2.4 * ax.bbox.height else (2, 1)))
+        ax.set_subplotspec(halves[0])
+        other = style.axes(ax.figure.add_subplot(halves[1]))
+        frame.time_axis(other, blueprint, 0, end)
+        _draw_goal(other, *goal)
     edges, below = np.append(on_duty.index, end), np.zeros(len(on_duty))
     legend: list[tuple[Any, str]] = []
     for position, (team, staff) in enumerate(on_duty.items()):
@@ -33,13 +39,7 @@ def draw_roster(
     frame.value_axis(ax.yaxis, "People")
     ax.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
     frame.head(ax, "On duty", legend if len(legend) > 1 else ())
-    if goal is not None and (room := ax.get_subplotspec()) is not None:
-        halves = room.subgridspec(2, 1)
-        ax.set_subplotspec(halves[0])
-        ax.set_xlabel("")
-        lower = style.axes(ax.figure.add_subplot(halves[1]))
-        frame.time_axis(lower, blueprint, 0, end)
-        _draw_goal(lower, *goal)
+    frame.keep(ax, {"From": blueprint.clock.labels(edges[:-1])} | {str(team): each for team, each in on_duty.items()})
     return ax
 
 
@@ -55,4 +55,4 @@ def _draw_goal(ax: Axes, target: Target, found: Cells) -> None:
         legend.append((line, wording.entity_type(labels, target.by) if labels else everyone))
     legend.append((ax.axhline(target.bound, color=style.MUTED, linewidth=1, linestyle="--"), "Goal"))
     frame.value_axis(ax.yaxis, unit.strip("%"), shares=unit == "%")
-    frame.head(ax, f"Goal: {target.text}", legend)
+    frame.head(ax, target.measure.label, legend)

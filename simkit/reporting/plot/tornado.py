@@ -52,4 +52,6 @@ def draw_tornado(ax: Axes | None, table: pd.DataFrame, base: Mapping[str, Any], 
     unit = "percentage points" if measure.unit == "%" else measure.unit
     frame.value_axis(ax.xaxis, f"Change from the base{f' ({unit})' * bool(unit)}, with its 95% interval")
     frame.head(ax, f"What moves {measure.label}")
+    numbers = scale * table[["mean", "low", "high"]].set_axis(["Change", "95% low", "95% high"], axis=1)
+    frame.keep(ax, dict(numbers.reset_index().rename(columns={"parameter": "Parameter", "value": "Value"}).items()))
     return ax
