@@ -33,7 +33,7 @@ def extensions() -> list:
     # What is not compiled is not followed, so the build needs none of the libraries that simkit runs on.
     options = ["--config-file=", "--follow-imports=skip", "--ignore-missing-imports", "--cache-dir=build/mypy"]
     paths = [os.path.relpath(file) for file in compilation["sources"]().values()]
-    found = mypycify([*options, *paths], opt_level="2", debug_level="0", group_name=f"simkit.{LIBRARY}")
+    found = mypycify([*options, *paths], opt_level="3", debug_level="0", group_name=f"simkit.{LIBRARY}")
     for extension in found:
         extension.optional = True
     return found

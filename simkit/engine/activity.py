@@ -26,7 +26,8 @@ class Timer(Event):
         next(self._routine)
 
     def fire(self) -> None:
-        next(self._routine)
+        for _ in self._routine:  # as next() would, which compiled code looks up by name each time
+            return
 
     def on_time(self) -> None:
         """Called when the time is up. The round of moves that it allows follows."""

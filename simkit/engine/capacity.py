@@ -6,7 +6,7 @@ import math
 from typing import TYPE_CHECKING, Final
 
 from librt.vecs import append, vec
-from mypy_extensions import i64
+from mypy_extensions import i64, mypyc_attr
 
 from simkit.engine.heap import Heap
 
@@ -140,6 +140,7 @@ class Claim:
         return Claim(self.capacity, amount, self.purpose, self.at)
 
 
+@mypyc_attr(free_list_len=1)
 class Hold:
     """One unit of a Resource, which an entity got by a claim. `unit` is its number, where units are told apart."""
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING, Any, Final
 
-from mypy_extensions import i64
+from mypy_extensions import i64, mypyc_attr
 
 from simkit.engine.attributes import Attributes
 from simkit.engine.heap import Ranked
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 NO_NOTE: Final = -1
 
 
+@mypyc_attr(free_list_len=1)
 class Entity(Ranked):
     """One thing in a run, such as a customer or a part. A batch is one too, and so is a Fork's copy.
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Final, Generic, TypeVar, cast
+from typing import Final, Generic, TypeVar, cast
 
 from librt.vecs import append, vec
 from mypy_extensions import i64
@@ -106,26 +106,26 @@ class Stack(Generic[U]):
 
     def __init__(self) -> None:
         self.size: i64 = 0
-        self._slots: list[Any] = []
+        self._slots = vec[object]()
 
     def at(self, position: i64) -> U:
-        return self._slots[position]
+        return cast(U, self._slots[position])
 
     def put(self, position: i64, item: U) -> None:
         self._slots[position] = item
 
     def members(self) -> list[U]:
-        return self._slots[: self.size]
+        return [self.at(position) for position in range(self.size)]
 
     def push(self, item: U) -> None:
         if self.size == len(self._slots):
-            self._slots.append(item)
+            self._slots = append(self._slots, item)
         else:
             self._slots[self.size] = item
         self.size += 1
 
     def pop(self) -> U:
         self.size -= 1
-        item = self._slots[self.size]
-        self._slots[self.size] = None
+        item = self.at(self.size)
+        self._slots[self.size] = _VACANT
         return item

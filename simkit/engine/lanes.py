@@ -13,15 +13,14 @@ from simkit.engine.capacity import Capacity
 from simkit.engine.choices import Policy
 from simkit.engine.component import Running, WaitListener
 from simkit.engine.entity import Entity
+from simkit.engine.recorder import SWITCH
 from simkit.engine.requests import Gate, Link
 from simkit.engine.tournament import Tournament
-from simkit.log import Kind
 
 # The parts of a lane's score beside its load, which counts 1 for each entity.
 _BUSY: Final = 0.5
 _FULL: Final = 1e10
 _CLOSED: Final = 1e11
-_SWITCHED: Final[i64] = int(Kind.SWITCH)
 
 
 class Lane:
@@ -139,7 +138,7 @@ class LeastLoadWithSwitching(LeastLoad):
             return False
         if entity.patience is not None:  # its patience runs on
             entity.remember(SWITCHING, entity.patience.due)
-        source.send_aside(entity, link, _SWITCHED)
+        source.send_aside(entity, link, SWITCH)
         return True
 
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 
+from mypy_extensions import mypyc_attr
+
 from simkit.engine.allocator import PREEMPTING, Allocator, FollowUp
 from simkit.engine.calendar import INTERRUPTION, WORK, Call
 from simkit.engine.capacity import Capacity, Claim
@@ -36,9 +38,10 @@ class Exposure:
             holder.capacity.announce(0.0)
 
     def units_of(self, capacity: Capacity) -> int:
-        return sum([holder.capacity is capacity for holder in self.holders])
+        return sum(holder.capacity is capacity for holder in self.holders)
 
 
+@mypyc_attr(free_list_len=1)
 class Holder(Ranked):
     """One unit that work holds. The highest priority number ranks first, and among equals the latest begun."""
 

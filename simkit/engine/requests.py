@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from mypy_extensions import mypyc_attr
+
 from simkit.engine.capacity import Capacity, Claim
 from simkit.engine.entity import Entity
 from simkit.engine.heap import Heap, Ranked
@@ -12,6 +14,7 @@ if TYPE_CHECKING:
     from simkit.engine.component import Running
 
 
+@mypyc_attr(free_list_len=1)
 class Request(Ranked):
     """An entity's request to take a link, ranked by its priority and then by `order`.
 

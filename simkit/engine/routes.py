@@ -10,9 +10,9 @@ from simkit.engine.component import Running
 from simkit.engine.draws import Draw, Selector, Site, ToLink
 from simkit.engine.entity import Entity
 from simkit.engine.lanes import LeastLoad, LeastLoadWithSwitching
+from simkit.engine.recorder import DIVERT, OVERFLOW
 from simkit.engine.requests import Link
 from simkit.errors import ModelError
-from simkit.log import Kind
 from simkit.routing import After, FirstOpen, Itinerary, OpenChoice, Shortest, ends
 from simkit.values import is_continuous, leaves
 from simkit.values.base import brief
@@ -78,9 +78,9 @@ class Router:
         self.policies.append(policy)
         for position, each in enumerate(rule.links):
             if isinstance(each, After):
-                policy.notes[position] = Kind.OVERFLOW.value
+                policy.notes[position] = OVERFLOW
             elif position and isinstance(rule, FirstOpen) and any(end in self._diverted for end in ends(each)):
-                policy.notes[position] = Kind.DIVERT.value
+                policy.notes[position] = DIVERT
         return Selection(policy, options, _fallback(options) if is_outermost and isinstance(rule, FirstOpen) else 0)
 
     def _follow(self, itinerary: Itinerary) -> Draw:

@@ -15,10 +15,9 @@ from simkit.engine.capacity import SEIZED, Capacity, Observer, give_back
 from simkit.engine.component import Running
 from simkit.engine.draws import Draw, Site
 from simkit.engine.entity import Entity
-from simkit.engine.recorder import Recorder
+from simkit.engine.recorder import USE, Recorder
 from simkit.engine.requests import Link
 from simkit.engine.shifts import Shifts
-from simkit.log import Kind
 
 
 class Run:
@@ -104,7 +103,7 @@ class Run:
 
     def use(self, entity: Entity, user: i64) -> None:
         """Retire an entity as a part that the component of that index has used up."""
-        self.recorder.write(self.calendar.now, entity.key, Kind.USE.value, user)
+        self.recorder.write(self.calendar.now, entity.key, USE, user)
         self.retire(entity)
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from itertools import chain
 from typing import Final, NamedTuple
 
 import numpy as np
@@ -15,12 +14,12 @@ COPY: Final = 1 << 32
 """A member is an entity's number, plus this times which copy of it is meant."""
 
 
-def spell_out(log: Log, members: list[list[int]]) -> Log:
-    """Rewrite each row about the negative key `~n` as a row for each of `members[n]`."""
-    if not members:
-        return log
-    table = _Table(members)
-    spelt = table.expand(log.entity, np.isin(log.kind, (Kind.TAKE, Kind.GIVE, Kind.MAKE), kind="sort"))
+def spell_out(log: Log, sizes: NDArray[np.int64], members: NDArray[np.int64]) -> Log:
+    """Rewrite each row about the negative key `~n` as a row for each of its `sizes[n]` members."""
+    table = _Table(sizes, members)
+    spelt = table.expand(
+        log.entity, (log.kind == Kind.TAKE.value) | (log.kind == Kind.GIVE.value) | (log.kind == Kind.MAKE.value)
+    )
     origin = spelt.origin
     attributes = {}
     for name, given in log.attributes.items():
@@ -55,10 +54,9 @@ class _Spelt(NamedTuple):
 class _Table:
     """Every token's members, end to end."""
 
-    def __init__(self, members: list[list[int]]) -> None:
-        self.sizes = np.fromiter(map(len, members), np.intp, len(members))
-        self.ends = self.sizes.cumsum()
-        flat = np.fromiter(chain.from_iterable(members), np.int64, self.ends[-1])
+    def __init__(self, sizes: NDArray[np.int64], flat: NDArray[np.int64]) -> None:
+        self.sizes = sizes
+        self.ends = sizes.cumsum()
         self.entity = flat.astype(np.int32)
         self.copy = ((flat - self.entity) // COPY).astype(np.int32) if flat.max(initial=0) >= COPY else None
 

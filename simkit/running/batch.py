@@ -53,7 +53,7 @@ class RunningBatch(Running):
         filling = self._filling.get(key) or self._begin(entity, key)
         filling.members.append(entity)
         batch = filling.entity
-        self.recorder.members(batch.key).extend(self.recorder.members(entity.key))
+        self.recorder.add_members(batch.key, entity.key)
         batch.since = self.calendar.now
         if batch.is_waiting:
             self.recorder.write(self.calendar.now, entity.key, READY, self.index)
@@ -105,7 +105,7 @@ class RunningBatch(Running):
         if size > self.places.total and 0 < self.places.most() < size:
             raise self.error("size", first, f"a batch of {size} can never fill within its capacity. Raise capacity=.")
         batch = first.stand_in()
-        batch.key = self.recorder.token([])
+        batch.key = self.recorder.token()
         batch.batched = members = list[Entity]()
         if first.itinerary_steps is not None:
             batch.itinerary_steps = first.itinerary_steps.copy()

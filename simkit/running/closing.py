@@ -8,7 +8,7 @@ from simkit.engine.calendar import INTERRUPTION, Call
 from simkit.engine.capacity import Capacity, Observer
 from simkit.engine.component import Wait
 from simkit.engine.entity import Entity
-from simkit.log import Kind
+from simkit.engine.recorder import PAUSE
 from simkit.running.job import Job
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ class Closing(Observer):
             overdraft.on_resize(overdraft.capacity)
 
     def pause(self, job: Job) -> None:
-        job.set_aside(Kind.PAUSE)
+        job.set_aside(PAUSE)
         self.on_work_ends()
         position = sum([each.started < job.started for each in self.paused])
         if not position and self.paused and (request := self.paused[0].request) is not None:

@@ -2,18 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Final
-
-from mypy_extensions import i64
-
 from simkit.engine.capacity import Capacity, Observer
 from simkit.engine.component import Running
 from simkit.engine.draws import Draw
 from simkit.engine.entity import NO_NOTE, Entity
+from simkit.engine.recorder import DIVERT
 from simkit.engine.requests import Gate, Link
-from simkit.log import Kind
-
-_DIVERTED: Final[i64] = int(Kind.DIVERT)
 
 
 class Diversion(Observer):
@@ -41,7 +35,7 @@ class Diversion(Observer):
 
     def on_grant(self, entity: Entity) -> None:
         if entity.note == NO_NOTE and self._diverts(entity, Running.link_for(self._queue, entity)):
-            entity.note = _DIVERTED
+            entity.note = DIVERT
             entity.take_back_step()
 
     def on_resize(self, capacity: Capacity) -> None:

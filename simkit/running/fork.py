@@ -7,10 +7,9 @@ from typing import Any
 from simkit.engine.component import Running, Wait
 from simkit.engine.draws import Constant, Draw
 from simkit.engine.entity import Entity
-from simkit.engine.recorder import ENTER
+from simkit.engine.recorder import ENTER, MERGE
 from simkit.engine.run import Run
 from simkit.limits import limits
-from simkit.log import Kind
 
 
 class Family:
@@ -93,7 +92,7 @@ class RunningJoin(Running):
     def _merge(self, family: Family) -> None:
         original = family.original
         for copy in family.copies:
-            self.recorder.write(self.calendar.now, copy.key, Kind.MERGE.value, self.index)
+            self.recorder.write(self.calendar.now, copy.key, MERGE, self.index)
             for hold in copy.holds or []:
                 original.hold(hold)
             for name, value in copy.given.items():

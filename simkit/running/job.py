@@ -16,9 +16,8 @@ from simkit.engine.draws import Draw
 from simkit.engine.entity import Entity
 from simkit.engine.needs import Needs, unmet
 from simkit.engine.preemption import Exposure
-from simkit.engine.recorder import STEP
+from simkit.engine.recorder import BEGIN, CONTINUE, DISPLACE, END, FAIL, PAUSE, RESUME, STEP
 from simkit.engine.requests import Claiming, Link
-from simkit.log import Kind
 
 if TYPE_CHECKING:
     from simkit.running.machine import Machine
@@ -115,7 +114,7 @@ class Job(Activity):
         if self.is_aside:
             return
         if machine is not None and machine.stop is not None:
-            self.stop(Kind.PAUSE if machine.stop.is_planned else Kind.FAIL)
+            self.stop(PAUSE if machine.stop.is_planned else FAIL)
             return
         if self.is_stopped:
             self.is_stopped = False
@@ -137,7 +136,7 @@ class Job(Activity):
         elif self.user_process is None:
             self.user_process = self.station.run.bridge.start_work(self)
 
-    def stop(self, why: Kind) -> None:
+    def stop(self, why: i64) -> None:
         """Stop working, or waiting for a step's needs, and log why."""
         self.halt()
         if self.request is not None:
@@ -157,7 +156,7 @@ class Job(Activity):
             if self.machine is not None:
                 self.machine.rest()
 
-    def set_aside(self, why: Kind) -> None:
+    def set_aside(self, why: i64) -> None:
         """Stop, and give back its Resources."""
         self.stop(why)
         self.is_aside = True
@@ -174,7 +173,7 @@ class Job(Activity):
 
     def displace(self) -> None:
         station, machine = self.station, self.machine
-        self.set_aside(Kind.DISPLACE)
+        self.set_aside(DISPLACE)
         is_changing_over = self.stage is not self.stages[self.reached]
         if is_changing_over:
             self.left = self._left_after_changeover
@@ -251,11 +250,11 @@ class Job(Activity):
     def on_step(self, before: i64, step: i64) -> None:
         self.station.recorder.write(self.calendar.now, self.worker.key, STEP, step)
 
-    def on_stop(self, why: Kind) -> None:
-        self.station.recorder.write(self.calendar.now, self.worker.key, why.value, self.station.index)
+    def on_stop(self, why: i64) -> None:
+        self.station.recorder.write(self.calendar.now, self.worker.key, why, self.station.index)
 
     def on_resume(self) -> None:
-        self.station.recorder.write(self.calendar.now, self.worker.key, Kind.RESUME.value, self.station.index)
+        self.station.recorder.write(self.calendar.now, self.worker.key, RESUME, self.station.index)
 
     def own_holds(self) -> list[Hold]:
         """The units that its place holds, for the Process or for a step."""
@@ -302,23 +301,23 @@ class WrapUp(Job):
 
     def on_step(self, before: i64, step: i64) -> None:
         if before != UNLOGGED:
-            self._write(Kind.END, before)
-        self._write(Kind.BEGIN, step)
+            self._write(END, before)
+        self._write(BEGIN, step)
 
-    def on_stop(self, why: Kind) -> None:
+    def on_stop(self, why: i64) -> None:
         if not self.is_stopped and self._noted != UNLOGGED:
-            self._write(Kind.END, self._noted)
+            self._write(END, self._noted)
 
     def on_resume(self) -> None:
         if self._noted != UNLOGGED:
-            self._write(Kind.CONTINUE, self._noted)
+            self._write(CONTINUE, self._noted)
 
     def on_done(self) -> None:
-        self._write(Kind.END, self._noted)
+        self._write(END, self._noted)
         self.station.on_wrapped_up(self)
 
-    def _write(self, kind: Kind, step: i64) -> None:
-        self.station.recorder.write(self.calendar.now, self.worker.key, kind.value, step)
+    def _write(self, kind: i64, step: i64) -> None:
+        self.station.recorder.write(self.calendar.now, self.worker.key, kind, step)
 
 
 class _JobRequest(Claiming):

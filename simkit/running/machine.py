@@ -13,9 +13,9 @@ from simkit.engine.capacity import FOR_A_STEP, give_back
 from simkit.engine.entity import Entity
 from simkit.engine.heap import Ranked
 from simkit.engine.needs import unmet
+from simkit.engine.recorder import BEGIN, BLOCK, BREAK, END, FAIL, MAINTAIN, MEND, RESTORE, VACATE
 from simkit.engine.requests import Claiming, Link
-from simkit.log import Kind
-from simkit.running.job import Job, Stage
+from simkit.running.job import UNLOGGED, Job, Stage
 
 if TYPE_CHECKING:
     from simkit.running.machines import Machines
@@ -104,7 +104,7 @@ class Machine(Ranked):
         self.withholds = False
         """Whether it takes a place though no entity has it."""
         self._is_vacated = False
-        self._logged_as: Kind | None = None
+        self._logged_as: i64 = UNLOGGED
         self._repair: _Repair | None = None
         self._wears: list[Wear] = []
         self._wears += [Wear(self, mode) for mode in machines.modes]
@@ -177,8 +177,8 @@ class Machine(Ranked):
             self._is_vacated = not self._is_vacated
             if self.finished is not None:
                 process.on_wait(self.finished)
-                self._write(self.finished.key, Kind.VACATE if self._is_vacated else Kind.BLOCK, process.index)
-        if is_stopped or self._logged_as is not None:
+                self._write(self.finished.key, VACATE if self._is_vacated else BLOCK, process.index)
+        if is_stopped or self._logged_as != UNLOGGED:
             self._log_stop(self.stop if is_stopped else None)
         if (is_busy and not is_occupied) != self.withholds:
             self.withholds = not self.withholds
@@ -189,14 +189,14 @@ class Machine(Ranked):
 
     def _log_stop(self, stop: Wear | None) -> None:
         """Keep the log's count of stopped places right. An entity's own rows tell of one that failed under its work."""
-        state: Kind | None = None
+        state: i64 = UNLOGGED
         if stop is not None and (stop.is_planned or self.job is None):
-            state = Kind.MAINTAIN if stop.is_planned else Kind.BREAK
-        if state is not self._logged_as:
+            state = MAINTAIN if stop.is_planned else BREAK
+        if state != self._logged_as:
             key, index = self._crew().key, self.machines.process.index
-            if self._logged_as is not None:
-                self._write(key, Kind.MEND if self._logged_as is Kind.BREAK else Kind.RESTORE, index)
-            if state is not None:
+            if self._logged_as != UNLOGGED:
+                self._write(key, MEND if self._logged_as == BREAK else RESTORE, index)
+            if state != UNLOGGED:
                 self._write(key, state, index)
             self._logged_as = state
 
@@ -209,13 +209,13 @@ class Machine(Ranked):
         self.stop = stop
         self.machines.stopped[self] = None
         if job is not None and not job.is_aside:
-            job.stop(Kind.FAIL)
+            job.stop(FAIL)
         for wear in self._wears:
             wear.rest()
         crew, process = self._crew(), self.machines.process
         crew.urgency, crew.since = stop.priority, process.calendar.now
         if stop.stage.needs is not None:
-            self._write(crew.key, Kind.BEGIN, stop.stage.wait)
+            self._write(crew.key, BEGIN, stop.stage.wait)
             holds = [] if job is None else job.own_holds()
             missing, spare = unmet(stop.stage.needs.draw(None), holds)
             self.borrows = len(spare) < len(holds)
@@ -236,15 +236,15 @@ class Machine(Ranked):
             repair.calendar.schedule(repair, crew.units_come, WORK, repair.begun)
             return
         if stop.stage.needs is not None:
-            self._write(crew.key, Kind.END, stop.stage.wait)
-        self._write(crew.key, Kind.BEGIN, stop.stage.logged)
+            self._write(crew.key, END, stop.stage.wait)
+        self._write(crew.key, BEGIN, stop.stage.logged)
         repair.left = stop.repair.number(None)
         repair.resume()
 
     def on_repaired(self) -> None:
         stop, crew, closing = self.stop, self._crew(), self.machines.process.closing
         assert stop is not None
-        self._write(crew.key, Kind.END, stop.stage.logged)
+        self._write(crew.key, END, stop.stage.logged)
         give_back(crew, FOR_A_STEP)
         self.stop, self.borrows = None, False
         del self.machines.stopped[self]
@@ -267,9 +267,9 @@ class Machine(Ranked):
             self._repair = _Repair(self)
         return self._repair.crew
 
-    def _write(self, key: i64, kind: Kind, index: i64) -> None:
+    def _write(self, key: i64, kind: i64, index: i64) -> None:
         process = self.machines.process
-        process.recorder.write(process.calendar.now, key, kind.value, index)
+        process.recorder.write(process.calendar.now, key, kind, index)
 
 
 class _Repair(Activity):

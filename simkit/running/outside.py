@@ -10,10 +10,9 @@ from simkit.engine.allocator import FILTERING, FollowUp
 from simkit.engine.capacity import Capacity
 from simkit.engine.component import Running, Wait, WaitListener
 from simkit.engine.entity import Entity
-from simkit.engine.recorder import ENTER
+from simkit.engine.recorder import CARRY, ENTER, RENEGE
 from simkit.engine.requests import Claiming, Gate, Link
 from simkit.engine.run import Run
-from simkit.log import Kind
 
 
 class Outside(Running):
@@ -59,7 +58,7 @@ class Outside(Running):
         del self.puts[entity]
         self.stop_waiting(entity)
         if entity.recall(self):
-            self.recorder.write(self.calendar.now, entity.key, Kind.RENEGE.value, self.index)
+            self.recorder.write(self.calendar.now, entity.key, RENEGE, self.index)
             self.finish(entity)
 
     def finish(self, entity: Entity) -> None:
@@ -130,7 +129,7 @@ class Outlet(Running):
         self.recount()
         self.places.give(1.0)
         if get.keep:
-            entity.note = Kind.CARRY.value
+            entity.note = CARRY
         self.allocator.move(entity, self._outside)
         if not get.keep:
             self._outside.drop(entity)

@@ -9,8 +9,8 @@ from simkit.engine.component import Running, Wait
 from simkit.engine.draws import Draw
 from simkit.engine.entity import Entity
 from simkit.engine.needs import rounded
+from simkit.engine.recorder import MAKE
 from simkit.limits import limits
-from simkit.log import Kind
 from simkit.running.stock import Level, Output, StockOutput
 
 
@@ -65,5 +65,5 @@ class _NewEntities(Output):
         queue = self.link.choose(maker).target
         assert queue is not None
         self.left -= 1
-        queue.recorder.write(queue.calendar.now, maker.key, Kind.MAKE.value, maker.component.index)
+        queue.recorder.write(queue.calendar.now, maker.key, MAKE, maker.component.index)
         queue.on_enter(queue.spawn(own_copy(maker.given)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any, Final
+from typing import Any
 
 from mypy_extensions import i64
 
@@ -14,14 +14,12 @@ from simkit.engine.draws import Draw
 from simkit.engine.entity import Entity
 from simkit.engine.heap import Ranked
 from simkit.engine.lines import Line, RankedLine, ShuffledLine
+from simkit.engine.recorder import RENEGE
 from simkit.engine.requests import Link, Request
 from simkit.engine.run import Run
-from simkit.log import Kind
 from simkit.running.dispatching import Dispatcher
 from simkit.running.diversion import Diversion
 from simkit.values import is_continuous
-
-_RENEGED: Final[i64] = int(Kind.RENEGE)
 
 
 class RunningQueue(Running):
@@ -75,7 +73,7 @@ class RunningQueue(Running):
 
     def renege(self, entity: Entity) -> None:
         entity.take_back_step()
-        self.send_aside(entity, self._renege_to.link(entity).resolve(entity), _RENEGED)
+        self.send_aside(entity, self._renege_to.link(entity).resolve(entity), RENEGE)
 
     def link_for(self, entity: Entity) -> Link:
         link = super().link_for(entity)
