@@ -74,6 +74,8 @@ class Allocator:
         self.standing: list[FollowUp] = []
         """The follow-ups that are called in every round."""
         self.preemption: FollowUp | None = None
+        self.postponed: FollowUp | None = None
+        """A follow-up that is to be called again in the next round."""
         self.forced: Gate | None = None
         """While a request is granted by preemption: the gate that was opened for it."""
         self.on_long_round: Callable[[], object] | None = None
@@ -102,6 +104,9 @@ class Allocator:
 
     def end_round(self) -> None:
         self.in_round = True
+        if (postponed := self.postponed) is not None:
+            self.postponed = None
+            postponed.call()
         turns: i64 = 0
         while self._turn():
             turns += 1

@@ -22,6 +22,9 @@ class Exposure:
     def displace(self) -> None:
         """Make the work give back all that it has."""
 
+    def on_replaced(self) -> None:
+        """Called once the request that displaced the work has taken what it needs."""
+
     def expose(self, capacity: Capacity, priority: float, begun: int) -> None:
         """Count one more unit of a capacity as held by this work."""
         assert capacity.holders is not None
@@ -69,7 +72,7 @@ class Preemption(FollowUp):
         super().__init__(allocator, PREEMPTING)
         self._suspects: dict[Capacity, None] = {}
         """The capacities whose blocked links may be able to displace work."""
-        self._retry = Call(self._try_again)
+        self._retry = Call(allocator.settle)
 
     def on_blocked(self, capacity: Capacity) -> None:
         if capacity.blocked.size and capacity.blocked.first.major < _worst(capacity):
@@ -79,8 +82,9 @@ class Preemption(FollowUp):
     def act(self) -> bool:
         calendar = self.allocator.calendar
         if calendar.is_due(WORK):  # work that ends now is never displaced, and may leave room enough
-            if not self._retry.is_scheduled:
-                calendar.schedule(self._retry, calendar.now, INTERRUPTION, calendar.next_serial())
+            self.allocator.postponed = self
+            if not self._retry.is_scheduled:  # the last of that work may be the user's, and make no round
+                calendar.schedule(self._retry, calendar.now, INTERRUPTION, 0)
             return False
         best: Link | None = None
         for capacity in list(self._suspects):
@@ -99,11 +103,9 @@ class Preemption(FollowUp):
             self.allocator.forced = gate
             self.allocator.grant_confirmed(request)
             self.allocator.forced = None
+            for holder in victims:
+                holder.work.on_replaced()
         return True
-
-    def _try_again(self) -> None:
-        self.call()
-        self.allocator.settle()
 
     def _first_that_can_displace(self, capacity: Capacity) -> Link | None:
         found: Link | None = None
@@ -177,7 +179,8 @@ def _add_victims(demand: Claim, priority: float, victims: list[Holder]) -> bool:
 
 
 def _shortfall(demand: Claim, victims: list[Holder]) -> float:
-    shortfall = demand.amount - demand.capacity.available
-    for victim in victims:
-        shortfall -= victim.work.units_of(demand.capacity)
+    shortfall = demand.amount
+    for part in demand.capacity.parts():  # a unit that is on overtime frees nothing
+        if (free := part.available + sum(victim.work.units_of(part) for victim in victims)) > 0:
+            shortfall -= free
     return shortfall

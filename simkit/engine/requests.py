@@ -9,6 +9,7 @@ from mypy_extensions import mypyc_attr
 from simkit.engine.capacity import Capacity, Claim
 from simkit.engine.entity import Entity
 from simkit.engine.heap import Heap, Ranked
+from simkit.errors import ModelError
 
 if TYPE_CHECKING:
     from simkit.engine.component import Running
@@ -169,9 +170,17 @@ def _totals(claims: list[Claim]) -> list[Claim]:
     """For each capacity that is claimed, the sum of the claims on it and on its parts."""
     totals: dict[Capacity, Claim] = {}
     for claim in claims:
-        parts = claim.capacity.parts()
-        amounts = [each.amount for each in claims if each.capacity is claim.capacity or each.capacity in parts]
-        totals[claim.capacity] = Claim(claim.capacity, sum(amounts))
+        parts, total = set(claim.capacity.parts()), 0.0
+        for each in claims:
+            theirs = set(each.capacity.parts())
+            if theirs <= parts:
+                total += each.amount
+            elif theirs & parts and not parts <= theirs:
+                raise ModelError(
+                    f"{claim.capacity.name!r} and {each.capacity.name!r} are needed at once, and share only some of "
+                    "their Resources, so which is to serve is not clear. Name each Resource in one FirstOpen only."
+                )
+        totals[claim.capacity] = Claim(claim.capacity, total)
     return list(totals.values())
 
 

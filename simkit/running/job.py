@@ -100,7 +100,8 @@ class Job(Activity):
     def _enter(self, stage: Stage, time: float) -> None:
         entity = self.worker
         self.stage, self.left = stage, time
-        if stage.needs is not None or self._claims is not None:
+        if stage.needs is not None or self._claims is not None or (entity.holds is not None and entity.seat < 0):
+            # A wrap-up's stand-in starts with the units of the last step.
             self._claims = None if stage.needs is None else stage.needs.draw(entity)
             self._asked = self.calendar.next_serial()
             self._give_back_spare()
@@ -115,6 +116,7 @@ class Job(Activity):
             return
         if machine is not None and machine.stop is not None:
             self.stop(PAUSE if machine.stop.is_planned else FAIL)
+            machine.borrow_from(self)
             return
         if self.is_stopped:
             self.is_stopped = False
@@ -236,7 +238,8 @@ class Job(Activity):
 
     def _run_user_code(self, on_worked: Callable[[], object]) -> None:
         self.left, self.on_worked = math.inf, None
-        self.station.allocator.end_round()  # what its code asks for is then granted at once
+        # What its code asks for is then granted at once. A round here could displace work that has just ended.
+        self.station.allocator.in_round = False
         on_worked()
 
     def on_done(self) -> None:
@@ -333,6 +336,12 @@ class _JobExposure(Exposure):
     def __init__(self, job: Job) -> None:
         super().__init__()
         self._job = job
+        self._machine: Machine | None = None
 
     def displace(self) -> None:
+        self._machine = self._job.machine
         self._job.displace()
+
+    def on_replaced(self) -> None:
+        if self._machine is not None:  # only now, or a planned stop's crew would take the units that were freed
+            self._machine.refresh()

@@ -9,7 +9,7 @@ from mypy_extensions import i64
 
 from simkit.engine.activity import Activity
 from simkit.engine.calendar import INTERRUPTION, WORK, Event
-from simkit.engine.capacity import FOR_A_STEP, give_back
+from simkit.engine.capacity import FOR_A_STEP, Claim, give_back
 from simkit.engine.entity import Entity
 from simkit.engine.heap import Ranked
 from simkit.engine.needs import unmet
@@ -103,6 +103,7 @@ class Machine(Ranked):
         """Whether its repair relies on units that its job holds."""
         self.withholds = False
         """Whether it takes a place though no entity has it."""
+        self._crew_claims: list[Claim] = []
         self._is_vacated = False
         self._logged_as: i64 = UNLOGGED
         self._repair: _Repair | None = None
@@ -119,12 +120,11 @@ class Machine(Ranked):
             self.refresh()
 
     def release(self, is_half_set_up: bool) -> None:
-        """Part it from a job that is displaced."""
+        """Part it from a job that is displaced. `refresh` must follow."""
         assert self.job is not None
         self.job.machine = None
         self.job = None
         self.is_half_set_up = is_half_set_up
-        self.refresh()
 
     def on_done(self, job: Job, entity: Entity | None) -> None:
         """Called as an entity's work ends, and with None as a wrap-up does."""
@@ -216,14 +216,27 @@ class Machine(Ranked):
         crew.urgency, crew.since = stop.priority, process.calendar.now
         if stop.stage.needs is not None:
             self._write(crew.key, BEGIN, stop.stage.wait)
-            holds = [] if job is None else job.own_holds()
-            missing, spare = unmet(stop.stage.needs.draw(None), holds)
-            self.borrows = len(spare) < len(holds)
-            request = _CrewRequest(self, crew, process.gates.gate(None, None, missing))
+            self._crew_claims = stop.stage.needs.draw(None)
+            request = _CrewRequest(self, crew, self._way_to_crew(job))
             if not process.allocator.take_at_once(request):
                 self.crew_request = request
                 return
         self.on_crew()
+
+    def borrow_from(self, job: Job) -> None:
+        """Count the units of a job that has come to it while it waits for its crew."""
+        allocator, request = self.machines.process.allocator, self.crew_request
+        if request is not None and request.position >= 0:
+            allocator.withdraw(request)
+            request.link = self._way_to_crew(job)
+            allocator.file(request)
+
+    def _way_to_crew(self, job: Job | None) -> Link:
+        """The link to what its repair needs, beside what its job holds."""
+        holds = [] if job is None else job.own_holds()
+        missing, spare = unmet(self._crew_claims, holds)
+        self.borrows = len(spare) < len(holds)
+        return self.machines.process.gates.gate(None, None, missing)
 
     def on_crew(self) -> None:
         """Begin the repair, or wait for the crew that it has been granted to come."""

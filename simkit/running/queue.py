@@ -154,7 +154,8 @@ class RunningQueue(Running):
             entity.major = entity.urgency = self._priority.number(entity)
         if self._patience is not None:
             patience = self._patience.number(entity)
-            entity.deadline = entity.recall(SWITCHING) or self.calendar.after(entered, patience, self.exact)
+            kept = entity.recall(SWITCHING)
+            entity.deadline = self.calendar.after(entered, patience, self.exact) if kept is None else kept
         entity.minor = 0.0 if self._sort_by is None else self._sort_by.number(entity)
         entity.order = self._direction * self.calendar.next_serial()
         if self._dispatcher is not None:

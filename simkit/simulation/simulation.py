@@ -138,7 +138,8 @@ class Simulation:
     def result(self) -> Result:
         """The run so far. Taking it changes nothing."""
         self._calendar.catch_up()
-        if self._run.draining and not (self._is_finished or self._is_driving) and self.env.peek() == np.inf:
+        is_over = self._is_finished or self._is_driving or self._failure is not None
+        if self._run.draining and self._calendar.host is not None and not is_over and self.env.peek() == np.inf:
             self._watch.give_up()  # the caller ran their own environment until nothing could move
         return self._snapshot()
 
