@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Final
 from librt.vecs import append, vec
 from mypy_extensions import i64, mypyc_attr
 
-from simkit.engine.heap import Heap
+from simkit.engine.heap import Heap, Item
 
 if TYPE_CHECKING:
     from simkit.engine.allocator import Allocator
@@ -34,7 +34,7 @@ class Observer:
         """Called when the total has changed, before `on_change`."""
 
 
-class Capacity:
+class Capacity(Item):
     """An amount that can be taken and given back. Only its own methods change it, and they tell all concerned."""
 
     def __init__(self, name: str, allocator: Allocator, total: float = math.inf) -> None:
@@ -141,7 +141,7 @@ class Claim:
 
 
 @mypyc_attr(free_list_len=1)
-class Hold:
+class Hold(Item):
     """One unit of a Resource, which an entity got by a claim. `unit` is its number, where units are told apart."""
 
     def __init__(self, claim: Claim, capacity: Capacity, entity: Entity, unit: i64 = -1) -> None:

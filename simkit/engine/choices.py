@@ -12,7 +12,6 @@ from simkit.engine.calendar import OVERFLOW, Event
 from simkit.engine.capacity import Capacity, Claim, Observer
 from simkit.engine.draws import Draw
 from simkit.engine.entity import NO_NOTE, Entity
-from simkit.engine.heap import Stack
 from simkit.engine.preemption import allow_preemption, victims_for
 from simkit.engine.requests import Gate, Link, Variants
 from simkit.engine.shifts import settle_last
@@ -36,8 +35,10 @@ class Policy:
         self._rotates = rotates
         self._places = [gates[0].place if len(gates := each.gates()) == 1 else None for each in options]
         self._watches: dict[Capacity, _Watch] = {}
-        self._stale: Stack[int] = Stack()
-        self._is_stale = [False] * len(options)
+        self._stale = vec[i64]([0] * len(options))
+        self._stale_count: i64 = 0
+        """So many of `_stale`, from the start, are the positions of options whose scores are out of date."""
+        self._is_stale = vec[bool]([False] * len(options))
         for position, option in enumerate(options):
             self._mark_stale(position)
             for capacity in option.capacities():
@@ -64,11 +65,13 @@ class Policy:
     def _mark_stale(self, position: int) -> None:
         if not self._is_stale[position]:
             self._is_stale[position] = True
-            self._stale.push(position)
+            self._stale[self._stale_count] = position
+            self._stale_count += 1
 
     def refresh(self) -> None:
-        while self._stale.size:
-            position = self._stale.pop()
+        while self._stale_count:
+            self._stale_count -= 1
+            position = self._stale[self._stale_count]
             self._is_stale[position] = False
             self.rescore(position)
 

@@ -8,7 +8,11 @@ from librt.vecs import append, vec
 from mypy_extensions import i64
 
 
-class Ranked:
+class Item:
+    """What the containers can hold. Their memory has a type, which spares compiled code a call for each access."""
+
+
+class Ranked(Item):
     """An item that is in at most one Heap at a time, sorted there by `major`, then `minor`, then `order`."""
 
     def __init__(self) -> None:
@@ -30,7 +34,7 @@ class Ranked:
 
 
 T = TypeVar("T", bound=Ranked)
-U = TypeVar("U")
+U = TypeVar("U", bound=Item)
 _VACANT: Final = Ranked()
 
 
@@ -106,7 +110,7 @@ class Stack(Generic[U]):
 
     def __init__(self) -> None:
         self.size: i64 = 0
-        self._slots = vec[object]()
+        self._slots = vec[Item]()
 
     def at(self, position: i64) -> U:
         return cast(U, self._slots[position])
