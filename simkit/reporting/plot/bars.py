@@ -160,7 +160,7 @@ def draw_measure(
             known.append((label, value))
     own = first.custom.get(measure)
     label, unit = (measure, own.unit) if own else (wording.heading(measure), wording.unit_of(measure, first.clock))
-    title = label if own else f"{label} in {subject.title}"
+    title = label if own else f"{label}: {subject.title}"
     if base is not None:
         label = f"{label}: difference from {base.label}"
     return draw_bars(ax, known, title, label, unit, first.clock, signed=base is not None)
@@ -193,7 +193,10 @@ def draw_bars(
         low = min(np.fmin(values.mean, values.low).min(), 0) if signed or values.mean.min() < 0 else 0
         span = ends.max() - low or 1
         for row in named:
-            text = wording.notation(unit, values.mean[row], clock).full(values.mean[row])
+            # Values are in the unit of the axis, unless they would be a small fraction of it.
+            own = wording.notation(unit, mean := values.mean[row], clock)
+            differs = own.size != written.size and abs(mean) >= written.size / 2
+            text = (written._replace(places=None) if differs else own).full(mean)
             ax.text(ends[row] + 0.02 * span, row, style.literal(text), color=style.INK, **_BESIDE)
         ax.set_xlim(low * 1.04, low + span * 1.26)
         if low < 0:

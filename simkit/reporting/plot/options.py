@@ -48,4 +48,7 @@ def draw_options(
         legend.append((ax.axvline(bound, color=style.INK, linewidth=1, linestyle="--"), "Goal"))
     frame.value_axis(ax.xaxis, f"{axis_label(measure)}, with its 95% interval", shares=measure.unit == "%")
     frame.head(ax, title, legend)
+    figures = {"": "mean", ", 95% low": "low", ", 95% high": "high"}
+    columns = {axis_label(measure) + end: [getattr(each, name) for each in options] for end, name in figures.items()}
+    frame.keep(ax, {"Option": [each.label for each in options]} | columns)
     return ax

@@ -128,9 +128,9 @@ def worst_period(scenario: Scenario) -> Finding | None:
         when = peaks.when(scenario, peaks.BY_PERIOD, [np.argmax(losses, keepdims=True)])
         text = f"Most are lost {when}: {count(losses.max())} of {count(losses.sum())}."
         return Finding("Worst period", text) if losses.any() else None
-    worst, *ties = profile.peaks()
-    if not profile.stands_out or len(ties) > 2:
+    if not profile.stands_out or len(found := profile.peaks()) > 3:
         return Finding("Worst period", f"No period stands out. On average {count(profile.usual)} are waiting.")
+    worst, *ties = found
     text = f"Queues are longest {peaks.when(scenario, profile.view, [worst])}, "
     text += f"with {count(profile.waiting[worst].mean())} waiting on average, "
     text += f"against {count(profile.usual)} over the whole run."
