@@ -10,7 +10,7 @@ import numpy as np
 
 T = TypeVar("T")
 
-BATCH = 48_000
+BATCH = 24_000
 """Work is done about so many items at a time, which bounds the memory in use."""
 
 
@@ -85,7 +85,8 @@ def run_ends(starts: np.ndarray, length: int) -> np.ndarray:
 def merge_events(kinds: Sequence[tuple[np.ndarray, np.ndarray]], keys: int, rows: int) -> tuple[np.ndarray, np.ndarray]:
     """Sort events by key, then row, then kind, and give the kind and the row of each.
 
-    Each of `kinds` is its events' keys, which are below `keys`, and their rows, which are below `rows`.
+    Each of `kinds` is its events' keys, which are below `keys`, and their rows, which are below `rows`. It is
+    quickest where each kind is in order of key, and nearly in order of row.
     """
     # Sorting one number that packs all three is many times quicker than finding an order, more so if it is narrow.
     low, high = (len(kinds) - 1).bit_length(), rows.bit_length()
@@ -96,7 +97,7 @@ def merge_events(kinds: Sequence[tuple[np.ndarray, np.ndarray]], keys: int, rows
     events |= np.concatenate(row, dtype=dtype, casting="unsafe")
     events <<= low
     events |= np.arange(len(kinds), dtype=dtype).repeat([*map(len, key)])
-    events.sort()
+    events.sort(kind="stable")  # which merges the runs that are already in order
     kind = events.astype(np.int8)
     kind &= (1 << low) - 1
     events >>= low
@@ -106,7 +107,8 @@ def merge_events(kinds: Sequence[tuple[np.ndarray, np.ndarray]], keys: int, rows
 
 def balance(kind: np.ndarray, up: int, down: int) -> np.ndarray:
     """How many more events of the kind `up` than of the kind `down` there have been, after each."""
-    return np.add.accumulate((kind == up).view(np.int8) - (kind == down).view(np.int8), dtype=np.int32)
+    steps = ((kind == up).view(np.int8) - (kind == down).view(np.int8)).astype(np.int32)
+    return np.add.accumulate(steps, out=steps)
 
 
 class Shelves:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from simkit.analysis.arrays import balance, merge_events, settle, sort_codes
 from simkit.analysis.classes import Classes
 from simkit.analysis.history import UNSERVED, History
 from simkit.analysis.measures import COUNTS, TIMES, Columns
-from simkit.analysis.stays import MISSED, PART, UNQUEUED, UNTIMED, Stays
+from simkit.analysis.stays import MISSED, PART, UNQUEUED, UNTIMED
 from simkit.analysis.table import TableStays
 from simkit.analysis.window import Window
 
@@ -32,8 +33,9 @@ class Question(NamedTuple):
     """Each length, by the suffix of its columns."""
     when: str
     whole: bool
-    stays: bool
-    occupancy: bool
+    stays: bool = False
+    occupancy: bool = False
+    times: bool = False
 
 
 class Lengths(NamedTuple):
@@ -46,29 +48,43 @@ class Lengths(NamedTuple):
     flags: np.ndarray
 
 
+class Crossing(NamedTuple):
+    """The stays that begin in one cell and end in a later one, which are few."""
+
+    key: np.ndarray
+    enter: np.ndarray
+    cell_in: np.ndarray
+    cell_out: np.ndarray
+
+    @classmethod
+    def of(cls, key: np.ndarray, enter: np.ndarray, leave: np.ndarray, window: Window) -> Crossing:
+        found = (window.columns(enter) != window.columns(leave)).nonzero()[0]
+        key, enter = key.take(found), enter.take(found)
+        return cls(key, enter, window.cells(key, enter), window.cells(key, leave.take(found)))
+
+
 def measure_counts(
     out: np.ndarray,
-    stays: Stays,
-    key: np.ndarray,
-    cell_out: np.ndarray,
-    lasting: np.ndarray,
+    lasting: tuple[np.ndarray, np.ndarray, np.ndarray],
+    crossing: Crossing,
+    left: np.ndarray,
     history: History,
     question: Question,
 ) -> list[np.ndarray]:
     """Fill in COUNTS and `oldest` in `out`, indexed [column, key, interval], and give any `Table.occupancy`.
 
-    A stay that is not among the `lasting` was over in an instant, so it adds to no level and is never the oldest.
+    `left` counts all the stays that end in each cell. `lasting` has the key and the two rows of those that were not
+    over in an instant, since the others add to no level.
     """
     keys, window, at = out.shape[1], question.window, question.columns.at
-    enter = stays.enter.take(lasting)
     earliest = np.full(keys * window.width, np.inf)
-    np.minimum.at(earliest, cell_out.take(lasting), history.since.take(enter))
+    np.minimum.at(earliest, crossing.cell_out, history.since.take(crossing.enter))
     # The first time at which anybody entered who leaves after each interval.
     earliest = np.minimum.accumulate(earliest.reshape(keys, -1)[:, :1:-1], axis=1)[:, ::-1]
 
-    level, lasts, starts = _levels(key.take(lasting), keys, enter, stays.leave.take(lasting), history.time, window)
+    level, lasts, starts = _levels(keys, *lasting, history.time, window)
     seen = lasts > 0
-    initial, left = level.take(starts), np.bincount(cell_out, minlength=len(starts))
+    initial = level.take(starts)
     remaining = np.concatenate((initial[1:], initial[:1]))
     least = np.minimum.reduceat(np.where(seen, level, len(level)), starts)
     level *= seen
@@ -88,7 +104,7 @@ def measure_counts(
 
 
 def _levels(
-    key: np.ndarray, keys: int, enter: np.ndarray, leave: np.ndarray, time: np.ndarray, window: Window
+    keys: int, key: np.ndarray, enter: np.ndarray, leave: np.ndarray, time: np.ndarray, window: Window
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Every key's comings and goings in order, with the starts of its cells among them.
 
@@ -105,42 +121,66 @@ def _levels(
     return level, lasts, starts
 
 
-def measure_times(out: np.ndarray, stays: Lengths, question: Question) -> None:
-    """Fill in TIMES, and the totals for `share_delayed`."""
+def measure_times(
+    out: np.ndarray, stays: Lengths, tally: np.ndarray, question: Question
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Fill in TIMES and the totals for `share_delayed`, and give any `Table.times`. `tally` counts stays by cell."""
     keys, window, at = out.shape[1], question.window, question.columns.at
-    lasting = (stays.length > 0).nonzero()[0]
-    # What is not to count goes in cell 0, which is before the window.
-    cell, delayed, flagged = stays.cell * stays.finished, lasting, np.bitwise_or.reduce(stays.flags)
-    if flagged & PART:
-        cell *= stays.flags & PART == 0
-    if flagged & UNQUEUED:
-        delayed = lasting[stays.flags.take(lasting) & UNQUEUED == 0]
-    tally = np.bincount(cell, minlength=keys * window.width)
-    out[at["ended"]], out[at["share_delayed"]] = window.inside(tally), window.tally(cell.take(delayed), keys)
-    if flagged & UNTIMED:
-        cell *= stays.flags & UNTIMED == 0
-        tally = np.bincount(cell, minlength=len(tally))
+
+    def count(which: np.ndarray) -> np.ndarray:
+        return np.bincount(stays.cell.take(which), minlength=len(tally))
+
+    # Most stays are counted, so it is quicker to count those that are not.
+    lasting = stays.length > 0
+    odd = (~stays.finished | (stays.flags & (PART | UNTIMED | UNQUEUED) > 0)).nonzero()[0]
+    flags, finished, odd_lasting = stays.flags.take(odd), stays.finished.take(odd), lasting.take(odd)
+    ended = finished & (flags & PART == 0)
+    timed, queued = ended & (flags & UNTIMED == 0), ended & (flags & UNQUEUED == 0)
+    out[at["ended"]] = window.inside(tally - count(odd[~ended]))
+    lasting[odd[~timed]] = False
+    tally = tally - count(odd[~timed])
     out[at["timed"]] = window.inside(tally)
-    times = _times(stays.length.take(lasting), cell.take(lasting), tally)
+
+    lasting = lasting.nonzero()[0]
+    length, bounds = _by_cell(stays.length.take(lasting), stays.cell.take(lasting), len(tally))
+    sizes = bounds[1:] - bounds[:-1]
+    delayed = sizes + count(odd[odd_lasting & queued & ~timed]) - count(odd[odd_lasting & timed & ~queued])
+    out[at["share_delayed"]] = window.inside(delayed)
+    times = _times(length, bounds, tally, question.times)
     out[len(COUNTS) : len(COUNTS) + len(TIMES)] = times.reshape(len(TIMES), keys, -1)[:, :, 1:-1]
+    if not question.times:
+        return []
+    padded, ends = np.zeros(tally.sum()), tally.cumsum()
+    padded[np.arange(len(length)) + (ends - bounds[1:]).repeat(sizes)] = length
+    unfinished = odd[~finished & (flags & PART == 0)]
+    so_far, limits = _by_cell(stays.length.take(unfinished), stays.key.take(unfinished), keys)
+    spans = ends[:: window.width].tolist(), ends[window.count :: window.width].tolist(), pairwise(limits.tolist())
+    return [(padded[start:stop], so_far[low:high]) for start, stop, (low, high) in zip(*spans, strict=True)]
 
 
-def _times(length: np.ndarray, cell: np.ndarray, tally: np.ndarray) -> np.ndarray:
-    """TIMES, indexed [measure, cell], of `tally` lengths in each cell. Those that are not listed are 0."""
-    order, bounds = sort_codes(cell, len(tally))
-    filled = (bounds[1:] > bounds[:-1]).nonzero()[0]
+def _by_cell(length: np.ndarray, cell: np.ndarray, cells: int) -> tuple[np.ndarray, np.ndarray]:
+    """The lengths cell by cell; and where each cell begins, and then where the last ends."""
+    order, bounds = sort_codes(cell, cells)
+    return length.take(order), bounds
+
+
+def _times(length: np.ndarray, bounds: np.ndarray, tally: np.ndarray, sort: bool) -> np.ndarray:
+    """TIMES, indexed [measure, cell], of `tally` lengths in each cell. Those that are not listed are 0.
+
+    It rearranges the lengths within each cell's `bounds`, and with `sort` leaves them in order.
+    """
+    sizes = bounds[1:] - bounds[:-1]
+    filled = sizes.nonzero()[0]
     starts, ends, counts = bounds.take(filled), bounds[1:].take(filled), tally.take(filled)
     rank = (counts - 1) * _FRACTIONS
     below = rank.astype(np.intp)
     beyond = rank - below
     below += ends - counts  # before `starts` where the length of that rank is 0
     if len(length) < 6 * len(filled):
-        length = length.take(np.lexsort((length, cell)))
+        length[:] = length.take(np.lexsort((length, np.arange(len(sizes)).repeat(sizes))))
     else:  # ordering each cell by itself is quicker, unless they are tiny
-        length = length.take(order)
-        del order
         for position, (start, end) in enumerate(zip(starts.tolist(), ends.tolist(), strict=True)):
-            if end - start < _TOO_MANY_TO_SORT:
+            if sort or end - start < _TOO_MANY_TO_SORT:
                 length[start:end].sort()
             else:
                 settle(length[start:end], [at - start + up for at in below[:, position].tolist() for up in (0, 1)])
@@ -163,17 +203,10 @@ def judge(waits: Lengths, decided: np.ndarray | bool, within: float) -> tuple[np
     return hit | (miss & decided & (waits.flags & PART == 0)), hit
 
 
-def count_waiting_within(
-    key: np.ndarray,
-    cell_in: np.ndarray,
-    cell_out: np.ndarray,
-    began: np.ndarray,
-    within: float,
-    keys: int,
-    window: Window,
-) -> np.ndarray:
+def count_waiting_within(stays: Crossing, began: np.ndarray, within: float, keys: int, window: Window) -> np.ndarray:
     """How many of those inside at each interval's end had waited no longer than `within`. Indexed [key, interval]."""
-    too_long = key * window.width + 1 + window.edges[1:].searchsorted(began + within, side="right")
+    key, enter, cell_in, cell_out = stays
+    too_long = key * window.width + 1 + window.edges[1:].searchsorted(began.take(enter) + within, side="right")
     until = np.maximum(np.minimum(too_long, cell_out), cell_in)
     size = keys * window.width
     inside = np.bincount(cell_in, minlength=size) - np.bincount(until, minlength=size)

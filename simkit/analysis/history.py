@@ -54,8 +54,8 @@ class History:
         self.part = log.index.take(rows)
         if Kind.USE in self.kinds:
             self.part[log.kind.take(rows) == int(Kind.USE)] = blueprint.outside
-        self.enter = rows
-        self.leave = np.empty(len(rows), dtype=np.intp)
+        self.enter = rows.astype(np.int32)
+        self.leave = np.empty_like(self.enter)
         self.leave[:-1] = self.enter[1:]
         changes = starts_run(self.entity)
         if log.copy is not None:

@@ -45,6 +45,7 @@ _NEEDS = {
 }
 
 
+@lru_cache(maxsize=1024)
 def base_measure(column: str) -> str:
     """The measure that a column holds: "share_within" for "share_within_18w", and otherwise the column's own name."""
     return next((measure for measure in WITHIN if column.startswith(measure + "_")), column)

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from simkit.analysis import flow
-from simkit.analysis.arrays import Shelves, batches, renumber
-from simkit.analysis.flow import Lengths, Question
+from simkit.analysis.arrays import Shelves, batches, renumber, stable_order
+from simkit.analysis.flow import Crossing, Lengths, Question
 from simkit.analysis.history import LOST, OVERFLOWED, RENEGED, USED
 from simkit.analysis.outline import Subject
 from simkit.analysis.scopes import Scope
@@ -33,6 +33,7 @@ class Rows:
         self._values: list[np.ndarray] = []
         self._stays: list[tuple[np.ndarray, ...]] = []
         self._occupancy: list[np.ndarray] = []
+        self._times: list[tuple[np.ndarray, np.ndarray]] = []
 
     def add(self, batch: _Batch) -> None:
         done = len(self.labels)
@@ -43,6 +44,7 @@ class Rows:
         values, stays = batch.measure()
         self._values.append(values)
         self._occupancy += batch.occupancy
+        self._times += batch.times
         if stays is not None:
             own, columns = stays
             self._stays.append((np.where(own < 0, 0, own + done + 1), *columns))
@@ -61,8 +63,9 @@ class Rows:
         denominators = {measure: values[columns.at[whole]] for measure, whole in columns.denominators.items()}
         stays = self._stays_of(chosen) if self.question.stays else None
         occupancy = [self._occupancy[key] for key in chosen] if self.question.occupancy else None
+        times = [self._times[key] for key in chosen] if self.question.times else None
         values = values[: len(columns.measures)].transpose(1, 2, 0)
-        return Table(by, tuple(keys), window.edges, columns.measures, values, denominators, stays, occupancy)
+        return Table(by, tuple(keys), window.edges, columns.measures, values, denominators, stays, occupancy, times)
 
     def _stays_of(self, chosen: list[int]) -> TableStays:
         stays, by_key = self._filed_stays
@@ -98,6 +101,7 @@ class _Batch:
         self.waits = scope.waits(question.whole)
         self.place_time = None if question.whole else scope.kept(scope.place_time, subjects)
         self.occupancy: list[np.ndarray] = []
+        self.times: list[tuple[np.ndarray, np.ndarray]] = []
         self.endings = scope.kept(scope.endings, subjects)
         self.outsiders = self.waits.outsiders(subjects) if self.waits and question.whole else None
         self.subject = np.arange(len(subjects))
@@ -173,8 +177,8 @@ class _Batch:
         length, finished = time.take(stays.leave), stays.leave != self.history.never
         length -= self.history.since.take(stays.enter)
         cell_out = window.cells(key, stays.leave)
-        lasting = ((length > 0) | ~finished | (stays.enter < self.history.opening)).nonzero()[0]
-        self.occupancy = flow.measure_counts(out, stays, key, cell_out, lasting, self.history, question)
+        left = np.bincount(cell_out, minlength=keys * window.width)
+        crossing = self._measure_counts(out, (length > 0) | ~finished, left)
         out[at["finished"]] = out[at["left"]]
         for measure, how in (("lost", LOST), ("used", USED)):
             if self.history.endings & how:
@@ -186,7 +190,8 @@ class _Batch:
         if self.waits is not None:
             waits = self._lengthen(timed, self.waits)
             timed = waits if question.whole else timed
-        flow.measure_times(out, timed, question)
+        tally = left if timed.cell is cell_out else np.bincount(timed.cell, minlength=len(left))
+        self.times = flow.measure_times(out, timed, tally, question)
 
         verdicts = []
         for suffix, within in question.within.items():
@@ -194,17 +199,22 @@ class _Batch:
             out[at[f"judged{suffix}"]] = window.tally(waits.cell * judged, keys)
             out[at[f"share_within{suffix}"]] = window.tally(waits.cell * hit, keys)
             verdicts.append((judged, hit))
-            # Only those who are inside at the end of an interval matter, and most stays cross none.
-            cell_in = window.cells(key, stays.enter)
-            crossing = (cell_in != cell_out).nonzero()[0]
-            began = (self.history.since if self.waits is None else self.waits.began).take(stays.enter.take(crossing))
-            out[at[f"share_waiting_within{suffix}"]] = flow.count_waiting_within(
-                key.take(crossing), cell_in.take(crossing), cell_out.take(crossing), began, within, keys, window
-            )
+            began = self.history.since if self.waits is None else self.waits.began
+            out[at[f"share_waiting_within{suffix}"]] = flow.count_waiting_within(crossing, began, within, keys, window)
         if not question.stays:
             return None
         judged, hit = verdicts[0] if verdicts else np.zeros((2, len(timed.cell)), dtype=bool)
         return flow.table_stays(timed, judged, hit, window)
+
+    def _measure_counts(self, out: np.ndarray, lasts: np.ndarray, left: np.ndarray) -> Crossing:
+        stays, history = self.stays, self.history
+        found = (lasts | (stays.enter < history.opening)).nonzero()[0]
+        if self.question.classes:
+            found = found.take(stable_order(self.key["stays"].take(found), len(self.labels)))
+        lasting = self.key["stays"].take(found), stays.enter.take(found), stays.leave.take(found)
+        crossing = Crossing.of(*lasting, self.question.window)
+        self.occupancy = flow.measure_counts(out, lasting, crossing, left, history, self.question)
+        return crossing
 
     def _lengthen(self, own: Lengths, waits: Waits) -> Lengths:
         """The waits that the stays are part of. Whole waits include the outsiders', and are filed where they began."""

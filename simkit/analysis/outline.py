@@ -5,6 +5,7 @@ from __future__ import annotations
 import weakref
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -45,15 +46,7 @@ class Outline:
         )
         self.ways = ways = [link for link in blueprint.links if link.kind not in ("consume", "produce")]
         """The links along which entities move."""
-        self.families = families(parts, ways)
-        queues = parallel_queues(parts, ways)
-        several = len(queues) > 1 and queues not in self.families.values()
-        self._sets = {"group": self.groups, "family": self.families | ({ALL_QUEUES: queues} if several else {})}
-        self.names: dict[str, Sequence[str]] = {
-            "component": [part.name for part in parts],
-            **{of: list(sets) for of, sets in self._sets.items()},
-            "system": ["System"],
-        }
+        self._names = [part.name for part in parts]
         self.ways_out = [link for link in ways if link.lost]
         self.dead_ends = _leading_only_to(ways, self.is_lost.nonzero()[0].tolist(), self.is_passage)
         """The lost Exits, and the Paths and steps that lead nowhere else."""
@@ -70,6 +63,29 @@ class Outline:
             for index in having:
                 self._features[index] |= feature
         self._subjects: dict[tuple[str, frozenset[int], bool], list[Subject]] = {}
+
+    @cached_property
+    def families(self) -> dict[str, list[int]]:
+        return families(self._parts, self.ways)
+
+    @cached_property
+    def _family_rows(self) -> dict[str, list[int]]:
+        queues = parallel_queues(self._parts, self.ways)
+        several = len(queues) > 1 and queues not in self.families.values()
+        return self.families | ({ALL_QUEUES: queues} if several else {})
+
+    def _sets(self, of: str) -> dict[str, list[int]]:
+        return self.groups if of == "group" else self._family_rows
+
+    def names(self, of: str) -> Sequence[str]:
+        """The names of the components, the groups, the families or the system."""
+        return self._names if of == "component" else ["System"] if of == "system" else list(self._sets(of))
+
+    @cached_property
+    def without_waits(self) -> frozenset[str]:
+        """The names of the components, and of the families, in which nobody waits."""
+        members = {name: [index] for index, name in enumerate(self._names)} | self._family_rows
+        return frozenset(name for name, each in members.items() if self._parts[each[0]].role != "wait")
 
     def details(self, most: int = MANY) -> frozenset[str]:
         """The names of the members of families of more than `most`, and of the groups that hold just some of them."""
@@ -99,7 +115,7 @@ class Outline:
             elif of == "component":
                 found = [self._subject(of, [index], limited) for index in range(len(self._parts))]
             else:  # a group counts an entity once, where a component counts each of its copies
-                sets = self._sets[of].values()
+                sets = self._sets(of).values()
                 found = [self._subject("group" if forked or each[1:] else "component", each, limited) for each in sets]
             self._subjects[key] = found
         return self._subjects[key]

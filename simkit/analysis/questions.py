@@ -95,6 +95,7 @@ class Analysis:
         whole: bool,
         stays: bool,
         occupancy: bool,
+        times: bool,
         omit: Collection[str] = (),
     ) -> dict[str, Table]:
         for of in scopes:
@@ -106,7 +107,7 @@ class Analysis:
         names = {of: [name for name in each if name not in omit or of == "resource"] for of, each in named.items()}
         window = Window.of(self.history, every, max([len(self.blueprint.stocks), *map(len, names.values())]))
         classes, columns = [*map(self.classes, by)], columns_for(tuple(limits))
-        question = Question(window, columns, classes, limits, when, whole, stays, occupancy)
+        question = Question(window, columns, classes, limits, when, whole, stays, occupancy, times)
         labelled = column_names(by, (*_TABLE_COLUMNS, *columns.measures)) if by else ()
 
         subjects = {of: [named[of][name] for name in names[of]] for of in own}
@@ -130,7 +131,7 @@ class Analysis:
         if of is None:
             raise no_such_name(name, [each for known in names.values() for each in known])
         subject = self.scope(of).subjects(of)[names[of].index(name)]
-        question = Question(Window.of(self.history, None, 1), columns_for(()), (), {}, "left", False, False, True)
+        question = Question(Window.of(self.history, None, 1), columns_for(()), (), {}, "left", False, occupancy=True)
         occupancy = measure_subjects(self.scope(of), [subject], question).table([name], [subject], ()).occupancy
         assert occupancy is not None
         return occupancy[0]

@@ -20,7 +20,7 @@ _STAY_COLUMNS = ("name", "entity", "entered", "left", "time", "counted")
 
 def entity_table(history: History) -> pd.DataFrame:
     blueprint = history.blueprint
-    names = history.outline.names["component"]
+    names = history.outline.names("component")
     stays = system_stays(history)
     created, exited = history.since.take(stays.enter), history.when(stays.leave)
     columns = {
@@ -68,7 +68,7 @@ def visit_table(history: History) -> pd.DataFrame:
     inside = history.part != blueprint.outside
     columns = {
         "entity": history.entity[inside].astype(np.int64),
-        "component": text_column(history.outline.names["component"], history.part[inside]),
+        "component": text_column(history.outline.names("component"), history.part[inside]),
         "entered": entered[inside],
         "ready": ready[inside],
         "left": left[inside],

@@ -82,7 +82,7 @@ class Parts(Scope):
         self._limited = frozenset(self.usage.capacities)
 
     def names(self, of: str) -> Sequence[str]:
-        return self.history.outline.names[of]
+        return self.history.outline.names(of)
 
     def subjects(self, of: str) -> list[Subject]:
         return self.history.outline.subjects(of, self._limited, self.history.log.copy is not None)

@@ -52,6 +52,8 @@ class Table:
     """The stays behind the cells, if they were asked for."""
     occupancy: list[np.ndarray] | None = None
     """If it was asked for, the time for which each key had 0, 1, 2, ... inside, over all the intervals."""
+    times: list[tuple[np.ndarray, np.ndarray]] | None = None
+    """If they were asked for, each key's counted times, by interval and then by length, and its unfinished ones."""
     integers: frozenset[str] = frozenset(COUNTS) - {"mean_count"}
     """The measures that a DataFrame shows as whole numbers."""
 

@@ -68,7 +68,7 @@ def _places(history: History, rows: np.ndarray) -> np.ndarray:
 
 
 def _place_names(history: History) -> list[str]:
-    return [*history.outline.names["component"], _OWN_CODE, *history.blueprint.resources]
+    return [*history.outline.names("component"), _OWN_CODE, *history.blueprint.resources]
 
 
 def describe(history: History, rows: np.ndarray) -> list[str]:

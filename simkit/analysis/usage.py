@@ -168,7 +168,7 @@ class PartUsage(Usage):
         notes = (state >= 0).nonzero()[0]
         visit, row, state = history.note_visit.take(notes), history.note_row.take(notes), state.take(notes)
         firsts = starts_run(visit)
-        self._first_stop = history.leave.astype(np.int32)
+        self._first_stop = history.leave.copy()
         self._first_stop[visit[firsts]] = row[firsts]
         stop = history.leave.take(visit)
         stop[:-1] = np.where(firsts[1:], stop[:-1], row[1:])

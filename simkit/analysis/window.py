@@ -66,8 +66,12 @@ class Window:
     def cells(self, key: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """The cell of each key and row of the log."""
         cells = key * self.width
-        cells += self._cell_of_row.take(rows)
+        cells += self.columns(rows)
         return cells
+
+    def columns(self, rows: np.ndarray) -> np.ndarray:
+        """Which of a key's cells each row of the log is in."""
+        return self._cell_of_row.take(rows)
 
     def tally(self, cells: np.ndarray, keys: int) -> np.ndarray:
         """How often each of `cells` occurs, indexed [key, interval]."""

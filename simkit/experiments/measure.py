@@ -145,7 +145,7 @@ class Measure:
         if self.function is not None:
             return Reading.of_numbers([("custom", "")], _called(self.function, label or self.name, result))
         is_time = self.measure == "mean_time" or self.measure in PERCENTILES
-        table = self.table(result, every, (), when, stays=is_time)
+        table = self.table(result, every, (), when, times=is_time)
         wanted = (self.measure, "mean_time") if is_time else (self.measure,)
         return Reading.of_tables({"custom": table}, wanted, unfinished=every is None)
 
@@ -168,7 +168,7 @@ class Measure:
             values = table.values[chosen][..., [table.measures.index(each) for each in measures]]
             keys = tuple(("", *table.keys[at][len(lead) :]) for at in chosen)
             denominators = {measure: each[chosen] for measure, each in table.denominators.items()}
-        stays = table.stays
+        stays, times = table.stays, table.times and [table.times[at] for at in chosen]
         if stays is not None:
             moved = np.full(len(table.keys), -1)
             moved[chosen] = np.arange(len(chosen))
@@ -176,7 +176,7 @@ class Measure:
             own = (moved.take(key) >= 0).nonzero()[0]
             stays = TableStays(*(each.take(own) for each in stays._replace(cell=moved[key] * intervals + interval)))
         return dataclasses.replace(
-            table, keys=keys, measures=measures, values=values, denominators=denominators, stays=stays
+            table, keys=keys, measures=measures, values=values, denominators=denominators, stays=stays, times=times
         )
 
 
@@ -231,7 +231,11 @@ def scope_of(name: str, scopes: Sequence[str], blueprint: Blueprint) -> str | No
 
 def _names(blueprint: Blueprint) -> dict[str, Sequence[str]]:
     stocks = [stock.name for stock in blueprint.stocks]
-    return {**outline_of(blueprint).names, "resource": blueprint.resources, "stock": stocks}
+    return {
+        **{of: outline_of(blueprint).names(of) for of in ("component", "group", "family", "system")},
+        "resource": blueprint.resources,
+        "stock": stocks,
+    }
 
 
 def require_name(name: str, scopes: Sequence[str], blueprints: Sequence[Blueprint]) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ def time_by_count(tables: Mapping[str, Table]) -> tuple[list[Row], np.ndarray]:
     for of, table in tables.items():
         for (name,), each in zip(table.keys, table.occupancy or (), strict=False):
             (counts,) = each.nonzero()
-            rows += [(of, name, count) for count in counts.tolist()]
+            rows += zip(repeat(of), repeat(name), counts.tolist())
             pieces.append(each.take(counts))
     time, edges = np.concatenate(pieces), tables["system"].edges
     return rows, np.column_stack((time, time * time, time * (edges[-1] - edges[0])))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,7 +38,7 @@ class Reading(NamedTuple):
     times: Bins | None = None
     """The stays behind `mean_time` and the percentiles. A cell is a row times the number of intervals, plus one."""
     unfinished: tuple[np.ndarray, np.ndarray] | None = None
-    """The cell of each stay that has not ended, and its time so far."""
+    """The row of each stay that has not ended, and its time so far."""
 
     @property
     def size(self) -> int:
@@ -56,7 +57,7 @@ class Reading(NamedTuple):
         """The tables of several scopes, one below the other, with all their measures or those `wanted`."""
         tables = {of: table for of, table in tables.items() if table.keys} or dict(list(tables.items())[:1])
         first = next(iter(tables.values()))
-        measures = tuple(dict.fromkeys(measure for table in tables.values() for measure in table.measures))
+        measures = tuple(dict.fromkeys(chain.from_iterable(table.measures for table in tables.values())))
         if wanted is not None:
             measures = tuple(each for each in measures if each in wanted or base_measure(each) in wanted)
         pooled = tuple(each for each in measures if base_measure(each) in OF_STAYS)
@@ -64,7 +65,7 @@ class Reading(NamedTuple):
         intervals = len(first.edges) - 1
         values = np.full((len(rows), intervals, len(measures)), np.nan)
         weights = np.zeros((len(rows), intervals, len(pooled)))
-        stays, top = [], 0
+        top = 0
         for table in tables.values():
             own = slice(top, top + len(table.keys))
             if table.measures == measures:
@@ -74,19 +75,16 @@ class Reading(NamedTuple):
                     values[own, :, measures.index(measure)] = table[measure]
             for at, measure in enumerate(pooled):
                 weights[own, :, at] = table.denominators.get(measure, 0)
-            if (each := table.stays) is not None:
-                stays.append(
-                    (np.add(each.cell, top * intervals, dtype=np.int64), each.time, each.counted, each.finished)
-                )
             top = own.stop
         reading = cls(rows, first.edges, measures, values, pooled, weights)
-        if not stays or "mean_time" not in measures:
+        if first.times is None or "mean_time" not in measures:
             return reading
-        cell, time, counted, finished = map(np.concatenate, zip(*stays, strict=True))
-        return reading._replace(
-            times=Bins.of(cell[counted], time[counted]),
-            unfinished=(cell[~finished], time[~finished]) if unfinished else None,
-        )
+        none = np.empty(0), np.empty(0)
+        times = [each for table in tables.values() for each in table.times or [none] * len(table.keys)]
+        counted, so_far = (np.concatenate(each) for each in zip(none, *times, strict=True))
+        cell = np.arange(len(rows) * intervals).repeat(weights[..., pooled.index("mean_time")].astype(np.intp).ravel())
+        row = np.arange(len(rows)).repeat([len(each) for _, each in times])
+        return reading._replace(times=Bins.of_sorted(cell, counted), unfinished=(row, so_far) if unfinished else None)
 
 
 Probe = Callable[[Result], dict[View, Reading]]
@@ -109,18 +107,18 @@ class Tables:
         omit = outline.details() if self.brief else frozenset()
         readings = {GAVE_UP: Reading.of_numbers([("system", "System")], result.gave_up)}
         others = {"resource": result.blueprint.resources, "stock": result.blueprint.stocks, "step": result.log.steps}
-        scopes = [of for of in SCOPES if others.get(of, outline.names.get(of))]
+        scopes = [of for of in SCOPES if (others[of] if of in others else outline.names(of))]
         for every in dict.fromkeys((None, self.every)):
             for by in dict.fromkeys((None, self.by or None)):
                 view = View(timed=every is not None, split=by is not None)
                 plain = view == OVERALL
                 tables = result.measure_each(
-                    scopes, every, by, self.within, self.when, stays=True, occupancy=plain, omit=omit
+                    scopes, every, by, self.within, self.when, times=True, occupancy=plain, omit=omit
                 )
                 if plain:
                     readings[OCCUPANCY] = Reading.of_numbers(*time_by_count(tables), SUMS)
                     if omit:
-                        tables["component"] = result.measure(within=self.within, when=self.when, stays=True)
+                        tables["component"] = result.measure(within=self.within, when=self.when, times=True)
                 if view.split and not view.timed:
                     refuse_measurements(self.by, (key[1:] for table in tables.values() for key in table.keys))
                 readings[view] = Reading.of_tables(tables, unfinished=not view.timed)
@@ -132,9 +130,12 @@ class Tables:
 
 
 def service_reading(result: Result, every: Any, within: Any, omit: Collection[str] = ()) -> Reading:
-    """The service level of components, families and the system: whole waits, in the period in which they began."""
-    scopes = ("component", "family", "system")
-    tables = result.measure_each(scopes, every, None, within, "entered", whole=True, stays=True, omit=omit)
+    """The service level of Queues, their families and the system: whole waits, in the period in which they began."""
+    scopes, omit = (
+        ("component", "family", "system"),
+        outline_of(result.blueprint).without_waits.union(omit) - {"System"},
+    )
+    tables = result.measure_each(scopes, every, None, within, "entered", whole=True, times=True, omit=omit)
     return Reading.of_tables(tables, _OF_SERVICE)
 
 

@@ -27,12 +27,16 @@ class Bins(NamedTuple):
     @classmethod
     def of(cls, cell: np.ndarray, time: np.ndarray) -> Bins:
         """The times of one replication, in order of key."""
+        order = np.lexsort((time, cell))
+        return cls.of_sorted(cell.take(order), time.take(order))
+
+    @classmethod
+    def of_sorted(cls, cell: np.ndarray, time: np.ndarray) -> Bins:
+        """The same, of times that are in order of cell and then of length."""
         key = _key(cell, time)
-        order = key.argsort()
-        key, time = key.take(order), time.take(order)
         first = starts_run(key).nonzero()[0]
-        tally = (run_ends(first, len(key)) + 1 - first).astype(np.int32)
-        return cls(key.take(first), tally, np.minimum.reduceat(time, first), np.maximum.reduceat(time, first))
+        last = run_ends(first, len(key))
+        return cls(key.take(first), (last + 1 - first).astype(np.int32), time.take(first), time.take(last))
 
     def moved(self, cell: np.ndarray) -> Bins:
         """The same under other cells, one for each key."""
