@@ -101,7 +101,7 @@ def test_a_goal_counts_the_wait_outside_a_full_queue(tmp_path):
     assert judged(model, sk.Measure("Line").at_most(9))[["mean", "verdict"]].tolist() == [10, "missed"]
     assert judged(model, sk.Measure("Line", "share_within", within=10).at_least(0.9))["mean"] == pytest.approx(2 / 3)
     for source in (sk.run(model), sk.experiment(model, 2, within=10)):
-        assert "At Line, 67% wait no more" in sk.report(source, tmp_path / "r", within=10).read_text(encoding="utf-8")
+        assert "At Line, 66.7% wait no more" in sk.report(source, tmp_path / "r", within=10).read_text(encoding="utf-8")
 
 
 def test_a_full_queue_does_not_pass_for_enough_tellers(station):
