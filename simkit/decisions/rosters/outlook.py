@@ -16,8 +16,8 @@ from simkit.decisions.rosters.slopes import Nudges, Slopes
 
 _DOUBT = 0.3
 """The share by which a change that the slopes predict may be wrong."""
-_ERRORS = 3
-"""How many standard errors of the final check to aim above a goal: two for its interval, and one for luck."""
+_ERRORS = 2.6
+"""How many standard errors of the final check to aim above a goal: two for its interval, the rest for luck."""
 
 
 class Trial(NamedTuple):
@@ -84,14 +84,17 @@ class Outlook:
         low, high = (self._duties.cost(self._cheapest(errors)[0]) for errors in (2, -2))
         return low >= high
 
-    def choice(self) -> np.ndarray:
-        """The cheapest roster that seems to meet the goals. Of those that cost the same, it is the safest."""
-        counts, needs, units = self._cheapest(0)
+    def choice(self, errors: float = 0) -> np.ndarray:
+        """The cheapest roster that meets the goals if every margin is so many standard errors better than it seems.
+
+        Of those that cost the same, it is the safest.
+        """
+        counts, needs, units = self._cheapest(errors)
         if self._share:
             return counts
         # The trials near a suggestion know more of it than the anchor does.
-        if len((cut := self._cut(self._line(counts), 0)).least):
-            counts, needs, units = self._cheapest(0, [cut])
+        if len((cut := self._cut(self._line(counts), errors)).least):
+            counts, needs, units = self._cheapest(errors, [cut])
         if units.any() and counts.any():
             safest = covering.safest(self._duties, needs, units, self._duties.cost(counts))
             if safest is not None and (needs.gains @ safest > needs.least - 1e-6).all():
@@ -124,8 +127,10 @@ class Outlook:
         say = (near * self._nudged)[..., None]
         slopes, rises = (np.nan_to_num(_average(each, say)) for each in (self._slopes, self._rises))
         changes = np.array([(moves * (team == each)) @ slopes.T for each in np.unique(team)])
-        unforeseen = moves.any(axis=1)[:, None] * (0.1 * np.abs(slopes).max(axis=1) + 0.01)
-        weights = near / (self._variance / self._runs + ((_DOUBT * changes) ** 2).sum(axis=0) + unforeseen**2 + 1e-24)
+        unforeseen = moves.any(axis=1)[:, None] * (0.06 * np.abs(slopes).max(axis=1) + 0.01)
+        weights = near**0.25 / (
+            self._variance / self._runs + ((_DOUBT * changes) ** 2).sum(axis=0) + unforeseen**2 + 1e-24
+        )
         slack = np.round(_average(self._means + changes.sum(axis=0), weights) - self._aim, 9)
         error = np.minimum((weights * ~np.isnan(self._means)).sum(axis=0) ** -0.5, np.sqrt(self._variance))
 
@@ -178,7 +183,7 @@ class Outlook:
         own = gains.any(axis=1)
         least = gains @ counts - np.maximum(slack + errors * error, -gains @ self._more(counts))
         parts = [Needs(gains[own], least[own]), *self._rules, *cuts]
-        parts += [self._cut(line, max(errors, 1)) for line in self._lines]
+        parts += [self._cut(line, max(errors, 0) + 2) for line in self._lines]
         staff, reach = duties.staff(counts), self._reach(counts)
         needs = covering.joined(*parts, covering.at_least(duties, staff - reach))
         bounded = covering.joined(needs, covering.at_most(duties, staff + 2 * reach))

@@ -27,6 +27,8 @@ MOST_STAFF = 4096
 """The most of each team that are tried at once, in the search for a roster that is good enough to start from."""
 _FEW = 4
 """The replications of a rough look."""
+_HOPE = 1.5
+"""By how many standard errors a margin may be better than it seems, in the choice of what to try next."""
 _FIRST = 1_000_000
 """The number of the first replication, so that a check of the user's own with the same seed is a fresh one."""
 _ROUGH, _SEARCH, _FINAL = 0.2, 0.5, 0.3
@@ -111,7 +113,10 @@ class RosterSearch:
             least = min(least, cost)
             if self.runs + runs > (_SEARCH - 0.04) * self._max_runs:
                 return counts
-            if outlook.tried(counts):
+            # Runs of a roster that might just do settle more than those of one that is already thought to.
+            if self.duties.cost(hopeful := outlook.choice(_HOPE)) < cost:
+                counts = hopeful
+            elif outlook.tried(counts):
                 if cost not in screened:
                     screened.add(cost)
                     hopefuls = self._screen(counts, outlook)

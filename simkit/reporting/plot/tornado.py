@@ -37,7 +37,7 @@ def draw_tornado(ax: Axes | None, table: pd.DataFrame, base: Mapping[str, Any], 
         for value, place, mean, low, high in zip(own.index, places, means, lows, highs, strict=True):
             side, end = (-1, np.fmin(mean, low)) if mean < 0 else (1, np.nan_to_num(np.fmax(mean, high)))
             ax.annotate(
-                style.literal(wording.setting(value), 20) + ": no value" * bool(np.isnan(mean)),
+                style.literal(f"at {wording.setting(value)}", 24) + ": no value" * bool(np.isnan(mean)),
                 (end, place),
                 (4 * side, 0),
                 textcoords="offset points",
