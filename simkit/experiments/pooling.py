@@ -134,7 +134,7 @@ def _shortened(spread: Spread, inexact: list[int]) -> Spread:
     mean[..., inexact] = np.where(
         below[..., inexact] > 1e-3 * mean[..., inexact], rounded(mean[..., inexact], 12), mean[..., inexact]
     )
-    return Spread(mean, rounded(below, 8), rounded(above, 8), n)
+    return Spread(mean, rounded(below, 7), rounded(above, 7), n)
 
 
 class _Drain:

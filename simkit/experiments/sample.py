@@ -54,22 +54,25 @@ class Block(NamedTuple):
     replications: int
     rows: int
     packed: bytes
-    """Little-endian doubles by row, column and replication, compressed with Zstandard."""
+    """Little-endian doubles by byte, row, column and replication, compressed with Zstandard."""
 
     @classmethod
     def of(cls, values: np.ndarray) -> Block:
         """From an array by replication, row and column."""
         import pyarrow as pa
 
-        packed = pa.compress(values.transpose(1, 2, 0).astype("<f8").tobytes(), "zstd", asbytes=True)
+        # Like bytes of like figures, put side by side, pack best.
+        packed = pa.compress(
+            values.astype("<f8")[..., None].view(np.uint8).transpose(3, 1, 2, 0).tobytes(), "zstd", asbytes=True
+        )
         return cls(len(values), values.shape[1], packed)
 
     def unpack(self, columns: int) -> np.ndarray:
         import pyarrow as pa
 
-        shape = (self.rows, columns, self.replications)
-        numbers = pa.decompress(self.packed, 8 * math.prod(shape), "zstd", asbytes=True)
-        return np.frombuffer(numbers, "<f8").reshape(shape).transpose(2, 0, 1)
+        shape = (8, self.rows, columns, self.replications)
+        numbers = pa.decompress(self.packed, math.prod(shape), "zstd", asbytes=True)
+        return np.frombuffer(numbers, np.uint8).reshape(shape).transpose(3, 1, 2, 0).copy().view("<f8")[..., 0]
 
 
 @dataclass(frozen=True)
