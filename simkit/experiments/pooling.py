@@ -20,6 +20,7 @@ RANGE_RUNS = 39
 """The range of single runs is that of the first so many, which holds a further run 95 times in 100."""
 _AT_ONCE = 200_000
 """Readings wait until they hold so many numbers between them, since small ones are quicker to pool together."""
+_IN_A_BLOCK = 30
 _ZERO_WHEN_OVER = frozenset((*COUNTS, *TALLIES, "overtime", "orders"))
 
 
@@ -35,6 +36,8 @@ class Pooler:
         self._layout: tuple[tuple[Row, ...], np.ndarray] = ((), np.empty(0, dtype=np.int64))
         self._plain, self._ratios = Moments(len(first.measures)), RatioMoments(len(first.pooled))
         self._blocks: list[Block] = []
+        self._unpacked = np.empty((0, 0, 1, len(first.measures) + len(first.pooled)))
+        """The own figures of the latest replications, which wait for enough others to pack well."""
         self._single = np.empty((2, 0, 0, len(first.measures))) if view.timed and not view.split else None
         self._times = None if first.times is None else StayTimes(view, first.unfinished is not None)
         self._drain = _Drain(first.measures) if view.timed and blueprint.drain else None
@@ -65,7 +68,11 @@ class Pooler:
             if self._pooled:
                 weights[at, places, : reading.values.shape[1]] = reading.weights
         if not self._view.timed:
-            self._blocks.append(Block.of(np.concatenate((values, weights), axis=3)[:, :, 0]))
+            earlier = grown(self._unpacked, shape[1], 1, np.nan)
+            self._unpacked = np.concatenate((earlier, np.concatenate((values, weights), axis=3)))
+            if len(self._unpacked) >= _IN_A_BLOCK or self._unpacked.size >= 2 * _AT_ONCE:
+                self._blocks.append(Block.of(self._unpacked[:, :, 0]))
+                self._unpacked = self._unpacked[:0].copy()
         if self._single is not None:
             self._single = grown(self._single, *shape[1:], np.nan)
             for ends, extreme in zip(self._single, (np.fmin, np.fmax), strict=True):
@@ -98,8 +105,9 @@ class Pooler:
             single = np.where(single[0] == single[1], single, rounded(single, 14))
         if self._view.timed and not self._view.subject:
             spread = _shortened(spread, self._columns(list(PERCENTILES)))
+        blocks = self._blocks + [Block.of(self._unpacked[:, :, 0])] if len(self._unpacked) else self._blocks.copy()
         return Panel(
-            list(self.rows), self._edges, self._measures, spread, self._pooled, bounded, tuple(self._blocks), single,
+            list(self.rows), self._edges, self._measures, spread, self._pooled, bounded, blocks, single,
             **extras,
         )  # fmt: skip
 
