@@ -41,7 +41,7 @@ class Profile(NamedTuple):
         """The stretches of periods that are about as bad as the worst, the worst first."""
         top = self.waiting.max()
         least = min(_TIES * top, top - min(2 * self.error[np.argmax(self.waiting)], 0.3 * top))
-        found = stretches(self.waiting >= max(least, (top + self.usual) / 2 - 1e-9 * top), self.view)
+        found = stretches(self.waiting >= max(least, (top + min(self.usual, top)) / 2 - 1e-9 * top), self.view)
         return sorted(found, key=lambda each: -self.waiting[each].max().round(9))
 
 
