@@ -65,7 +65,8 @@ class Sketch:
         self._keys = np.empty(0, dtype=np.int64)
         self._places = np.empty(0, dtype=np.intp)
         """For each of the pages' keys, which are in order, where the page is."""
-        self._bins = np.zeros((0, 1 << page_bits), dtype=np.uint32)
+        self._bins = np.zeros((0, 1 << page_bits), dtype=np.uint16)
+        """Widened when a page has more stays than this holds."""
         self._pages = np.zeros((0, 5))
         """Each page's stays, what they add to Σ Y² and Σ Y·N, and its shortest and longest time."""
 
@@ -92,8 +93,10 @@ class Sketch:
             np.add.at(column, place, term)
         np.minimum.at(self._pages[:, 3], place, bins.low.take(first))
         np.maximum.at(self._pages[:, 4], place, bins.high.take(last))
+        most = np.min_scalar_type(int(self._pages[place, 0].max()))
+        self._bins = self._bins.astype(np.promote_types(self._bins.dtype, most), copy=False)
         slot = place.repeat(last + 1 - first) << self._bits | bins.key & ((1 << self._bits) - 1)
-        np.add.at(self._bins.reshape(-1), slot, bins.tally.astype(np.uint32))
+        np.add.at(self._bins.reshape(-1), slot, bins.tally.astype(self._bins.dtype))
 
     def _place(self, pages: np.ndarray) -> np.ndarray:
         """Where each of these pages is, after making those that are new."""
@@ -139,9 +142,10 @@ class Histograms:
     ) -> None:
         self._bits, self._keys, self._places, self._bins = bits, keys, places, bins
         self._cells, self._first, self._end = cells, first, end
-        pages = pages.take(places, axis=0)
         self._low, self._high = pages[:, 3], pages[:, 4]
-        self._sums = np.vstack([np.zeros(3), pages[:, :3].cumsum(axis=0)]).T.copy()
+        self._sums = np.zeros((3, len(places) + 1))
+        for total, column in zip(self._sums, pages.T, strict=False):
+            column[places].cumsum(out=total[1:])
         """The sums over all earlier pages."""
         self.stays = self._before(end)[0]
 
@@ -200,7 +204,7 @@ class Histograms:
         cells = np.arange(len(page))
         stays = bins[cells, slot].clip(1)
         own_bin = (self._keys.take(page) << self._bits | slot) & _BIN
-        low, high = self._low.take(page), self._high.take(page)
+        low, high = self._low[self._places.take(page)], self._high[self._places.take(page)]
         start, stop = (((own_bin + step) << _DROPPED).view(float).clip(low, high) for step in (0, 1))
         time = start + (stop - start) * ((rank - up_to[cells, slot] + stays + 0.5) / stays).clip(0, 1)
         return np.where(rank == 0, low, np.where(rank == up_to[:, -1] - 1, high, time))
