@@ -105,7 +105,7 @@ class Pooler:
             single = np.where(single[0] == single[1], single, rounded(single, 14))
         if self._view.timed and not self._view.subject:
             spread = _shortened(spread, self._columns(list(PERCENTILES)))
-        blocks = self._blocks + [Block.of(self._unpacked[:, :, 0])] if len(self._unpacked) else self._blocks.copy()
+        blocks = [*self._blocks, Block.of(self._unpacked[:, :, 0])] if len(self._unpacked) else self._blocks.copy()
         return Panel(
             list(self.rows), self._edges, self._measures, spread, self._pooled, bounded, blocks, single,
             **extras,
