@@ -107,7 +107,7 @@ def test_an_overloaded_scenario_gets_no_verdict_on_time(tmp_path):
         study.differences("three")
     page = sk.report(study, tmp_path / "report").read_text(encoding="utf-8")
     assert "The times cannot be compared" in page
-    assert "Mean number in the system" in page
+    assert "Mean number waiting" in page
     assert "falls by" not in page
 
 
