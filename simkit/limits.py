@@ -23,6 +23,10 @@ class Limits:
     """Moves in one animation."""
     shifts: int = 200
     """Shifts that a roster chooses from, counted once for each team."""
+    parameters: int = 100
+    """Parameters in the space of a search."""
+    scenarios: int = 1000
+    """Values that a sensitivity tries, over all its parameters."""
 
 
 limits = Limits()

@@ -62,6 +62,8 @@ class Arrivals(Component):
 
     def mistakes(self) -> Iterator[str]:
         yield from super().mistakes()
+        if np.ndim(self.on_demand):
+            raise ModelError(f"on_demand={brief(self.on_demand)} must be True or False.")
         forms = self.gap, self.rate, self.counts, self.times, self.on_demand or None
         given = [name for name, value in zip(_FORMS, forms, strict=True) if value is not None]
         if len(given) != 1:

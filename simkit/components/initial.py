@@ -12,7 +12,6 @@ from simkit.clock import Clock
 from simkit.clock.notation import is_number
 from simkit.components.base import Checked, attribute_mistakes, is_whole
 from simkit.errors import ModelError
-from simkit.limits import limits
 from simkit.values import Attribute, By, Kind, Schedule, walk
 from simkit.values.base import brief
 from simkit.values.questions import is_function
@@ -82,9 +81,7 @@ class Initial(Checked):
 
     def problems(self, places: Any, time: Any, clock: Clock) -> Iterator[str]:
         """What is wrong with starting so in a component with so many `places` at time 0, and this `time` if any."""
-        if self.count > limits.present:
-            yield f"initial= has {self.count:,} entities, and the limit is {limits.present:,}. Raise sk.limits.present."
-        elif places is not None and self.count > places:
+        if places is not None and self.count > places:
             yield f"initial= has {self.count:,} entities, but it starts with room for {places:g}. Raise its capacity."
         elapsed, left = (_lengths(name, getattr(self, name), clock) for name in _TIMINGS)
         if time is None or "time_left" in self.timing or not self.count or (left and None not in left):

@@ -69,9 +69,12 @@ class Process(Component):
             yield "give it either time=, or work= with a SimPy generator."
         if self.work is not None and not callable(self.work):
             yield f"work={brief(self.work)} must be a generator, function(entity, sim). For a number use time=."
-        yield from one_of("in_order", self.in_order, True, False)
-        yield from one_of("preempt", self.preempt, None, "resume", "restart")
-        yield from one_of("at_closing", self.at_closing, "finish", "pause")
+        wrong = [
+            *one_of("in_order", self.in_order, True, False),
+            *one_of("preempt", self.preempt, None, "resume", "restart"),
+            *one_of("at_closing", self.at_closing, "finish", "pause"),
+        ]
+        yield from wrong
         if self.changeover is not None and not isinstance(self.changeover, Changeover):
             raise ModelError('changeover= must be an sk.Changeover("type", time=...).')
         steps, wrap_up, failures = _steps_of(self.time), _wrap_up_of(self.wrap_up), _failures_of(self.failures)
@@ -86,7 +89,7 @@ class Process(Component):
             produces=_supplies_of("produces", self.produces),
             initial=Initial.of(self.initial),
         )
-        yield from self._pair_mistakes()
+        yield from () if wrong else self._pair_mistakes()
 
     def _pair_mistakes(self) -> Iterator[str]:
         """Arguments that are each sound, and do not go together."""

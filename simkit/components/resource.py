@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
+from numbers import Number
 from typing import Any
 
 from simkit.clock import Clock
 from simkit.components.base import Named, capacities_in, capacity_mistakes
 from simkit.components.pairs import pairs_of
+from simkit.limits import limits
 from simkit.values import Kind
 from simkit.values.base import brief, plain
 from simkit.values.questions import greatest_mean
@@ -41,7 +43,7 @@ class Resource(Named):
             if odd := [each for each in self.locations if type(each) not in (str, int)]:
                 yield f"the location {brief(odd[0])} in travel= must be text or a whole number."
             yield from location_mistakes("home", [self.home], [self])
-            if None in capacities_in(self.capacity):
+            if any(each is None for each in capacities_in(self.capacity)):
                 yield "each unit of a Resource that travels is somewhere, so capacity= must be a number, not None."
 
     @cached_property
@@ -53,6 +55,8 @@ class Resource(Named):
         return {f"travel {pair}": (time, "time") for pair, time in self.travel.items()} if self.travel else {}
 
     def problems(self, clock: Clock, duration: float) -> Iterator[str]:
+        if self.travel and (units := max(capacities_in(self.capacity))) > limits.present:
+            yield f"{units:,.0f} of its units travel, and the limit is {limits.present:,}. Raise sk.limits.present."
         for pair, time in self.travel.items() if self.travel else ():
             if greatest_mean(time, clock) is None:
                 yield f"the nearest unit goes by mean time, and travel {pair} has none. Give a time or distribution."
@@ -62,7 +66,10 @@ class Resource(Named):
 def location_mistakes(argument: str, locations: Iterable[Any], resources: Iterable[Resource]) -> Iterator[str]:
     """For each Resource that travels, the first of these locations that it does not know."""
     for resource in dict.fromkeys(resources):
-        if resource.travel and (unknown := [each for each in locations if each not in resource.locations]):
+        known = set(resource.locations)
+        if known and (
+            unknown := [each for each in locations if not isinstance(each, str | Number) or each not in known]
+        ):
             yield (
                 f"{argument}= has {brief(unknown[0])}, and {resource} goes only between {brief(resource.locations)}. "
                 "Check the spelling, or add it to travel=."

@@ -12,7 +12,7 @@ from simkit.engine.component import Running
 from simkit.engine.run import Run
 from simkit.routing import Route
 from simkit.running.travel import RunningTransport
-from simkit.values import Kind, leaves, outcomes
+from simkit.values import Kind, is_constant, leaves, outcomes
 from simkit.values.base import brief
 from simkit.values.reading import Reader
 
@@ -45,9 +45,12 @@ class Transport(Component):
             if not any(all(each.travel is not None for each in options_of(key)) for key in case):
                 yield "its needs= must give every entity a Resource that travels: one with home= and travel=."
                 return
-        yield from location_mistakes("origin", outcomes(self.origin) or (), resources_in(self.needs))
-        yield from location_mistakes("destination", outcomes(self.destination) or (), resources_in(self.needs))
         trip = self.origin, self.destination
+        for name, end in zip(("origin", "destination"), trip, strict=True):
+            known = [end] if is_constant(end) else outcomes(end) or ()
+            if wrong := [*location_mistakes(name, known, resources_in(self.needs))]:
+                yield from wrong
+                return
         for each in resources_in(self.needs):
             if all(end in each.locations for end in trip) and trip[0] != trip[1] and trip not in each.travel:
                 yield f"{each} has no time from {brief(trip[0])} to {brief(trip[1])}. Add it to travel=."

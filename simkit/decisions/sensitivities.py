@@ -19,6 +19,7 @@ from simkit.experiments.measure import Description, as_measures, named_measure
 from simkit.experiments.runner import Runner
 from simkit.experiments.running import Measures, check_size
 from simkit.experiments.scenarios import built, check_parameters
+from simkit.limits import limits
 from simkit.model import Model
 from simkit.reporting import wording
 from simkit.reporting.plot.tornado import draw_tornado
@@ -112,9 +113,14 @@ def _moves(ranges: Any, base: Any) -> dict[str, tuple[str, Any]]:
     moves: dict[str, tuple[str, Any]] = {}
     problems = []
     for name, values in ranges.items():
-        if not isinstance(values, tuple | list | range | np.ndarray) or not len(values):
+        if not isinstance(values, tuple | list | range | np.ndarray) or not len(values[:1]):
             problems.append(f"{name} has {brief(values)}. Give the two ends of its range, or a list of values.")
             continue
+        if len(moves) + len(values[: limits.scenarios + 1]) > limits.scenarios:
+            raise ModelError(
+                f"With those of {name}, the ranges have more than {limits.scenarios:,} values, each a scenario to run. "
+                "Give only the two ends of each range, or raise sk.limits.scenarios."
+            )
         own = {f"{name}={wording.setting(value)}": (name, plain(value)) for value in values}
         if len(own) < len(values):
             problems.append(f"{name} has {brief(values)}, two of which read the same. Give each value once.")

@@ -13,6 +13,7 @@ import numpy as np
 
 from simkit.clock.notation import is_number
 from simkit.errors import ModelError, refuse
+from simkit.limits import limits
 from simkit.values.base import brief
 
 Point = tuple[int, ...]
@@ -21,6 +22,8 @@ _LISTED = 2000
 """A space of up to so many candidates is kept as a list."""
 _TRIES = 300_000
 """How many points are put to `where` before a space is taken to be empty."""
+_MOST_VALUES = 10**15
+"""Positions are worked out as floats, which are exact up to about here."""
 _REAL_STEPS = 1000
 """A real interval is searched in at least so many steps, of a power of ten."""
 
@@ -40,6 +43,11 @@ class Space:
     def __init__(self, space: Any, where: Callable[..., Any] | None, rng: np.random.Generator) -> None:
         if not isinstance(space, Mapping) or not space or not all(isinstance(name, str) for name in space):
             raise ModelError(f'The space is {brief(space)}. Give the values of each parameter: {{"agents": range(9)}}.')
+        if len(space) > limits.parameters:
+            raise ModelError(
+                f"The space has {len(space):,} parameters, and the limit is {limits.parameters:,}. Fix those that "
+                "matter least, which sk.sensitivity finds, or raise sk.limits.parameters."
+            )
         if where is not None and not callable(where):
             raise ModelError("where= must be a function of the parameters: lambda a, b, **_: a + b <= 9.")
         refuse("The space", [f"{name}={brief(each)} {p}" for name, each in space.items() if (p := _problem(each))])
@@ -146,6 +154,8 @@ def _problem(values: Any) -> str | None:
                 f"has two readings. Write range({low}, {high + 1}) for whole numbers, or ({low}.0, {high}.0) for any."
             )
         return None if values[0] < values[1] else "must have its lower end first."
+    if isinstance(values, range) and values[_MOST_VALUES:]:
+        return f"has more than {_MOST_VALUES:.0e} values. Give the range a step."
     if isinstance(values, range | list | np.ndarray):
         if not len(values):
             return "has no values."

@@ -9,6 +9,8 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
+
 from simkit.blueprint import Blueprint
 from simkit.clock import Clock
 from simkit.clock.notation import is_number
@@ -61,6 +63,8 @@ class Model:
         """A misspelt setting is refused, since it would do nothing. A subclass may add attributes of its own."""
         if name in _SETTINGS:
             value = self._length(name, value) if name in ("duration", "warmup") else value
+            if name == "drain" and np.ndim(value):
+                raise ModelError(f"Model {self.name!r}: drain={brief(value)} must be True or False.")
             self.__dict__.pop("clock", None)
             self._changed()
         elif name[0] != "_" and name != "backgrounds":

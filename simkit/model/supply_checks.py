@@ -13,6 +13,7 @@ from simkit.components import Component, Resource
 from simkit.components.base import Named, capacities_in
 from simkit.components.initial import places_at_start
 from simkit.components.needs import entries_in
+from simkit.limits import limits
 from simkit.model.network import Network
 from simkit.values import leaves, outcomes
 
@@ -29,6 +30,14 @@ def supply_problems(network: Network, clock: Clock) -> Iterator[tuple[Named, str
         for user in users:
             if excess := _too_much(user.supplies()[0].get(supply, 0), (supply,)):
                 yield user, f"it consumes {excess}. Raise that capacity."
+    yield from _start_problems(network, clock)
+
+
+def _start_problems(network: Network, clock: Clock) -> Iterator[tuple[Named, str]]:
+    if (present := sum(initial.count for initial in network.initial.values())) > limits.present:
+        fullest = max(network.initial, key=lambda component: network.initial[component].count)
+        text = f"with its initial=, the model starts with {present:,} entities, and the limit is {limits.present:,}."
+        yield fullest, f"{text} Raise sk.limits.present."
     taken: Counter[Resource] = Counter()
     for component, initial in network.initial.items():
         for resource, units in component.takes().items():
@@ -45,16 +54,23 @@ def _resource_faults(network: Network, component: Component) -> Iterator[str]:
     for name, options, amount in asked:
         if text := _too_much(amount, options):
             yield f"{name} takes {text}. Add units."
+        elif (units := _most(amount)) > limits.present:
+            text = f"{name} takes {units:,.0f} units at once, and the limit is {limits.present:,}."
+            yield f"{text} Count them in larger lots, use an sk.Stock, or raise sk.limits.present."
     if component.releases and (onward := network.passes.get(component)):
         for resource in network.gates[onward][1].keys() & network.units[component]:
             text = f"an entity must get {resource} for the next step before it gives it back here."
             yield f"{text} Put a Queue after the Release."
 
 
+def _most(amount: Any) -> float:
+    """The greatest number that an amount is known to take."""
+    return max((each for leaf in leaves(amount) for each in outcomes(leaf) or () if is_number(each)), default=0)
+
+
 def _too_much(amount: Any, options: tuple[Named, ...]) -> str | None:
     """The end of a sentence, if the amount can be more than any of the options ever has. One that has 0 is closed."""
     most = max(math.inf if each is None else each for option in options for each in capacities_in(option.places()))
-    asked = max((each for leaf in leaves(amount) for each in outcomes(leaf) or () if is_number(each)), default=0)
-    if 0 < most < asked:
+    if 0 < most < (asked := _most(amount)):
         return f"{asked:g} of {' or '.join(map(str, options))}, which never has more than {most:g}"
     return None

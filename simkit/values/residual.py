@@ -154,14 +154,16 @@ def _as_scipy(leaf: Distribution, clock: Clock) -> Any:
 class _Same:
     """A value as the key of a cache. To hash the value itself would cost as much as it has samples."""
 
-    def __init__(self, value: Any) -> None:
+    def __init__(self, value: Any, clock: Clock | None = None) -> None:
+        """With a clock, two Distributions are the same if their numbers are, as when a model is built again."""
         self.value = value
+        self._key = (type(value), value.numbers(clock)) if clock and isinstance(value, Distribution) else id(value)
 
     def __hash__(self) -> int:
-        return id(self.value)
+        return hash(self._key)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Same) and other.value is self.value
+        return isinstance(other, _Same) and other._key == self._key
 
 
 @lru_cache(maxsize=32)
@@ -203,7 +205,7 @@ def _laws(value: Any, attributes: Mapping[str, Any], clock: Clock) -> list[tuple
         elif is_constant(leaf):
             lengths = [clock.length(leaf)]
         else:
-            laws.append((share, leaf if isinstance(leaf, Attribute) else _tabulated(_Same(leaf), clock)))
+            laws.append((share, leaf if isinstance(leaf, Attribute) else _tabulated(_Same(leaf, clock), clock)))
             continue
         for length in lengths:
             singles[length] = singles.get(length, 0.0) + share / len(lengths)

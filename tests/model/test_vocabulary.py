@@ -3,6 +3,7 @@
 import math
 import pickle
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -166,6 +167,16 @@ WRONG = {
     "in sort_by, 'soon' is not a number": lambda: through(sk.Queue("Line", sort_by="soon")),
     "3 entities, but it starts with room for 2": lambda: through(desk(capacity=sk.Schedule({0: 2, 5: 3}), initial=3)),
     "1,000,000,000 entities.*sk.limits.present": lambda: through(sk.Queue("Line", initial=1e9)),
+    "starts with 3,000,000 entities": lambda: through(*(sk.Queue(name, initial=1_000_000) for name in "ABC")),
+    "takes 1,000,000,000 units at once": lambda: through(desk(needs={sk.Resource("Watts", None): 10**9})),
+    "1,000,000,000 of its units travel": lambda: through(
+        desk(needs=sk.Resource("Vans", 10**9, home="A", travel={("A", "B"): 1}), at="A")
+    ),
+    "home= has array": lambda: sk.Resource("Vans", home=np.array(["A", "B"]), travel={("A", "B"): 1}),
+    "at= has array": lambda: desk(needs=sk.Resource("Vans", home="A", travel={("A", "B"): 1}), at=np.array(["A", "B"])),
+    "preempt=array": lambda: desk(preempt=np.array([1, 2])),
+    "on_demand=array": lambda: sk.Arrivals("In", on_demand=np.array([1, 2])),
+    "drain=array": lambda: sk.Model("Shop", duration=1, drain=np.array([1, 2])),
     "initial= takes 3 of Resource 'Staff'": lambda: through(
         desk("A", needs=STAFF, initial=1), desk("B", needs={STAFF: 2}, initial=1)
     ),
