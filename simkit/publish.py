@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import dataclasses
 import os
+import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from simkit.analysis import Result
+from simkit.analysis.encoding import decode, encode
 from simkit.decisions import Answer
 from simkit.errors import ModelError, RunError
 from simkit.experiments import Experiment, Goal
@@ -81,7 +83,8 @@ def report(
         scenarios = scenarios_of(measured, every=every, by=by, within=within)
         shown = _by_label(parameters or getattr(measured, "parameters", {}), [each.label for each in scenarios])
         if isinstance(measured, Experiment):
-            saved = {label: shown[str(label)] for label in measured.scenarios if str(label) in shown}
+            with warnings.catch_warnings(action="ignore"):  # a parameter such as a Schedule is only there to be read
+                saved = {each: decode(encode(shown[str(each)])) for each in measured.scenarios if str(each) in shown}
             measured = dataclasses.replace(measured, parameters=saved)
         page.write(draft, measured, scenarios, sample, shown, description or "", lead, index)
     return directory / page.PAGE

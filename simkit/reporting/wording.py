@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -88,6 +89,15 @@ def heading(measure: str, unit: str = "") -> str:
     """A measure's name for an axis or a column: "Mean time (min)"."""
     name = TERMS[known].heading if (known := base_measure(measure)) in TERMS else measure.capitalize()
     return f"{name} ({unit})" if unit and measure in LENGTHS else name
+
+
+def plain(text: str) -> str:
+    """The label of an unnamed Measure, or a goal on one, with words for its column: "Mean time of Line"."""
+    measure, _, rest = text.partition(" ")
+    if measure not in TERMS or not re.match(r"(\S+ )?of ", rest):
+        return text
+    words = {"share_within": "Share within", "share_waiting_within": "Share still waiting within"}
+    return f"{words.get(measure) or heading(measure).replace('percentile', 'percentile time')} {rest}"
 
 
 def decimals(value: float) -> int:

@@ -108,6 +108,7 @@ def test_the_best_is_the_cheapest_that_meets_the_goals(wait, expected):
 def test_goals_and_costs_lead_the_page_and_the_cost_is_broken_down(tmp_path):
     goal = sk.Measure("Line").at_most("2min", every="30min")
     text = words(sk.report(OPTIONS, tmp_path, replications=2, measures=COST, goals=goal, jobs=1))
+    assert "Mean time of Line at most 2 min in every 30min: missed" in text
     assert "missed by the base, with 4 min at worst, during the period 0\N{EN DASH}30 min." in text
     assert "Met by “Two desks” and “Three desks”." in text
     assert text.index("Goal:") < text.index(" Cost Mean time in the system") < text.index("Overall")

@@ -116,7 +116,10 @@ def _frame(scenario: Scenario, of: str, timed: bool, split: bool, labelled: bool
 
 
 def _columns(table: Figures, measure: str, rows: list[int], with_interval: bool, timed: bool) -> dict[str, np.ndarray]:
-    mean, low, high, _ = ((shortened(each[rows]) if timed else each[rows]).ravel() for each in table[measure])
+    mean, low, high, _ = (each[rows].ravel() for each in table[measure])
+    if timed:  # an end that has fewer digits than its figure must still not cross it
+        mean = shortened(mean)
+        low, high = np.minimum(shortened(low, 3), mean), np.maximum(shortened(high, 3), mean)
     whole = np.isfinite(mean).all() and not (mean % 1).any()
     ends = {f"{measure}_low": low, f"{measure}_high": high} if with_interval else {}
     return {measure: mean.astype(np.int64) if whole else mean} | ends

@@ -35,10 +35,10 @@ class Export:
         return frame.to_csv(index=False, lineterminator="\r\n", float_format="%.15g").encode("utf-8-sig")
 
 
-def shortened(values: np.ndarray) -> np.ndarray:
-    """Figures by period to five digits, or whole if they have more. More digits would double a report's size."""
+def shortened(values: np.ndarray, digits: int = 5) -> np.ndarray:
+    """Figures by period to so many digits, or whole if they have more. More would double a report's size."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        scale = 10 ** np.nan_to_num(4 - np.floor(np.log10(np.abs(values)))).clip(0, 15)
+        scale = 10 ** np.nan_to_num(digits - 1 - np.floor(np.log10(np.abs(values)))).clip(0, 15)
     return np.round(values * scale) / scale
 
 

@@ -20,7 +20,7 @@ class Goals:
     """How each scenario does against each goal."""
 
     def __init__(self, targets: Sequence[Target], scenarios: Sequence[Scenario]) -> None:
-        self.targets = targets
+        self.targets = [each._replace(text=wording.plain(each.text)) for each in targets]
         self.verdicts: dict[str, list[Verdict]] = {
             each.label: [judge(target, each.sample, at) for at, target in enumerate(targets)] if each.sample else []
             for each in scenarios
@@ -29,11 +29,12 @@ class Goals:
     def are_met(self, scenario: Scenario) -> bool:
         return all(each.verdict == MET for each in self.verdicts[scenario.label])
 
-    def distance(self, scenario: Scenario) -> float:
-        """How far it is from the goals, as shares of their bounds added up."""
-        pairs = zip(self.targets, self.verdicts[scenario.label], strict=True)
+    def distance(self, scenario: Scenario) -> tuple[int, float]:
+        """How many goals it misses, and how far it is from those not met, as shares of their bounds added up."""
+        own = self.verdicts[scenario.label]
+        pairs = [(target, each) for target, each in zip(self.targets, own, strict=True) if each.verdict != MET]
         gaps = [target.shortfall(each.mean) / (abs(target.bound) or 1) for target, each in pairs]
-        return float(np.nan_to_num(gaps, nan=1e9).clip(0).sum())
+        return sum(each.verdict == MISSED for each in own), float(np.nan_to_num(gaps, nan=1e9).sum())
 
     def where(self, scenario: Scenario, goal: int) -> str:
         """The class and the period in which a scenario does worst against a goal that has several."""
@@ -83,7 +84,9 @@ def best(scenarios: Sequence[Scenario], figures: Sequence[Headline], goals: Goal
     plural = "s" * (len(goals.targets) > 1)
     if not meeting:
         nearest = min(options, key=goals.distance)
-        text = f"No scenario is shown to meet the goal{plural}. The nearest is {named(nearest)}."
+        text = f"No scenario is shown to meet the goal{plural}. The nearest is {named(nearest)}"
+        missed = any(each.verdict == MISSED for each in goals.verdicts[nearest.label])
+        text += "." if missed else ", which is too close to call: more replications may settle it."
         return Finding("Best", text + _gains(nearest, base, deciding) + aside, True), []
     if len(options) == 1:
         return Finding("Best", aside.strip()), []
