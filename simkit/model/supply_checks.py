@@ -69,8 +69,8 @@ def _most(amount: Any) -> float:
 
 
 def _too_much(amount: Any, options: tuple[Named, ...]) -> str | None:
-    """The end of a sentence, if the amount can be more than any of the options ever has. One that has 0 is closed."""
-    most = max(math.inf if each is None else each for option in options for each in capacities_in(option.places()))
+    """The end of a sentence, if the amount can be more than the options ever have. One that has 0 is closed."""
+    most = sum(max(math.inf if each is None else each for each in capacities_in(option.places())) for option in options)
     if 0 < most < (asked := _most(amount)):
         return f"{asked:g} of {' or '.join(map(str, options))}, which never has more than {most:g}"
     return None
