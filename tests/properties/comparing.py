@@ -3,6 +3,8 @@
 import simkit as sk
 from simkit.log import Kind
 
+HORIZON = 150
+"""A drain is followed no further than this."""
 STEP_KINDS = (Kind.STEP, Kind.BEGIN, Kind.END, Kind.CONTINUE)
 
 

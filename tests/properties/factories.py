@@ -219,7 +219,7 @@ class Factory(RandomModel):
             options["order"] = "lifo"
         self.stores.append(store := self.add(sk.Queue, capacity=rng.choice([None, 2, 3]), **options))
         self.starts.append(store)
-        if rng.random() < 0.25:
+        if rng.random() < 0.4:
             self.chain(store, self.add(sk.Process, time=self.column()), OUT)
         return store
 
@@ -246,7 +246,9 @@ class Factory(RandomModel):
         self.held += bool(depth)
         if self.has("transport", 0.3) or self.has("conveyor", 0.4):
             line = self.queue(may_escape) if depth or rng.random() < 0.7 else self.process()
-            stage = self.chain(line, self.carrier(), rng.random() < 0.7 and self.process())
+            lot = self.has("bag", 0.3) and self.add_limited(sk.Bag, 2, time=self.column())
+            carriers = [self.carrier() for _ in range(rng.choice([1, 1, 2]))]
+            stage = self.chain(line, lot, *carriers, rng.random() < 0.7 and self.process())
         elif self.has("switch", 0.5) or self.has("after", 0.5) or (may_escape and self.has("fallback", 0.4)):
             stage = self.side_by_side(may_escape)
         else:
@@ -278,6 +280,7 @@ class Factory(RandomModel):
 
     def link_stages(self, stages):
         rng, firsts = self.rng, [*(first for first, _ in stages), OUT]
+        self.firsts = firsts
         self.join_stages(stages, firsts)
         for n, first in enumerate([firsts[0], *rng.sample(firsts[:-1], rng.randint(0, 1)), *self.starts]):
             count, spread = rng.randint(2, 12), rng.choice([4, 12, DURATION - 1])

@@ -1,16 +1,19 @@
-"""The kernel makes the moves that a literal reading of the rules makes."""
+"""The kernel makes the moves that a literal reading of the rules makes, and those that the last release made."""
 
-from tests.properties.comparing import assert_same, numbered, outcome, rows_of, stock_of, trips_of
-from tests.properties.factories import Factory, features_of
+import json
+from collections import Counter
+from functools import cache
+
+from simkit.log import Kind
+from tests.properties import earlier_runs
+from tests.properties.comparing import HORIZON, assert_same, numbered, outcome, rows_of, stock_of, trips_of
+from tests.properties.factories import Factory
 from tests.properties.reference.world import World
 from tests.properties.seeds import SEEDS, holds_for
 
-UNMENDED = {"preempt", "wrap_up", "crews", "teams", "initial"}
-HORIZON = 150
-"""A drain is followed no further than this."""
-
 
 def check_against_reference(case):
+    """Gives the kinds of row and of component that were compared."""
     result, error = outcome(case.model, HORIZON)
     world = World(case.model).run(HORIZON)
     before = min(HORIZON, world.in_doubt_from, result.log.end if error else HORIZON)
@@ -18,12 +21,29 @@ def check_against_reference(case):
     assert_same(numbered(rows), numbered(world.rows), before)
     assert_same(stock_of(result), world.stock, before)
     assert_same(trips_of(result), world.trips, before)
-    if world.is_over:
+    if world.is_over and before == HORIZON:
         assert result.log.end == world.now
-    return rows
+    entered = {row[3] for row in rows if row[2] is Kind.ENTER}
+    return {row[2].name for row in rows} | {type(each).__name__ for each in world.parts if each.name in entered}
+
+
+@cache
+def compared(seed):
+    return check_against_reference(Factory(seed))
 
 
 def test_the_kernel_and_the_reference_write_the_same_log():
-    holds_for(
-        SEEDS, lambda seed: check_against_reference(Factory(seed, drain=False, features=features_of(seed) - UNMENDED))
-    )
+    holds_for(SEEDS, compared)
+
+
+def test_the_models_reach_every_kind_of_row_and_component():
+    models = Counter(name for seed in SEEDS for name in compared(seed))
+    wanted = [kind.name for kind in Kind if kind is not Kind.CARRY]
+    wanted += ["Entry", "Queue", "Process", "Bag", "Path", "Conveyor", "Transport", "Assign", "Seize", "Release"]
+    wanted += ["Batch", "Unbatch", "Fork", "Join"]
+    assert {name: models[name] for name in wanted if models[name] < 3} == {}
+
+
+def test_without_ties_a_seed_gives_the_run_that_it_gave_in_the_last_release():
+    digests = json.loads(earlier_runs.DIGESTS.read_text())
+    assert [seed for seed, digest in enumerate(digests) if earlier_runs.digest(seed) != digest] == []

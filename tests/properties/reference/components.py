@@ -81,7 +81,16 @@ class Part:
 
     def comes_first(self, entity):
         self.join(entity)
-        return entity in self.heads()
+        return entity in self.demote()
+
+    def demote(self):
+        """Have whoever is no longer first in line stop asking, and return those who are first."""
+        heads = self.heads()
+        for entity in self.inside:
+            if entity.asks and entity not in heads:
+                entity.asks = False
+                self.world.put_off = [each for each in self.world.put_off if each != entity.waiting]
+        return heads
 
     def wait(self, entity):
         self.join(entity)
@@ -93,11 +102,7 @@ class Part:
 
     def promote(self):
         """Have those who are ready and first in line ask their route."""
-        heads = self.heads()
-        for entity in self.inside:
-            if entity not in heads and entity.waiting in self.world.put_off:
-                self.world.put_off.remove(entity.waiting)
-        for entity in heads:
+        for entity in self.demote():
             if entity.waiting and not entity.is_granted:
                 entity.asks = True
                 self.way(entity)

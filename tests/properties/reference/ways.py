@@ -87,7 +87,13 @@ def has_waited(after, entity, part):
     if opens < world.now or not wait or entity.drawn.get("opened", -math.inf) >= opens:
         return True
     drawn = entity.drawn
-    entity.once(("opens", opens), lambda: world.at(opens, OVERFLOW, lambda: drawn.update(opened=opens)))
+
+    def open_up():
+        drawn["opened"] = opens
+        if entity.drawn is drawn and entity.waiting and (entity.asks or not part.description.is_single_file()):
+            part.way(entity)
+
+    entity.once(("opens", opens), lambda: world.at(opens, OVERFLOW, open_up))
     return False
 
 
@@ -102,7 +108,7 @@ def fallback_of(rule, world):
 
 def ends(rule):
     """Every component that a rule names."""
-    if isinstance(rule, sk.Cycle | sk.By):
+    if isinstance(rule, sk.Cycle | sk.By | sk.Choice):
         return [end for each in rule.parts() for end in ends(each)]
     return getattr(rule, "ends", [] if rule is None else [rule])
 
