@@ -104,16 +104,15 @@ class Recorder:
         column.values.append(value)
 
     def write_stock(self, time: float, stock: int, event: int, key: int, amount: float, level: float) -> None:
-        for value in (time, float(self.rows), float(stock), float(event), float(self.number(key)), amount, level):
-            self.stock_rows = append(self.stock_rows, value)
+        row = vec[float]([time, float(self.rows), float(stock), float(event), float(self.number(key)), amount, level])
+        self.stock_rows = extend(self.stock_rows, row)
 
     def write_trip(
         self, times: tuple[float, float], unit: tuple[int, int], key: int, way: tuple[int, int, bool]
     ) -> None:
         """Log a trip's start and end, its Resource and unit, and its origin, destination and whether it is loaded."""
-        for value in times:
-            self.trip_rows = append(self.trip_rows, value)
-        for number in (int(self.rows), unit[0], unit[1], self.number(key), way[0], way[1], int(way[2])):
+        self.trip_rows = append(append(self.trip_rows, times[0]), times[1])
+        for number in vec[i64]([self.rows, unit[0], unit[1], self.number(key), way[0], way[1], int(way[2])]):
             self.trip_rows = append(self.trip_rows, float(number))
 
     def step(self, part: int, name: str, state: State | None) -> int:

@@ -168,6 +168,8 @@ class Gate(Link):
 
 def _totals(claims: list[Claim]) -> list[Claim]:
     """For each capacity that is claimed, the sum of the claims on it and on its parts."""
+    if len(claims) < 2:
+        return claims
     totals: dict[Capacity, Claim] = {}
     for claim in claims:
         parts, total = set(claim.capacity.parts()), 0.0

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from mypy_extensions import i64
+from mypy_extensions import i64, mypyc_attr
 
 from simkit.engine.allocator import SWITCHING, FollowUp
 from simkit.engine.capacity import Capacity, Observer
@@ -19,6 +19,21 @@ from simkit.values.scipy_stats import is_scipy
 
 def _has_function(value: Any) -> bool:
     return any(callable(each) and not is_scipy(each) for each in walk(value))
+
+
+@mypyc_attr(free_list_len=1)
+class _Standing:
+    """An entity as it stands now: the lowest priority number comes first, then the lowest value, then `tie_break`."""
+
+    def __init__(self, entity: Entity, value: Any, tie_break: float) -> None:
+        self.entity = entity
+        self.value = value
+        self.tie_break = tie_break
+
+    def __lt__(self, other: _Standing) -> bool:
+        if self.entity.major != other.entity.major:
+            return self.entity.major < other.entity.major
+        return self.tie_break < other.tie_break if self.value == other.value else bool(self.value < other.value)
 
 
 class Dispatcher(FollowUp):
@@ -66,22 +81,32 @@ class Dispatcher(FollowUp):
         lines = [line for line in self._queue.lines() if line.size]
         before = [line.first for line in lines]
         try:
-            best = sorted([min([self._key(each) for each in line.members()]) for line in lines])
+            best = [self._best_of(line) for line in lines]
+            best.sort()
         except TypeError as error:
             raise self._queue.error("sort_by", None, f"its values cannot be compared: {error}") from error
         for entity in self._picked:
             if entity.component is self._queue:
                 self._rerank(entity, math.inf)
-        self._picked = [key[3] for key in best]
+        self._picked = [each.entity for each in best]
         for rank, entity in enumerate(self._picked):
             self._rerank(entity, float(rank))
-        return sum([self._bring_forward(line, first) for line, first in zip(lines, before, strict=True)]) > 0
+        return sum(self._bring_forward(line, before[position]) for position, line in enumerate(lines)) > 0
 
-    def _key(self, entity: Entity) -> Any:
+    def _best_of(self, line: Line) -> _Standing:
+        best: _Standing | None = None
+        for entity in line.members():
+            standing = self._standing(entity)
+            if best is None or standing < best:
+                best = standing
+        assert best is not None
+        return best
+
+    def _standing(self, entity: Entity) -> _Standing:
         value = self._sort_by.value(entity) if self._is_afresh else entity.sort_value
         if value != value:
             raise self._queue.error("sort_by", entity, f"{brief(value)} has no place in an order. Give a number.")
-        return entity.major, value, entity.order if self._chance is None else self._chance.number(None), entity
+        return _Standing(entity, value, float(entity.order) if self._chance is None else self._chance.number(None))
 
     def _rerank(self, entity: Entity, minor: float) -> None:
         if (line := entity.line) is not None:

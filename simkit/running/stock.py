@@ -19,6 +19,10 @@ from simkit.log import StockEvent
 from simkit.values import is_continuous
 
 _ANY_ROOM: Final = 1e-9
+_INITIAL: Final = int(StockEvent.INITIAL)
+_GET: Final = int(StockEvent.GET)
+_PUT: Final = int(StockEvent.PUT)
+_ORDER: Final = int(StockEvent.ORDER)
 
 
 class Parts(Capacity):
@@ -62,7 +66,7 @@ class Level(Capacity):
         self.room = Room(self)
         self.way_in: Link = Gate(None, None, [Claim(self.room, _ANY_ROOM)])
         self.orders = None if stock.reorder_at is None and stock.review is None else Orders(self, stock)
-        self.change(StockEvent.INITIAL.value, rounded(float(stock.initial)), run.recorder.nobody())
+        self.change(_INITIAL, rounded(float(stock.initial)), run.recorder.nobody())
 
     def most(self) -> float:
         return self.limit
@@ -71,10 +75,10 @@ class Level(Capacity):
         return self.orders is not None or self.run.has_user_code()
 
     def grant(self, claim: Claim, entity: Entity) -> None:
-        self.change(StockEvent.GET.value, claim.amount, entity.key)
+        self.change(_GET, claim.amount, entity.key)
 
     def change(self, event: int, amount: float, key: int) -> None:
-        level = rounded(self.total - amount if event == StockEvent.GET.value else self.total + amount)
+        level = rounded(self.total - amount if event == _GET else self.total + amount)
         self.allocator.recorder.write_stock(self.allocator.calendar.now, self.index, event, key, amount, level)
         self.resize(level)
         self.room.resize(rounded(self.limit - level))
@@ -99,7 +103,7 @@ class Room(Capacity):
         return self.level.run.has_user_code()
 
     def grant(self, claim: Claim, entity: Entity) -> None:
-        self.level.change(StockEvent.PUT.value, claim.amount, entity.key)
+        self.level.change(_PUT, claim.amount, entity.key)
 
 
 class Output(Claiming):
@@ -125,7 +129,7 @@ class StockOutput(Output):
     def take(self) -> None:
         amount = min(self.left, self._level.room.available)
         self.left = rounded(self.left - amount)
-        self._level.change(StockEvent.PUT.value, amount, self.entity.key)
+        self._level.change(_PUT, amount, self.entity.key)
 
 
 class Orders(FollowUp):
@@ -168,9 +172,7 @@ class Orders(FollowUp):
         if amount > 0:
             self._on_order += amount
             key = self.supplier().key
-            level.allocator.recorder.write_stock(
-                calendar.now, level.index, StockEvent.ORDER.value, key, amount, level.total
-            )
+            level.allocator.recorder.write_stock(calendar.now, level.index, _ORDER, key, amount, level.total)
             due = calendar.after(calendar.now, self._lead_time.number(None), self._exact)
             calendar.schedule(_Delivery(self, level, amount), due, CAPACITY, calendar.next_serial())
         return False

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from heapq import heappush
+from operator import attrgetter
 from types import SimpleNamespace
 from typing import Any
 
@@ -22,13 +23,8 @@ class Environment(simpy.Environment):
         self._calendar = calendar
         super().__init__()
 
-    @property
-    def now(self) -> float:
-        return self._calendar.now
-
-    @now.setter
-    def now(self, _: float) -> None:
-        """The calendar has set it already."""
+    # Users' functions read the time often, so that is no call of Python code. Only the calendar sets it.
+    now: Any = property(attrgetter("_calendar.now"), lambda self, time: None)
 
     @property
     def active_process(self) -> Any:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from difflib import get_close_matches
 from functools import partial
+from operator import attrgetter
 from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import simpy
@@ -20,6 +21,7 @@ from simkit.errors import ModelError, RunError, SimkitError
 from simkit.log import Log
 from simkit.model import Model
 from simkit.simulation.environment import Environment, Host, advance, next_is_bookkeeping
+from simkit.simulation.garbage import collected_young
 from simkit.simulation.progress import progress_bar
 from simkit.simulation.starting_state import place_initial
 from simkit.simulation.user_code import UserCode
@@ -79,9 +81,7 @@ class Simulation:
         for function in model.backgrounds:
             self._user_code.start_background(partial(function, self), partial(self._complain, function))
 
-    @property
-    def now(self) -> float:
-        return self.env.now
+    now = cast(float, property(attrgetter("env.now"), doc="The present time."))
 
     @property
     def finished(self) -> bool:
@@ -127,7 +127,7 @@ class Simulation:
         """Go on to the end; or up to the moment `until`, whose own events are left for later; or until an event."""
         call_off = self._pause_at(until) if until is not None and not self.finished else None
         try:
-            with progress_bar(self._plan.blueprint, progress) as show:
+            with collected_young(), progress_bar(self._plan.blueprint, progress) as show:
                 self._drive(partial(self._all_events, show))
         finally:
             self._is_paused = False
@@ -247,7 +247,9 @@ class Simulation:
 
 def run(model: Model, *, seed: int = 0, replication: int = 0, progress: bool | None = None) -> Result:
     """Run a model to its end. A long run shows a progress bar in a terminal or a notebook, unless `progress=False`."""
-    simulation = Simulation(model, seed=seed, replication=replication)
-    result = simulation.run(progress=progress).result()
-    simulation._log = None  # or its cycles would keep the log alive after the result is dropped
+    with collected_young():
+        simulation = Simulation(model, seed=seed, replication=replication)
+        result = simulation.run(progress=progress).result()
+        simulation._log = None  # or its cycles would keep the log alive after the result is dropped
+        del simulation
     return result
