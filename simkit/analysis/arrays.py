@@ -10,7 +10,7 @@ import numpy as np
 
 T = TypeVar("T")
 
-BATCH = 24_000
+BATCH = 32_000
 """Work is done about so many items at a time, which bounds the memory in use."""
 
 
