@@ -118,7 +118,7 @@ def _notes(records: list[dict[str, Any]]) -> Iterator[str]:
 
 def _blocking(model: Model) -> Iterator[str]:
     for line, targets in blocking_lines(model.plan.network):
-        waited_for = wording.listing([each.name for each in targets]).replace(" and ", " or ")
+        waited_for = wording.listing([each.name for each in targets], last="or")
         yield (
             f"While the first in {line.name} waits for {waited_for}, it blocks those behind it who are bound "
             "elsewhere. If they can overtake, branch before the line, and give each way a Queue of its own."

@@ -15,6 +15,7 @@ from simkit.blueprint import Blueprint
 from simkit.clock import Clock
 from simkit.experiments.measure import LENGTHS as LENGTH_MEASURES
 from simkit.experiments.sample import is_share
+from simkit.phrases import listing as listing
 from simkit.reporting.terms import TERMS
 
 MISSING = "\N{EN DASH}"
@@ -208,12 +209,6 @@ def entity_type(labels: Sequence[Any], by: Sequence[str]) -> str:
         f"no {name}" if label is None else label if isinstance(label, str) else f"{name} {label}"
         for label, name in zip(labels, by, strict=False)
     )
-
-
-def listing(items: Sequence[str], most: int = 4) -> str:
-    """ "A, B and C", or past `most` items "A, B, C and 5 more"."""
-    shown = list(items) if len(items) <= most else [*items[: most - 1], f"{len(items) - most + 1} more"]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def setting(value: Any) -> str:

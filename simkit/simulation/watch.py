@@ -11,6 +11,7 @@ from simkit.engine.resources import Pool
 from simkit.engine.run import Run
 from simkit.errors import DeadlockError, RunError
 from simkit.limits import limits
+from simkit.phrases import listing
 
 _ENDLESS = 200_000
 """Events and rows in one instant, beyond those that its entities account for."""
@@ -161,5 +162,4 @@ def _describe(running: Running) -> str:
 
 
 def _listed(names: list[str]) -> str:
-    *most, last = [*map(repr, names[:8]), *([f"{len(names) - 8} more"] if len(names) > 8 else [])] or [""]
-    return f"{', '.join(most)} and {last}" if most else last
+    return listing([*map(repr, names)], 9)

@@ -123,11 +123,12 @@ def test_check_points_out_a_line_that_blocks(simkit, write):
     write("m.py", """
         import simkit as sk
         def build():
-            model, line, desks = sk.Model("Two", duration=9), sk.Queue("Line"), [sk.Process(n, time=1) for n in "AB"]
+            model, line = sk.Model("Two", duration=9), sk.Queue("Line")
+            desks = [sk.Process(name, time=1) for name in ("A and E", "B")]
             model.connect(sk.Arrivals("In", gap=2), line, sk.Choice(dict.fromkeys(desks, 1)), sk.Exit("Out"))
             return model
     """)  # fmt: skip
-    assert "While the first in Line waits for A or B, it blocks" in words(simkit("check", "m.py"))
+    assert "While the first in Line waits for A and E or B, it blocks" in words(simkit("check", "m.py"))
 
 
 def build(
