@@ -97,7 +97,7 @@ def _encode(values: Sequence[Any]) -> tuple[list[Any], np.ndarray]:
     except TypeError:
         values = [_hashable(value) for value in values]
         distinct = dict.fromkeys(values)
-    labels = [None, *in_order([value for value in distinct if not _is_missing(value)])]
+    labels = [None, *in_order([value for value in distinct if not is_missing(value)])]
     code = dict.fromkeys(distinct, 0) | {label: position for position, label in enumerate(labels)}
     return labels, np.fromiter(map(code.__getitem__, values), dtype=np.int32, count=len(values))
 
@@ -111,5 +111,5 @@ def _hashable(value: Any) -> Hashable:
     return value
 
 
-def _is_missing(value: Any) -> bool:
+def is_missing(value: Any) -> bool:
     return value is None or (not isinstance(value, str | int) and pd.isna(value) is True)

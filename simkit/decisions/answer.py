@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, SupportsFloat
 
 import pandas as pd
 
@@ -64,17 +64,15 @@ def keeping(runner: Runner, so_far: Callable[[], Answer | None]) -> Iterator[Non
 def written(value: float, measure: Description, like: float | None = None) -> str:
     """A value with its unit, as exact as `like` would be: "£1,250", "82.1%", "3.20 min"."""
     if measure.unit == "%":
-        return wording.percent(value, 1)
-    number = wording.number(value, None if like is None else wording.decimals(like))
-    if number == wording.MISSING or not measure.unit:
-        return number
-    if len(measure.unit) == 1 and not measure.unit.isalpha():
-        return measure.unit + number if value >= 0 else wording.MINUS + measure.unit + number[1:]
-    return f"{number} {measure.unit}"
+        notation = wording.Notation(0.01, "%", 1)
+    else:
+        notation = wording.Notation(1, measure.unit, None if like is None else wording.decimals(like))
+    return notation.full(value).replace(wording.SPACE, " ")
 
 
-def with_interval(mean: float, low: float, high: float, measure: Description) -> str:
+def with_interval(mean: SupportsFloat, low: SupportsFloat, high: SupportsFloat, measure: Description) -> str:
     """A figure and its confidence interval, with enough digits to tell the ends apart: "3.20 min (2.95 to 3.45)"."""
+    mean, low, high = float(mean), float(low), float(high)
     if not low < high:
         return written(mean, measure)
     like, bare = min(abs(mean) or high - low, 30 * (high - low)), measure._replace(unit="%" * (measure.unit == "%"))

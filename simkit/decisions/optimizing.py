@@ -140,7 +140,7 @@ class _Judge:
         mean, low, high, n = figures[best].estimate()
         text = f"{labels[best]} has the {'lowest' if self.sign > 0 else 'highest'} {self.name}"
         text += f"{' of those that meet the goals' * bool(fresh.goals)}: "
-        text += f"{with_interval(float(mean), float(low), float(high), self._about)}, on {n} fresh runs."
+        text += f"{with_interval(mean, low, high, self._about)}, on {n} fresh runs."
         if ties:
             text += f" It cannot be told from {named([labels[point] for point in ties])}."
         if (unfinished := figures[best].unfinished) > MANY_UNFINISHED:

@@ -160,7 +160,7 @@ def _answer(
     about, (mean, low, high, n) = experiment.measures[name], base.estimate()
     text = "" if complete else "The runs were interrupted. "
     text += f"{_ranking(table, about)} In the base, {name} is "
-    text += f"{with_interval(float(mean), float(low), float(high), about)}, over {counted(int(n), 'run')}."
+    text += f"{with_interval(mean, low, high, about)}, over {counted(int(n), 'run')}."
     return Sensitivity(answer=text, table=table, experiment=experiment, base=usual, measure=about)
 
 

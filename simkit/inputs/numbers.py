@@ -29,9 +29,14 @@ def _marks(text: str) -> set[str]:
     return {mark for mark, pattern in _COMPILED.items() if pattern.fullmatch(text)}
 
 
+def _filled(table: Table, name: str) -> list[str]:
+    """Those of a column's first cells that have a value."""
+    return [text for text in table.sample(name) if text.casefold() not in MISSING]
+
+
 def looks_numeric(table: Table, name: str) -> bool:
     """Whether at least half of a column's first cells are numbers."""
-    sample = [text for text in table.sample(name) if text.casefold() not in MISSING]
+    sample = _filled(table, name)
     return bool(sample) and 2 * sum(bool(_marks(text)) for text in sample) >= len(sample)
 
 
@@ -121,7 +126,7 @@ def _seconds_in(text: str, form: str | None) -> float:
 
 def looks_like_lengths(table: Table, name: str) -> bool:
     """Whether at least half of a column's first cells are lengths of time."""
-    sample = [text for text in table.sample(name) if text.casefold() not in MISSING]
+    sample = _filled(table, name)
     form = clock_format(table, name)
     return table[name].dtype.kind == "m" or 0 < len(sample) <= 2 * sum(_seconds_in(text, form) >= 0 for text in sample)
 

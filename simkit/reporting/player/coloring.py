@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from simkit.analysis.classes import is_missing
 from simkit.clock.notation import is_number
 from simkit.errors import ModelError
 from simkit.log import Log
@@ -37,7 +36,7 @@ def default_coloring(attributes: list[dict[str, Any]]) -> str | None:
 
 def attribute(name: str, entities: list[int], cursors: list[int], values: list[Any]) -> dict[str, Any]:
     """Each value is a position in `texts`, and `classes` gives each text its entry in `legend`, or -1 for none."""
-    written = [None if _is_missing(value) else _text(value) for value in values]
+    written = [None if is_missing(value) else _text(value) for value in values]
     examples = {text: value for text, value in zip(written, values, strict=True) if text is not None}
     numeric = all(map(is_number, examples.values()))
     texts = sorted(examples, key=examples.__getitem__ if numeric else str.casefold)
@@ -61,10 +60,6 @@ def attribute(name: str, entities: list[int], cursors: list[int], values: list[A
         "legend": legend,
         "numeric": numeric,
     }
-
-
-def _is_missing(value: Any) -> bool:
-    return value is None or value is pd.NA or value is pd.NaT or (isinstance(value, float) and math.isnan(value))
 
 
 def _text(value: Any) -> str:
