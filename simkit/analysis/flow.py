@@ -141,8 +141,8 @@ def measure_times(
     tally = tally - count(odd[~timed])
     out[at["timed"]] = window.inside(tally)
 
-    lasting = lasting.nonzero()[0]
-    length, bounds = _by_cell(stays.length.take(lasting), stays.cell.take(lasting), len(tally))
+    listed = lasting.nonzero()[0]
+    length, bounds = _by_cell(stays.length.take(listed), stays.cell.take(listed), len(tally))
     sizes = bounds[1:] - bounds[:-1]
     delayed = sizes + count(odd[odd_lasting & queued & ~timed]) - count(odd[odd_lasting & timed & ~queued])
     out[at["share_delayed"]] = window.inside(delayed)

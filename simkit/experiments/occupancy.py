@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import lru_cache
 from itertools import repeat
 from typing import Any
 
@@ -21,6 +22,12 @@ SUMS = ("time", "time squared", "time by total")
 """Of a run's time at one count. A ratio and its error follow from their sums, to which other runs add nothing."""
 
 
+@lru_cache(maxsize=4096)
+def _row(*row: Any) -> Row:
+    """Replications share their rows, since hundreds of new ones for each would keep the garbage collector busy."""
+    return row
+
+
 def time_by_count(tables: Mapping[str, Table]) -> tuple[list[Row], np.ndarray]:
     """One run's rows of OCCUPANCY, and their SUMS."""
     rows: list[Row] = []
@@ -28,7 +35,7 @@ def time_by_count(tables: Mapping[str, Table]) -> tuple[list[Row], np.ndarray]:
     for of, table in tables.items():
         for (name,), each in zip(table.keys, table.occupancy or (), strict=False):
             (counts,) = each.nonzero()
-            rows += zip(repeat(of), repeat(name), counts.tolist())
+            rows += map(_row, repeat(of), repeat(name), counts.tolist())
             pieces.append(each.take(counts))
     time, edges = np.concatenate(pieces), tables["system"].edges
     return rows, np.column_stack((time, time * time, time * (edges[-1] - edges[0])))

@@ -147,3 +147,13 @@ def test_changing_lanes_is_one_unbroken_wait():
     assert_row(result.summary(within=2).loc["Lane 2"], left=3, max_time=2, share_within=2 / 3, overflowed=0)
     assert_row(result.summary("group", within=2).loc["Lanes"], left=4, max_time=3, share_within=3 / 4, reneged=0)
     assert "Entity 2 changes lanes from Lane 1" in set(result.trace()["message"])
+
+
+def test_times_come_in_order_of_interval_and_length_with_the_unfinished_apart():
+    model = sk.Model("Shop", duration=10)
+    steps = sk.Queue("Line"), sk.Process("Desk", time=3)
+    model.connect(sk.Arrivals("In", times=[0, 0, 2.5, 8.5, 8.75]), *steps, sk.Exit("Out"))
+    table = sk.run(model).measure(every=5, times=True)
+    counted, so_far = table.times[table.keys.index(("Line",))]
+    assert counted.tolist() == [0, 3, 0.5, 3.5]
+    assert so_far.tolist() == [1.25]
