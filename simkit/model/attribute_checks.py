@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
+from difflib import get_close_matches
 from functools import partial
 from typing import Any
 
@@ -38,6 +39,8 @@ class AttributeCheck:
         self._keys = {itinerary.attribute for itinerary in network.itineraries}
         """The attributes whose values matter. Of the rest that are wanted, it is enough to know who has them."""
         self._wanted = set(self._keys)
+        self._given: set[str] = set()
+        """The attributes that some entity has been given, from which a misspelt one gets its hint."""
         self._readers: dict[Named, list[tuple[str, Any]]] = defaultdict(list)
         self._setters: set[Named] = set()
         self._sound: dict[tuple[int, Kinds], Any] = {}
@@ -115,6 +118,7 @@ class AttributeCheck:
         return moves + [(queue, kinds) for queue in component.supplies()[1] if queue in network.produced]
 
     def _assigned(self, kinds: list[dict[Any, Any]], attributes: Mapping[str, Any]) -> Kinds:
+        self._given.update(attributes)
         for name, value in attributes.items():
             use = f"attribute {name}"
             if name in self._keys and not self._may_keep_step(name, value):
@@ -129,6 +133,7 @@ class AttributeCheck:
 
     def _in_rows(self, columns: list[str], cells: Callable[[str], list[Any]]) -> list[dict[Any, Any]]:
         """The kinds in the rows of a table with these columns."""
+        self._given.update(columns)
         keys = [name for name in columns if name in self._keys]
         try:
             rows = dict.fromkeys(zip(*map(cells, keys), strict=True))
@@ -215,9 +220,12 @@ class AttributeCheck:
     def _key(self, names: tuple[str, ...], attributes: dict[Any, Any], user: str) -> Any:
         for name in names:
             if name not in attributes:
+                given = {each.casefold(): each for each in sorted(map(str, self._given - {name}))}
+                near = get_close_matches(name.casefold(), given, 1, 0.8)
+                hint = f"Did you mean {given[near[0]]!r}? If not," if near else "Check its spelling, or"
                 self._report(
                     f"{user} needs the attribute {name!r}, which entities can arrive without. "
-                    "Check its spelling, or give it in their Arrivals or an Assign."
+                    f"{hint} give it in their Arrivals or an Assign."
                 )
         if len(names) == 1:
             return attributes.get(names[0], ANY)
