@@ -14,16 +14,20 @@ import pandas as pd
 from simkit.clock.headers import unit_of_lengths
 from simkit.clock.notation import on_each_day
 from simkit.errors import InputError
-from simkit.inputs.cells import TOTAL, is_data, is_day, words
+from simkit.inputs.cells import MICRO, TOTAL, is_data, is_day, texts, words
 from simkit.inputs.files import DataFile, load
+from simkit.inputs.labels import read_label
 from simkit.inputs.numbers import as_lengths, is_missing, looks_numeric, read_numbers, whole_if_so
 from simkit.inputs.periods import settle
+from simkit.inputs.profiles import average_profile
 from simkit.inputs.table import Options, Source, Table, open_table
-from simkit.inputs.times import CYCLES, read_times
+from simkit.inputs.times import CYCLES, NUMBERS, Times, read_times
 from simkit.values import Schedule
 
 _LARGEST_REMEMBERED = 1_000_000  # bytes
-_NOT_STAFF = {"id", "code", "badge", "phone", "hours", "hrs", "length", "break", "wage", "pay"}
+_OFF = {"", "-", "off", "day off", "rest", "leave", "holiday", "vacation", "sick"}
+_AND = r"\s*[,;/&\n]\s*"  # between the parts of a split shift
+_NOT_STAFF = {"id", "code", "badge", "phone", "hours", "hrs", "length", "break", "wage", "pay", "total"}
 
 
 def read_schedule(
@@ -33,6 +37,7 @@ def read_schedule(
     repeat: Any = None,
     gaps: str | None = None,
     *,
+    every: Any = None,
     repeats: str | None = None,
     unit: str | None = None,
     ignore: str | Sequence[str] = (),
@@ -50,20 +55,33 @@ def read_schedule(
     only one reading is possible. `value=1` counts the rows. Evenly spaced start times give equal periods; uneven ones
     need `gaps="zero"` (periods are missing) or `"hold"` (each lasts until the next row). `repeat` is as for a Schedule.
 
+    With `every`, each row is one arrival, and the Schedule has their mean number in each period of that length of the
+    day (`repeat="1d"`) or the week (`repeat="1w"`).
+
     A table with two readings raises InputError, which names the argument that settles it.
     """
     options = Options(unit, decimal, skip_rows, sheet, encoding, time, ignore, dayfirst, yearfirst, timezone)
     options = Options._make(tuple(each) if isinstance(each, list) else each for each in options)
-    call = load(source), options._replace(gaps=gaps, repeats=repeats), value, repeat
+    call = load(source), options._replace(gaps=gaps, repeats=repeats), value, repeat, every
     is_small = isinstance(call[0], DataFile) and len(call[0].content) <= _LARGEST_REMEMBERED
     return _remembered(*call) if is_small and pd.api.types.is_hashable(call) else _read(*call)
 
 
-def _read(source: Source | DataFile, options: Options, value: Any, repeat: Any) -> Schedule:
+def _read(source: Source | DataFile, options: Options, value: Any, repeat: Any, every: Any) -> Schedule:
     table = open_table(source, options)
-    counts_rows = value == 1 and "1" not in table.names
+    if every is None:
+        return _by_period(table, value, repeat)
+    if value not in (None, 1) or options.repeats or options.gaps == "hold":
+        raise InputError('every= counts the rows of a log, so it cannot go with value=, repeats= or gaps="hold".')
+    return average_profile(table, every, repeat)
+
+
+def _by_period(table: Table, value: Any, repeat: Any) -> Schedule:
+    counts_rows, options = value == 1 and "1" not in table.names, table.options
     name = None if value is None or counts_rows else table.find(value, "value")
-    if value is None and (grid := _unstacked(table)):
+    if duties := _duties(table):
+        table = duties
+    elif value is None and (grid := _unstacked(table)):
         table, name = grid, "value"
     table = _a_row_for_each_day(table)
     times, used = read_times(table, [name] if name else [], log=False)
@@ -76,7 +94,7 @@ def _read(source: Source | DataFile, options: Options, value: Any, repeat: Any) 
     if len(layers) > 1 and repeat is True and times.form not in CYCLES:
         raise InputError(f'{table.name}: for periods that overlap, say how often they repeat, as in repeat="7d".')
 
-    schedules, header = [], name and table.header(name)
+    schedules, header = [], table.header(name) if name else _rows_per(times, *layers[0][:2])
     for starts, ends, values in layers:
         column = pd.Series(whole_if_so(values), name=header)  # `check()` holds the name against the use
         if name and header and (unit := unit_of_lengths(header, table.names, must_say_time=True)):
@@ -90,6 +108,14 @@ def _read(source: Source | DataFile, options: Options, value: Any, repeat: Any) 
 # An experiment builds its model again and again. The key holds the file's bytes, so an edited file is read anew, and
 # the types, since repeat=True is not repeat=1.
 _remembered = lru_cache(maxsize=64, typed=True)(_read)
+
+
+def _rows_per(times: Times, starts: np.ndarray, ends: np.ndarray | None) -> str | None:
+    """A name for the counts of rows that are moments, so that they are not taken as rates per some other time."""
+    if ends is None or times.form == NUMBERS or not np.isnan(times.ends).all():
+        return None
+    seconds, fraction = divmod(ends[0] - starts[0], MICRO)
+    return f"rows per {(ends[0] - starts[0]) / 1000:.0f} ms" if fraction else f"rows per {seconds:.0f} s"
 
 
 def _value_column(table: Table, used: list[str], has_ends: bool) -> str | None:
@@ -116,6 +142,26 @@ def _read_values(table: Table, name: str) -> np.ndarray:
     table.refuse(~np.isfinite(values), name, "is not a number")
     table.refuse(values < 0, name, "is negative")
     return values
+
+
+def _duties(table: Table) -> Table | None:
+    """A rota with days across the top and hours such as 08:00-16:00 in its cells, with a row for each duty."""
+    days = list(filter(is_day, table.names))
+    if not any(_is_duty(part) for day in days for text in table.sample(day) for part in re.split(_AND, text)):
+        return None
+    duties = []
+    for day in days:
+        parts = texts(table[day]).map(lambda text: [] if text.casefold() in _OFF else re.split(_AND, text))
+        mend = 'Write its hours, or "off" for a day off.'
+        table.refuse([not all(map(_is_duty, each)) for each in parts], day, 'is not hours such as "08:00-16:00"', mend)
+        frame = table.frame.drop(columns=days).assign(**{"day (top row)": day, "hours (cell)": parts})
+        duties.append(frame[parts.map(bool)].explode("hours (cell)").astype({"hours (cell)": "str"}))
+    options = table.options._replace(time=("day (top row)", "hours (cell)"))
+    return Table(table.name, pd.concat(duties), options, table.separator)
+
+
+def _is_duty(text: str) -> bool:
+    return not np.isnan(read_label(text).end)
 
 
 def _unstacked(table: Table) -> Table | None:

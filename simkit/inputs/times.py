@@ -57,6 +57,8 @@ def read_times(table: Table, taken: list[str], *, log: bool) -> tuple[Times, lis
     days, clock = columns.choose_time(table, found, log=log)
     used, day = days + clock, _read_day(table, days, found) if days else None
     times = day if day and not clock else _read_span(table, clock, found, bool(days), log)
+    if clock:
+        _refuse_afternoons(table, clock[-1], times)
     if day and clock:
         mend = f"Name other columns with time=, or give ignore={days} if that is no part of the time."
         table.refuse(times.form not in (DAILY, RUN_DAYS), clock[0], "is not a time of day", mend)
@@ -67,6 +69,15 @@ def read_times(table: Table, taken: list[str], *, log: bool) -> tuple[Times, lis
             raise InputError(f"{table.name}: {problem}. Give time= all those columns, or give ignore=[{name!r}].")
     zone = table.options.timezone or (day and day.zone)
     return _in_zone(table, used[-1], times, zone) if zone and times.form == DATED else times, used
+
+
+def _refuse_afternoons(table: Table, name: str, times: Times) -> None:
+    """9:00 to 5:00 is 20 hours on the 24-hour clock, and 8 as people say it."""
+    hour = 3600 * MICRO
+    if times.form == DAILY and (wraps := (times.starts < 13 * hour) & (times.ends - times.starts > 12 * hour)).any():
+        bare = texts(table[name]).str.contains(r"(?:^|[^\d:.])[1-9](?:[:.]\d\d){1,2}$").to_numpy()
+        mend = 'Write an afternoon as "17:00" or "5 pm", and the next morning as "05:00" or "5 am".'
+        table.refuse(wraps & bare, name, "may end in the afternoon or on the next morning", mend)
 
 
 def _is_left_out(table: Table, name: str, content: str, times: Times, log: bool) -> bool:

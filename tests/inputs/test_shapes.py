@@ -177,7 +177,7 @@ def test_rosters_and_counts(source, table, options, hours, expected):
 @settings(derandomize=True, database=None, deadline=None, max_examples=25)
 @given(st.lists(st.tuples(st.integers(0, 23), st.integers(1, 23)), min_size=1, max_size=8))
 def test_a_roster_of_people_agrees_with_counting_heads(shifts):
-    rows = [(f"{start}:00", f"{(start + length) % 24}:00") for start, length in shifts]
+    rows = [(f"{start}:00", f"{(start + length) % 24:02}:00") for start, length in shifts]
     timetable = sk.read_schedule(pd.DataFrame(rows, columns=["start", "end"])).timetable(Clock("h"))
     for hour in range(24):
         assert timetable.at(hour) == sum((hour - start) % 24 < length for start, length in shifts)
