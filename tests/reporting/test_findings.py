@@ -63,7 +63,7 @@ def test_equal_stations_are_named_together():
 
 def test_a_quiet_model_has_no_bottleneck_and_no_worst_period():
     text = said(line(sk.Queue("Line"), sk.Process("Desk", time=2), arrivals=sk.Arrivals("In", gap=10), duration=1001))
-    assert text["Bottleneck"].startswith("Nothing is overloaded. The busiest is Desk, in use 20%")
+    assert text["Bottleneck"].startswith("Nothing stands out as a bottleneck. The busiest is Desk, in use 20%")
     assert text["Waiting"] == "Nobody waits in a queue."
     assert "Worst period" not in text
 

@@ -105,6 +105,14 @@ def test_the_best_is_the_cheapest_that_meets_the_goals(wait, expected):
     assert compared(OPTIONS, measures=COST, goals=goal)[0].startswith(expected)
 
 
+def test_a_cheaper_scenario_that_is_too_close_to_call_is_not_passed_over_in_silence():
+    models, wait = {"Two": bank(2, drain=True), "Nine": bank(9, drain=True)}, sk.Measure("Line")
+    own = sk.experiment(models, 10, jobs=1).summary().loc["Two", "component", "Line", "mean_time"]["mean"]
+    answer, *_ = compared(models, 10, goals=wait.at_most(own))
+    assert answer.startswith("Only “Nine” is shown to meet the goal.")
+    assert answer.endswith("“Two” is too close to call, and so not ranked: more replications may settle it.")
+
+
 def test_goals_and_costs_lead_the_page_and_the_cost_is_broken_down(tmp_path):
     goal = sk.Measure("Line").at_most("2min", every="30min")
     text = words(sk.report(OPTIONS, tmp_path, replications=2, measures=COST, goals=goal, jobs=1))

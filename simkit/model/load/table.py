@@ -192,7 +192,7 @@ class Loads:
 
     def _caveats(self, members: tuple[Named, ...]) -> Iterator[str]:
         if any(each in self._after_losses for each in self._users(members)):
-            yield "This is before any give up or are turned away."
+            yield "Its load includes those who will give up or be turned away."
         if any(each in self._after_initial for each in self._users(members)):
             yield "It leaves out those who are there from the start."
         if self._model.backgrounds and not isinstance(members[0], Resource):

@@ -91,7 +91,7 @@ def describe(scenario: Scenario, *, brief: bool = False) -> str | None:
     tied = bottlenecks(ranked)
     if not tied:
         name, busy = title(scenario, ranked[0].name), percent(ranked[0].busy)
-        return f"Nothing is overloaded. The busiest is {name}, in use {busy} of its open time."
+        return f"Nothing stands out as a bottleneck. The busiest is {name}, in use {busy} of its open time."
     top, several = tied[0], len(tied) > 1
     shares = " to ".join(dict.fromkeys(percent(each(load.busy for load in tied)) for each in (min, max)))
     text = f"The bottleneck{'s are' if several else ' is'} {listing([title(scenario, load.name) for load in tied])}, "

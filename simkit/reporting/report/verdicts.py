@@ -95,8 +95,10 @@ def best(scenarios: Sequence[Scenario], figures: Sequence[Headline], goals: Goal
     leaders = {each: _leaders(meeting, each) for each in deciding}
     winners = [each for each in meeting if all(each.label in map(_label, found) for found in leaders.values())]
     among = f" of those that meet the goal{plural}" * (len(meeting) < len(options))
+    doubt = _too_close([each for each in options if each not in meeting and not goals.distance(each)[0]])
     if len(meeting) == 1:
-        text = f"Only {named(meeting[0])} meets the goal{plural}." + _gains(meeting[0], base, figures)
+        text = f"Only {named(meeting[0])} {'is shown to meet' if doubt else 'meets'} the goal{plural}."
+        text += _gains(meeting[0], base, figures)
     elif not winners:
         text = f"The scenarios{among.removeprefix(' of those')} trade off. {_strengths(leaders, len(meeting))}"
     elif len(winners) == len(meeting):
@@ -107,7 +109,18 @@ def best(scenarios: Sequence[Scenario], figures: Sequence[Headline], goals: Goal
     else:
         text = f"{named(winners[0])} is best{among}." + _gains(winners[0], base, deciding)
         text += _runner_up(winners[0], [each for each in meeting if each is not winners[0]], base, deciding)
-    return Finding("Best", text[0].upper() + text[1:] + aside), winners if len(winners) < max(len(meeting), 2) else []
+    text = text[0].upper() + text[1:] + doubt + aside
+    return Finding("Best", text), winners if len(winners) < max(len(meeting), 2) else []
+
+
+def _too_close(scenarios: Sequence[Scenario]) -> str:
+    """A sentence on those that are left out of the ranking though they miss no goal, since one may be the cheapest."""
+    if not scenarios:
+        return ""
+    names, verb = wording.listing([*map(named, scenarios)]), "are" if len(scenarios) > 1 else "is"
+    return (
+        f" {names[0].upper()}{names[1:]} {verb} too close to call, and so not ranked: more replications may settle it."
+    )
 
 
 def against_base(changes: Sequence[Change]) -> str:
