@@ -195,7 +195,7 @@ WRONG = {
     "the Attribute in needs needs the attribute 'gangs'": lambda: through(desk(needs={STAFF: sk.Attribute("gangs")})),
     "draws fractions": lambda: through(desk(needs={STAFF: sk.Uniform(1, 2)})),
     "entering takes 3 of Resource 'Staff'": lambda: through(desk(needs={STAFF: sk.By("kind", {"a": 1, "b": 3})})),
-    "takes 3 of Resource 'Staff' or Resource 'Other'": lambda: through(desk(needs={sk.FirstOpen(STAFF, OTHER): 3})),
+    "takes 4 of Resource 'Staff' or Resource 'Other'": lambda: through(desk(needs={sk.FirstOpen(STAFF, OTHER): 4})),
     "its Step 'Lift' takes 3": lambda: through(desk(time=[sk.Step("Lift", 1, needs={STAFF: 3})])),
     "a repair takes 2": lambda: through(desk(failures=sk.Failures(9, 1, needs={OTHER: 2}))),
     "failures needs is drawn for no entity": lambda: through(
