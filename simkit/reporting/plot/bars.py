@@ -16,7 +16,7 @@ from simkit.experiments.comparing import UNFINISHED
 from simkit.experiments.confidence import Estimate
 from simkit.reporting import style, wording
 from simkit.reporting.plot import frame
-from simkit.reporting.plot.choice import Names, Subject, check_measure, choose
+from simkit.reporting.plot.choice import Names, Subject, check_measure, choose, label_and_unit
 from simkit.reporting.scenario import Scenario, at, scenarios_of
 
 if TYPE_CHECKING:
@@ -158,9 +158,8 @@ def draw_measure(
                 label += " (too many unfinished to tell)"
         if np.isfinite(value.mean):
             known.append((label, value))
-    own = first.custom.get(measure)
-    label, unit = (measure, own.unit) if own else (wording.heading(measure), wording.unit_of(measure, first.clock))
-    title = label if own else f"{label}: {subject.title}"
+    label, unit = label_and_unit(first, measure)
+    title = label if measure in first.custom else f"{label}: {subject.title}"
     if base is not None:
         label = f"{label}: difference from {base.label}"
     return draw_bars(ax, known, title, label, unit, first.clock, signed=base is not None)

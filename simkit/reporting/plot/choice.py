@@ -95,6 +95,13 @@ def _named(scenarios: Sequence[Scenario], names: list[str], of: str | None) -> S
     raise ModelError(f"There is no {of or 'component, group or resource'} named {unknown[0]!r}. {hint}")
 
 
+def label_and_unit(scenario: Scenario, measure: str) -> tuple[str, str]:
+    """What an axis calls a measure, built in or the user's own, and its unit."""
+    if measure in scenario.custom:
+        return measure, scenario.custom[measure].unit
+    return wording.heading(measure), wording.unit_of(measure, scenario.clock)
+
+
 def check_measure(scenario: Scenario, measure: str) -> None:
     known = [
         *dict.fromkeys(each for of in ("system", "stock") for each in scenario.summary(of).measures),

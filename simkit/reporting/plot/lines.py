@@ -23,7 +23,9 @@ _MOST_BANDS = 4
 
 
 @dataclass(frozen=True)
-class Line:
+class Curve:
+    """One figure in each period, drawn as a line over time."""
+
     label: str
     edges: np.ndarray
     values: Estimate
@@ -34,7 +36,7 @@ class Line:
 def draw_lines(
     ax: Axes | None,
     scenario: Scenario,
-    lines: Sequence[Line],
+    lines: Sequence[Curve],
     title: str,
     label: str,
     unit: str = "",
@@ -67,7 +69,7 @@ def draw_lines(
     return ax
 
 
-def draw_layers(ax: Axes, scenario: Scenario, lines: Sequence[Line], title: str, label: str) -> Axes:
+def draw_layers(ax: Axes, scenario: Scenario, lines: Sequence[Curve], title: str, label: str) -> Axes:
     """Counts that add up, each on top of the last."""
     style.axes(ax)
     below: Any = 0
@@ -83,7 +85,7 @@ def draw_layers(ax: Axes, scenario: Scenario, lines: Sequence[Line], title: str,
     return ax
 
 
-def _draw_line(ax: Axes, lines: Sequence[Line], position: int, highest: float) -> Any:
+def _draw_line(ax: Axes, lines: Sequence[Curve], position: int, highest: float) -> Any:
     """A line that runs along earlier ones is dashed, so that they show through it."""
     line = lines[position]
     mean = line.values.mean
@@ -108,7 +110,7 @@ def _draw_line(ax: Axes, lines: Sequence[Line], position: int, highest: float) -
     )[0]
 
 
-def _draw_band(ax: Axes, line: Line, drawn: Any, shares: bool) -> float:
+def _draw_band(ax: Axes, line: Curve, drawn: Any, shares: bool) -> float:
     """Return the top of the band, or 0 if there is none."""
     _, low, high, n = line.values
     # The interval of a few replications is wide enough to flatten the rest of the plot.
@@ -119,12 +121,12 @@ def _draw_band(ax: Axes, line: Line, drawn: Any, shares: bool) -> float:
     return high[sure].max(initial=0)
 
 
-def _middles(line: Line) -> np.ndarray:
+def _middles(line: Curve) -> np.ndarray:
     return (line.edges[:-1] + line.edges[1:]) / 2
 
 
 def _finish(
-    ax: Axes, scenario: Scenario, lines: Sequence[Line], label: str, written: wording.Notation, by_hour: bool
+    ax: Axes, scenario: Scenario, lines: Sequence[Curve], label: str, written: wording.Notation, by_hour: bool
 ) -> None:
     """Draw the axes, and keep the numbers."""
     edges = max((line.edges for line in lines), key=lambda each: each[-1], default=np.array([0, scenario.ends.max()]))

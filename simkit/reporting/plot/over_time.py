@@ -15,7 +15,7 @@ from simkit.experiments.daily import BY_HOUR
 from simkit.reporting import wording
 from simkit.reporting.plot import bars
 from simkit.reporting.plot.choice import Names, Row, Subject, check_measure, choose
-from simkit.reporting.plot.lines import Line, draw_layers, draw_lines
+from simkit.reporting.plot.lines import Curve, draw_layers, draw_lines
 from simkit.reporting.plot.observed import draw_observed, period_of
 from simkit.reporting.scenario import Scenario, at, nothing, scenarios_of
 
@@ -124,7 +124,7 @@ def draw_throughput(
         lengths[lengths < lengths[0] / 4] = np.nan  # one departure in a last sliver of a run is no rate
         with np.errstate(invalid="ignore", divide="ignore"):
             mean, low, high = (each / lengths for each in line.values[:3])
-        rates.append(Line(line.label, line.edges, Estimate(mean, low, high, line.values.n)))
+        rates.append(Curve(line.label, line.edges, Estimate(mean, low, high, line.values.n)))
     return draw_lines(ax, scenarios[0], rates, f"Flow through {subject.title}", label)
 
 
@@ -151,13 +151,13 @@ def _subject(scenarios: Sequence[Scenario], name: Names, of: str | None) -> Subj
     return choose(scenarios, name, of, usual="system" if len(scenarios) > 1 or scenarios[0].by else "group")
 
 
-def _type_lines(scenario: Scenario, subject: Subject, types: Sequence[tuple[Any, ...]], measure: str) -> list[Line]:
+def _type_lines(scenario: Scenario, subject: Subject, types: Sequence[tuple[Any, ...]], measure: str) -> list[Curve]:
     rows = [row for row in subject.rows([scenario]) if row.key[1:] in types]
     lines = lines_of(rows, subject, measure)
     return [replace(line, color=types.index(row.key[1:])) for row, line in zip(rows, lines, strict=True)]
 
 
-def lines_of(rows: Sequence[Row], subject: Subject, measure: str, label: str | None = None) -> list[Line]:
+def lines_of(rows: Sequence[Row], subject: Subject, measure: str, label: str | None = None) -> list[Curve]:
     """One measure of each row, period by period."""
     lines = []
     for row in rows:
@@ -172,5 +172,5 @@ def lines_of(rows: Sequence[Row], subject: Subject, measure: str, label: str | N
         # Late in the drain, a few stragglers in a few replications would set the scale for the whole run.
         few &= table.edges[:-1] >= scenario.blueprint.duration
         mean, low, high = (np.where(few, np.nan, each) for each in values[:3])
-        lines.append(Line(label or row.label, table.edges, Estimate(mean, low, high, values.n)))
+        lines.append(Curve(label or row.label, table.edges, Estimate(mean, low, high, values.n)))
     return lines

@@ -13,7 +13,7 @@ from simkit.errors import ModelError
 from simkit.experiments import Experiment
 from simkit.reporting import defaults, style, wording
 from simkit.reporting.plot import frame
-from simkit.reporting.plot.choice import Names, check_measure, choose
+from simkit.reporting.plot.choice import Names, check_measure, choose, label_and_unit
 from simkit.reporting.scenario import scenarios_of
 
 if TYPE_CHECKING:
@@ -42,8 +42,7 @@ def histogram(
         measure = measure or "mean_time"
         check_measure(first, measure)
         samples = [(row.label, row.scenario.figure(subject.of, row.key, measure).values) for row in rows]
-        own = first.custom.get(measure)
-        label, unit = (measure, own.unit) if own else (wording.heading(measure), wording.unit_of(measure, first.clock))
+        label, unit = label_and_unit(first, measure)
         title = f"From run to run in {subject.title}"
         return _draw(ax, samples, bins, title, (label, unit, first.clock), "Replications")
     if measure is not None:

@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from simkit.reporting.plot import frame
-from simkit.reporting.report.files import Export, shortened
+from simkit.reporting.report.files import Export, to_digits
 from simkit.reporting.report.folder import FileNames
 
 SIZE = (4.9, 2.9)
@@ -91,7 +91,7 @@ class Gallery:
         width, height = (round(96 * inches) for inches in canvas.figure.get_size_inches())
         name, title = self._names.take(name), title.replace(r"\$", "$").replace("\n", " ")
         table = pd.DataFrame({heading: pd.Series(column) for heading, column in numbers.items()})
-        table = table.apply(lambda column: shortened(column) if column.dtype.kind == "f" else column)
+        table = table.apply(lambda column: to_digits(column) if column.dtype.kind == "f" else column)
         chart = Chart(name, title, file.getvalue(), width, height, Export(name, title, table) if numbers else None)
         self.charts.append(chart)
         return chart

@@ -17,7 +17,7 @@ from simkit.experiments.sample import SERVICE, View, measure_view
 from simkit.reporting import defaults, wording
 from simkit.reporting.plot import bars, over_time
 from simkit.reporting.plot.choice import Row, Subject
-from simkit.reporting.plot.lines import Line, draw_lines
+from simkit.reporting.plot.lines import Curve, draw_lines
 from simkit.reporting.report import bottlenecks, findings, grids, totals, verdicts
 from simkit.reporting.report.charts import Chart, Gallery
 from simkit.reporting.report.grids import Grid, cell
@@ -179,7 +179,7 @@ class Comparison:
         for scenario in self.scenarios[: defaults.MOST_TYPES] if target.every is not None else ():
             assert scenario.sample is not None
             found = cells(target, scenario.sample, goal)
-            lines.append(Line(scenario.label, found.edges, at(found.estimate, 0)))
+            lines.append(Curve(scenario.label, found.edges, at(found.estimate, 0)))
         about = {
             "title": target.text,
             "label": "Share" if target.measure.unit == "%" else "Figure",

@@ -12,7 +12,7 @@ from simkit.analysis.measures import TALLIES, base_measure
 from simkit.analysis.outline import outline_of
 from simkit.analysis.table import free_name
 from simkit.reporting import wording
-from simkit.reporting.report.files import Export, shortened
+from simkit.reporting.report.files import Export, to_digits
 from simkit.reporting.report.headline import Change, Headline
 from simkit.reporting.scenario import KINDS, Figures, Scenario
 from simkit.reporting.terms import TERMS
@@ -118,8 +118,8 @@ def _frame(scenario: Scenario, of: str, timed: bool, split: bool, labelled: bool
 def _columns(table: Figures, measure: str, rows: list[int], with_interval: bool, timed: bool) -> dict[str, np.ndarray]:
     mean, low, high, _ = (each[rows].ravel() for each in table[measure])
     if timed:  # an end that has fewer digits than its figure must still not cross it
-        mean = shortened(mean)
-        low, high = np.minimum(shortened(low, 3), mean), np.maximum(shortened(high, 3), mean)
+        mean = to_digits(mean)
+        low, high = np.minimum(to_digits(low, 3), mean), np.maximum(to_digits(high, 3), mean)
     whole = np.isfinite(mean).all() and not (mean % 1).any()
     ends = {f"{measure}_low": low, f"{measure}_high": high} if with_interval else {}
     return {measure: mean.astype(np.int64) if whole else mean} | ends

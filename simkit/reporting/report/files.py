@@ -35,7 +35,7 @@ class Export:
         return frame.to_csv(index=False, lineterminator="\r\n", float_format="%.15g").encode("utf-8-sig")
 
 
-def shortened(values: np.ndarray, digits: int = 5) -> np.ndarray:
+def to_digits(values: np.ndarray, digits: int = 5) -> np.ndarray:
     """Figures by period to so many digits, or whole if they have more. More would double a report's size."""
     with np.errstate(divide="ignore", invalid="ignore"):
         scale = 10 ** np.nan_to_num(digits - 1 - np.floor(np.log10(np.abs(values)))).clip(0, 15)
