@@ -132,6 +132,8 @@ def _pack(column: np.ndarray | list[Any]) -> tuple[str, Any]:
 
 def read(path: PathLike) -> Saved:
     """What `write` wrote. Anything else is an InputError that says why."""
+    from pyarrow.compute import list_flatten
+
     try:
         file = Path(path).expanduser().open("rb")
     except OSError as error:
@@ -151,7 +153,8 @@ def read(path: PathLike) -> Saved:
             raise ValueError("its header does not match its checksum")
         columns = {}
         for name, (form, length) in header["columns"].items():
-            columns[name] = _unpack(form, parquet.read([name], use_threads=False)[name].combine_chunks().flatten())
+            stored = parquet.read([name], use_threads=False)[name].combine_chunks()
+            columns[name] = _unpack(form, list_flatten(stored))
             if len(columns[name]) != length:
                 raise ValueError(f"column {name} has {len(columns[name])} values, not {length}")
         about = header["about"] if header["format"] == 1 else json.loads(columns.pop(_ABOUT).tobytes())
