@@ -55,6 +55,7 @@ from .inputs import Fit as Fit
 from .inputs import fit as fit
 from .inputs import read_arrivals as read_arrivals
 from .inputs import read_schedule as read_schedule
+from .inputs import read_table as read_table
 from .limits import Limits as Limits
 from .model import Model as Model
 from .model.load import offered_load as offered_load

@@ -85,8 +85,8 @@ def unit_mismatch(column: object, clock: Clock) -> str | None:
     code = {"d": "D", "w": "W"}.get(unit, unit)
     return (
         f"the column {column!r} is in {unit} by its name, but the model takes plain numbers as {clock.unit}. Make it "
-        f'lengths of time, with pd.to_timedelta(table[{column!r}], unit="{code}") or with read_arrivals(..., '
-        f"lengths=[{column!r}]). If it is in {clock.unit} already, rename it."
+        f'lengths of time, with pd.to_timedelta(table[{column!r}], unit="{code}") or by reading it with '
+        f"lengths=[{column!r}]. If it is in {clock.unit} already, rename it."
     )
 
 

@@ -58,7 +58,7 @@ class Initial(Checked):
         if not isinstance(written, pd.DataFrame) or not written.columns.is_unique:
             raise ModelError(
                 f"initial={brief(written)} must be a whole number, an sk.Initial(count, attributes={{...}}), or a "
-                "DataFrame with a row for each entity and no column name twice."
+                "table from sk.read_table, with a row for each entity and no column name twice."
             )
         if wrong := [*attribute_mistakes(dict.fromkeys(written.columns))] or [*_near_misses(written.columns)]:
             raise ModelError(f"in initial=, {wrong[0]}")

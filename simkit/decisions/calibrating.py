@@ -71,7 +71,7 @@ def calibrate(
     space: Mapping[str, Any],
     measure: Measure,
     *,
-    observed: pd.Series,
+    observed: Any,
     every: Any,
     when: str = "left",
     where: Callable[..., Any] | None = None,
@@ -83,7 +83,8 @@ def calibrate(
 ) -> Calibration:
     """Search for the arguments of `build` with the least squared gap between `measure` and `observed`.
 
-    `observed` is indexed by the start of each period of length `every`. `when` says in which period a stay counts.
+    `observed` is a dict, a Series or a table of two columns, with a value for the start of each period of length
+    `every`. `when` says in which period a stay counts.
     The rest is as for `sk.optimize`.
     """
     measure = as_measure(measure, "The measure")
@@ -125,7 +126,7 @@ class _ByPeriod:
 class _Judge:
     """Measures each candidate's gap from the observations, and turns a search into its answer."""
 
-    def __init__(self, measure: Measure, observed: pd.Series) -> None:
+    def __init__(self, measure: Measure, observed: Any) -> None:
         self._measure, self._given = measure, observed
         self._periods: pd.DataFrame | None = None
 

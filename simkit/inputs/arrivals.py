@@ -52,8 +52,16 @@ def read_arrivals(
 
     table.options = table.options._replace(unit=None)  # which is that of the times alone
     columns = {"time": times.moments(times.starts)}
+    log = pd.DataFrame(read_attributes(table, used, to_convert, columns, from_file), copy=not from_file)
+    return log if in_order else log.take(np.argsort(times.starts, kind="stable")).reset_index(drop=True)
+
+
+def read_attributes(
+    table: Table, used: list[str], to_convert: list[str], columns: dict[str, Any], from_file: bool
+) -> dict[str, Any]:
+    """Add to `columns`, which were made of the `used` ones, each other column under its name as an attribute."""
     for name in [name for name in table.names if name not in used or name in to_convert]:
-        cells = _attribute(table, name) if from_file else table.frame[name].array
+        cells = read_column(table, name) if from_file else table.frame[name].array
         is_plain = cells.dtype.kind in "iuf" and name not in used
         own_unit = unit_of_lengths(table.header(name), table.names) if is_plain else None
         if name in to_convert and not own_unit:
@@ -68,11 +76,10 @@ def read_arrivals(
         while attribute in RESERVED_NAMES or attribute in columns:
             attribute += "_attribute"
         columns[attribute] = cells
-    log = pd.DataFrame(columns, copy=not from_file)
-    return log if in_order else log.take(np.argsort(times.starts, kind="stable")).reset_index(drop=True)
+    return columns
 
 
-def _attribute(table: Table, name: str) -> Any:
+def read_column(table: Table, name: str) -> Any:
     """A column as numbers, lengths or truth values if every cell that is filled in is one, and else as text."""
     cells = table[name]
     if cells.dtype != "str":

@@ -55,15 +55,24 @@ def find_header(rows: Sequence[Row], numbers: Sequence[int]) -> tuple[int | None
 
 
 def _top_of_grid(rows: Sequence[Row]) -> int | None:
-    """A grid has days across the top, or else down the side under a row of times. Its corner may be empty."""
+    """A grid has days across the top or down the side, or the same labels along both. Its corner may be empty."""
     for row, (cells, below) in enumerate(pairwise(rows)):
         side = next(column for column, cell in enumerate(below) if cell)
         if is_data(cells[side]):
             break
+        if _heads_a_square(cells[side + 1 :], [each[side:] for each in rows[row + 1 :]]):
+            return row
         top = [cell for cell in cells[side + 1 :] if is_data(cell)]
         if len(set(top)) == len(top) > 2 and all(map(is_day, top)) != is_day(below[side]):
             return row
     return None
+
+
+def _heads_a_square(top: Row, below: Sequence[Row]) -> bool:
+    """Whether each row below is one of the labels in `top`, and then numbers or lengths."""
+    labels, cells = {row[0] for row in below}, (cell for row in below for cell in row[1:])
+    is_labelled = 1 < len(labels) == len(below) and labels <= set(filter(None, top))
+    return is_labelled and all(is_data(cell) or cell.casefold() in MISSING for cell in cells)
 
 
 def _is_units(cells: Row) -> bool:

@@ -175,7 +175,7 @@ def _from_file(file: DataFile, options: Options) -> Table:
     table = Table(file.name, grid.iloc[first:].set_axis(names, axis=1), options, separator, units)
     for position, column in [(position, names[position]) for position, title in enumerate(titles) if not title]:
         numbers_rows = header is not None and position == 0 and len(names) > 2 and counts_rows(table, column)
-        if numbers_rows or not table.sample(column):
+        if (numbers_rows and not set(table.sample(column)) <= set(titles)) or not table.sample(column):
             table.frame = table.frame.drop(columns=column)
         elif separator == "," and header is not None and not any(titles[position:]):
             mend = "If a comma has split a number, put it in quotes. Otherwise give the column a name."

@@ -21,8 +21,8 @@ CLOCK, RANGE, LENGTH, NUMBER, OTHER = "clock", "range", "length", "number", "oth
 DAYS = (DATE, WEEKDAY, DAY_NUMBER)
 NUMBER_RANGE = rf"([0-9]+(?:\.[0-9]+)?){DASH}([0-9]+(?:\.[0-9]+)?)"
 _STARTS, _ENDS = {"start", "from", "begin", "in"}, {"end", "to", "until", "finish", "out"}
-_TIME_WORDS = {"time", "t", "timestamp", "datetime", "date", "period", "at", "of", "elapsed", "mm", "ss", "hhmm"}
-_TIME_WORDS |= _STARTS | set(SECONDS_IN)
+TIME_WORDS = {"time", "t", "timestamp", "datetime", "date", "period", "at", "of", "elapsed", "mm", "ss", "hhmm"}
+TIME_WORDS |= _STARTS | set(SECONDS_IN)
 _FILLERS = {"of", "the", "no", "nr", "number", "sim", "run", "study", "call", "visit"}
 _PARTS = {part: part for part in ("year", "month", "week", "day", "date", "hour", "minute", "second")}
 _PARTS |= {"yr": "year", "day month": "day", "arrival day": "day", "day week": "week", "weekday": "week", "dow": "week"}
@@ -124,7 +124,7 @@ def _are_the_day(days: list[str]) -> bool:
 
 def _infer(table: Table, found: dict[str, str], log: bool) -> tuple[list[str], list[str]]:
     """The only reading. Raises InputError where there are two."""
-    allowed = _TIME_WORDS | ({"arrival", "arrived", "arrivals"} if log else set())
+    allowed = TIME_WORDS | ({"arrival", "arrived", "arrivals"} if log else set())
     named = [name for name in _holding(found, NUMBER, LENGTH, RANGE) if set() < set(words(name)) <= allowed]
     times = _holding(found, STAMP, CLOCK) or _holding(found, RANGE)
     days, hours = _day_columns(found), _hour_columns(table, found)

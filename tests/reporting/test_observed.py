@@ -59,10 +59,10 @@ def test_a_result_takes_its_periods_from_any_index_of_moments(ax, index):
 @pytest.mark.parametrize(
     "observed, options, message",
     [
-        ([1, 2], {}, "must be a pandas Series"),
+        ([1, 2], {}, "must have one value for the start"),
         (pd.Series([1, 2]), {}, "period that holds it starts at time 0"),
         (pd.Series({"14:00": 1}), {}, "no value from time 0"),
-        (pd.Series({"soon": 1}), {}, "index of observed= must be the start"),
+        (pd.Series({"soon": 1}), {}, "observed= must give the start"),
         (pd.Series({"08:00": "n/a"}), {}, "'n/a' at 08:00"),
         (pd.Series([1, 2], ["08:00", "8:00"]), {}, "several values for 8:00"),
         (pd.Series({"08:00": 80}), {"measure": "share_within"}, "80% is 0.8"),
