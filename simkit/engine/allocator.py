@@ -257,7 +257,8 @@ class Allocator:
                 for demand in gate.demands:
                     self.contest(demand.capacity)
                 return
-            if self.grant(link.requests.first):
+            # Its line may send somebody else first, by another way, and then the place is still free.
+            if self.grant(link.requests.first) and place.available < 1.0:
                 return
         self.offer(place)
 

@@ -209,7 +209,7 @@ class Delayed(Link):
         if wait is None:
             entity.remember(self, wait := self._wait.number(entity))
         opens = calendar.after(entity.ready_at, wait, self._exact)
-        has_rung = alarm is not None and (alarm.due > opens or (alarm.due == opens and not alarm.is_scheduled))
+        has_rung = isinstance(alarm, _Opening) and alarm.rang_at == opens
         if opens < calendar.now or (opens == calendar.now and (has_rung or not wait)):
             return self._link.resolve(entity)
         if opens < math.inf and (alarm is None or not alarm.is_scheduled or opens < alarm.due):
@@ -229,8 +229,10 @@ class _Opening(Event):
     def __init__(self, entity: Entity) -> None:
         super().__init__()
         self._entity = entity
+        self.rang_at = math.nan
 
     def fire(self) -> None:
+        self.rang_at = self.due
         component = self._entity.component
         component.reconsider(self._entity)
         settle_last(component.allocator, OVERFLOW)

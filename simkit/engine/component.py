@@ -49,6 +49,9 @@ class WaitListener:
     def on_wait(self, entity: Entity) -> None:
         """Called as an entity begins to wait."""
 
+    def on_ask(self, entity: Entity, link: Link) -> None:
+        """Called as a waiting entity asks for a link."""
+
     def on_wait_over(self, entity: Entity) -> None:
         """Called as an entity stops waiting, however it does."""
 
@@ -337,6 +340,8 @@ class Running:
 
     def ask(self, entity: Entity) -> None:
         entity.request = request = Request(entity, self.link_for(entity), entity.ready_order)
+        for listener in self.listeners:
+            listener.on_ask(entity, request.link)
         self.allocator.file(request)
 
     def stop_asking(self, entity: Entity) -> None:

@@ -75,7 +75,10 @@ class Machines(Observer):
         machine.refresh()
 
     def room_of(self, stand_in: Entity) -> float:
-        return float(any(each.withholds and each.stand_in() is stand_in for each in self.all))
+        """Whether it keeps an empty place out of use, on this shift or on one to come."""
+        most = self.process.places.most()
+        empty = [each for each in self.all if each.job is None and each.finished is None]
+        return float(any(each.stand_in() is stand_in and (each.withholds or each.order < most) for each in empty))
 
     def waits(self) -> dict[Entity, Wait]:
         waits: dict[Entity, Wait] = {}

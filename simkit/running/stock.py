@@ -228,11 +228,25 @@ class Backorders(WaitListener):
         self._claims: dict[Entity, list[Claim]] = {}
 
     def on_wait(self, entity: Entity) -> None:
-        self._claims[entity] = claims = entity.component.link_for(entity).common
+        self.on_ask(entity, Running.link_for(entity.component, entity))  # by its route, even while that is closed
+
+    def on_ask(self, entity: Entity, link: Link) -> None:
+        _note(self._claims.get(entity, []), -1.0)
+        self._claims[entity] = claims = _awaited(link)
         _note(claims, 1.0)
 
     def on_wait_over(self, entity: Entity) -> None:
         _note(self._claims.pop(entity), -1.0)
+
+
+def _awaited(link: Link) -> list[Claim]:
+    """The stock that every way through a link takes; or where each takes some other, that of the first."""
+    claims, gates = _of_stock(link), link.gates()
+    return _of_stock(gates[0]) if not claims and gates and all(_of_stock(gate) for gate in gates) else claims
+
+
+def _of_stock(link: Link) -> list[Claim]:
+    return [claim for claim in link.common if isinstance(claim.capacity, Level)]
 
 
 def _note(claims: list[Claim], sign: float) -> None:

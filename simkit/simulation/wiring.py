@@ -97,12 +97,14 @@ class Wiring:
             routers.append(router := Router(running, route, steps, outlet, diverted))
             running.set_route(router, route.rule)
             running.options = router.options
-            if network.stocks and any(_reorders(each) for link in router.options for each in link.capacities()):
-                running.listen(Backorders())
         for component, running in self.running.items():
+            links = running.options.copy()
             for kind, route in component.side_routes().items():
                 routers.append(router := Router(running, route, {}, None, ()))
                 running.set_side_route(kind, router, route.rule)
+                links += router.options
+            if network.stocks and any(_reorders(each) for link in links for each in link.capacities()):
+                running.listen(Backorders())
         for router in routers:
             for policy in router.policies:
                 policy.connect()
