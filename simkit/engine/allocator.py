@@ -22,42 +22,15 @@ from mypy_extensions import i64
 from simkit.engine.calendar import Calendar
 from simkit.engine.capacity import Capacity
 from simkit.engine.entity import NO_NOTE, Entity
-from simkit.engine.heap import Heap, Ranked, Stack
+from simkit.engine.follow_up import FollowUp
+from simkit.engine.heap import Heap, Stack
 from simkit.engine.recorder import ENTER, Recorder
 from simkit.engine.requests import Gate, Link, Request
 
 if TYPE_CHECKING:
     from simkit.engine.component import Running
 
-# The order of the follow-ups.
-PREEMPTING: Final = 0
-SWITCHING: Final = 1
-FILTERING: Final = 2
-REORDERING: Final = 3
-DRAINING: Final = 4
 _LONG_ROUND: Final = 0xFFFF
-
-
-class FollowUp(Ranked):
-    """Something that acts only once no request can be granted. Those of one `stage` act in order of making."""
-
-    def __init__(self, allocator: Allocator, stage: int) -> None:
-        super().__init__()
-        self.allocator = allocator
-        self.major = float(stage)
-        self.order = allocator.calendar.next_serial()
-
-    def call(self) -> None:
-        """Have it asked to act before the present round of moves ends."""
-        if self.position < 0:
-            self.allocator.follow_ups.push(self)
-
-    def act(self) -> bool:
-        """Do one thing if it can, and say whether it did. If so, it is asked again."""
-        return False
-
-    def on_blocked(self, capacity: Capacity) -> None:
-        """Called, if it is the allocator's `preemption`, when requests wait for a capacity that has holders."""
 
 
 class Allocator:

@@ -5,19 +5,16 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING, Any
 
-from librt.vecs import append, vec
 from mypy_extensions import i64, mypyc_attr
 
 from simkit.engine.activity import Activity
-from simkit.engine.allocator import Allocator
-from simkit.engine.calendar import Calendar
 from simkit.engine.capacity import Capacity
 from simkit.engine.draws import Draw, ToLink
 from simkit.engine.entity import Entity
 from simkit.engine.heap import Stack
-from simkit.engine.lines import Line
 from simkit.engine.recorder import ENTER, READY, Recorder
 from simkit.engine.requests import Gate, Link, Request
+from simkit.engine.waiting import WayOut
 from simkit.errors import RunError
 from simkit.values import is_continuous
 
@@ -43,29 +40,15 @@ class Wait:
         self.components = components or []
 
 
-class WaitListener:
-    """Is told who waits in the components that it has been given to `listen` to."""
-
-    def on_wait(self, entity: Entity) -> None:
-        """Called as an entity begins to wait."""
-
-    def on_ask(self, entity: Entity, link: Link) -> None:
-        """Called as a waiting entity asks for a link."""
-
-    def on_wait_over(self, entity: Entity) -> None:
-        """Called as an entity stops waiting, however it does."""
-
-
 @mypyc_attr(allow_interpreted_subclasses=True)
-class Running:
+class Running(WayOut):
     """A component in one run. A subclass overrides the `on_` methods, and acts through the verbs."""
 
     def __init__(self, description: Any, run: Run) -> None:
+        super().__init__(run.allocator, ToLink(run.nowhere))
         self.description = description
         self.run = run
-        self.calendar: Calendar = run.calendar
         self.recorder: Recorder = run.recorder
-        self.allocator: Allocator = run.allocator
         self.name: str = description.name
         self.index: i64 = run.index_of(self.name)
         self.timed: bool = description.timed
@@ -73,17 +56,13 @@ class Running:
         """Whether its times are rounded to the clock's grid."""
         self.places = Capacity(self.name, self.allocator)
         self.seats: Stack[Entity] = Stack()
-        self.line: Line | None = None
-        """Where only the first of those who are ready may leave: their line."""
         self.needs: Needs | None = None
         """What an entity must have in order to enter, beside a place."""
         self.fetches = False
         self.idle: Stack[Activity] = Stack()
-        self.listeners = vec[WaitListener]()
 
         # These are set as the run is wired.
         self.entrance: Link = run.nowhere
-        self.route: Draw = ToLink(run.nowhere)
         self.options: list[Link] = []
         """Every link that its route can give."""
         self.onward: Running | None = None
@@ -130,7 +109,7 @@ class Running:
         self.allocator.add_ready(entity)
 
     def on_wait(self, entity: Entity) -> None:
-        """Called when a ready entity cannot leave at once."""
+        """Log that a timed stay is over, when its entity cannot leave at once."""
         if self.timed and not entity.is_logged_ready:
             entity.is_logged_ready = True
             self.recorder.write(self.calendar.now, entity.key, READY, self.index)
@@ -262,9 +241,6 @@ class Running:
     def on_prepare(self) -> None:
         """Called once every component has been made and given its capacity, before any has its links."""
 
-    def listen(self, listener: WaitListener) -> None:
-        self.listeners = append(self.listeners, listener)
-
     def far_end(self) -> Running:
         """The component whose place an entity takes as it enters this one."""
         component = self
@@ -272,114 +248,11 @@ class Running:
             component = component.onward
         return component
 
-    def first_waiting(self) -> Entity:
-        """The entity at the front of its lines, of which there must be one."""
-        best: Entity | None = None
-        for line in self.lines():
-            if line.first is not None and (best is None or line.first.precedes(best)):
-                best = line.first
-        assert best is not None
-        return best
-
     def set_route(self, router: Any, rule: Any) -> None:
         self.route = router.bind(rule, "route")
 
     def set_side_route(self, kind: str, router: Any, rule: Any) -> None:
         """Called with each way out that its description has beside its route."""
-
-    def lines(self) -> list[Line]:
-        return [] if self.line is None else [self.line]
-
-    def line_for(self, entity: Entity) -> Line | None:
-        return self.line
-
-    def comes_first(self, entity: Entity) -> bool:
-        """Whether an entity that has just become ready is free to leave. If others are in its line, it joins that."""
-        line = entity.line
-        if line is None:
-            line = self.line_for(entity)
-            if line is None or line.first is None:
-                return True
-            self.join(line, entity)
-        return line.first is entity
-
-    def join(self, line: Line, entity: Entity) -> None:
-        """Put an entity in a line. One whom it displaces from the front stops asking to leave."""
-        first = line.first
-        line.add(entity)
-        if first is not None and first is not line.first:
-            self.stop_asking(first)
-
-    def link_for(self, entity: Entity) -> Link:
-        """The link that an entity is to ask for now. Its route is asked only once."""
-        decision = entity.decision
-        if decision is None:
-            entity.decision = decision = self.route.link(entity)
-        return decision.resolve(entity)
-
-    def wait(self, entity: Entity) -> None:
-        """Have a ready entity wait its turn."""
-        entity.is_waiting = True
-        entity.since = self.calendar.now
-        entity.ready_order = self.calendar.next_serial()
-        if entity.line is None and (line := self.line_for(entity)) is not None:
-            self.join(line, entity)
-        self.on_wait(entity)
-        for listener in self.listeners:
-            listener.on_wait(entity)
-        if entity.line is None:
-            self.ask(entity)
-        else:
-            self.promote(entity.line)
-
-    def promote(self, line: Line | None) -> None:
-        """Have the first in a line ask to leave, if it is ready and has not asked yet."""
-        if line is not None and (first := line.first) is not None and first.is_waiting and first.request is None:
-            first.since = self.calendar.now
-            self.ask(first)
-
-    def ask(self, entity: Entity) -> None:
-        entity.request = request = Request(entity, self.link_for(entity), entity.ready_order)
-        for listener in self.listeners:
-            listener.on_ask(entity, request.link)
-        self.allocator.file(request)
-
-    def stop_asking(self, entity: Entity) -> None:
-        """Withdraw an entity's request, unless that has been granted."""
-        if entity.request is not None and entity.request.target is None:
-            self.allocator.withdraw(entity.request)
-            entity.request = None
-
-    def reconsider(self, entity: Entity) -> None:
-        """Have an entity that asks to leave ask afresh, if its route now comes to another link."""
-        request = entity.request
-        if request is not None and request.target is None and self.link_for(entity) is not request.link:
-            self.stop_asking(entity)
-            self.ask(entity)
-
-    def next_to_leave(self, request: Request) -> Request | None:
-        """Given a request to leave that is about to be granted, return the one to grant, or None to look again."""
-        return request
-
-    def stop_waiting(self, entity: Entity) -> Line | None:
-        """End an entity's wait, if it has one. Return the line that it has left, whose next is yet to be promoted."""
-        if entity.is_waiting:
-            entity.is_waiting = False
-            self.stop_asking(entity)
-            for listener in self.listeners:
-                listener.on_wait_over(entity)
-            entity.request = None
-        if entity.patience is not None:
-            self.calendar.cancel(entity.patience)
-            entity.patience = None
-        if entity.overflow is not None:
-            self.calendar.cancel(entity.overflow)
-            entity.overflow = None
-        entity.decision = entity.latest_itinerary = None
-        line = entity.line
-        if line is not None:
-            line.remove(entity)
-        return line
 
     def send_aside(self, entity: Entity, link: Link, note: i64) -> None:
         """Move a waiting entity by an open link other than its route, with a row of the kind `note` to say why."""

@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
-from simkit.engine.allocator import DRAINING, FollowUp
 from simkit.engine.calendar import CAPACITY, INTERRUPTION, REVIEW, Call
 from simkit.engine.component import Running
+from simkit.engine.follow_up import DRAINING, FollowUp
 from simkit.engine.run import Run
 
 

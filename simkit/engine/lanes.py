@@ -8,14 +8,16 @@ from typing import Final
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from simkit.engine.allocator import SWITCHING, Allocator, FollowUp
+from simkit.engine.allocator import Allocator
 from simkit.engine.capacity import Capacity
 from simkit.engine.choices import Policy
-from simkit.engine.component import Running, WaitListener
+from simkit.engine.component import Running
 from simkit.engine.entity import Entity
+from simkit.engine.follow_up import SWITCHING, FollowUp
 from simkit.engine.recorder import SWITCH
 from simkit.engine.requests import Gate, Link
 from simkit.engine.tournament import Tournament
+from simkit.engine.waiting import WaitListener
 
 # The parts of a lane's score beside its load, which counts 1 for each entity.
 _BUSY: Final = 0.5

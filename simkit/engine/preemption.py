@@ -6,9 +6,10 @@ import math
 
 from mypy_extensions import mypyc_attr
 
-from simkit.engine.allocator import PREEMPTING, Allocator, FollowUp
+from simkit.engine.allocator import Allocator
 from simkit.engine.calendar import INTERRUPTION, WORK, Call
 from simkit.engine.capacity import Capacity, Claim
+from simkit.engine.follow_up import PREEMPTING, FollowUp
 from simkit.engine.heap import Heap, Ranked
 from simkit.engine.requests import Gate, Link
 

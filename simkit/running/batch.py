@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from simkit.engine.allocator import DRAINING, FollowUp
 from simkit.engine.component import Running, Wait
 from simkit.engine.deadlock import Blockage
 from simkit.engine.entity import Entity
+from simkit.engine.follow_up import DRAINING, FollowUp
 from simkit.engine.recorder import READY
 from simkit.engine.run import Run
 from simkit.values import Attribute, is_continuous

@@ -7,11 +7,12 @@ from typing import Any
 
 from mypy_extensions import i64, mypyc_attr
 
-from simkit.engine.allocator import SWITCHING, FollowUp
 from simkit.engine.capacity import Capacity, Observer
-from simkit.engine.component import Running, WaitListener
+from simkit.engine.component import Running
 from simkit.engine.entity import Entity
+from simkit.engine.follow_up import SWITCHING, FollowUp
 from simkit.engine.lines import Line
+from simkit.engine.waiting import WaitListener
 from simkit.values import walk
 from simkit.values.base import brief
 from simkit.values.scipy_stats import is_scipy

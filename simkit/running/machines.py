@@ -78,7 +78,9 @@ class Machines(Observer):
         """Whether it keeps an empty place out of use, on this shift or on one to come."""
         most = self.process.places.most()
         empty = [each for each in self.all if each.job is None and each.finished is None]
-        return float(any(each.stand_in() is stand_in and (each.withholds or each.order < most) for each in empty))
+        return float(
+            any(each.stand_in() is stand_in and (each.withholds or float(each.order) < most) for each in empty)
+        )
 
     def waits(self) -> dict[Entity, Wait]:
         waits: dict[Entity, Wait] = {}

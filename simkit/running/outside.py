@@ -6,13 +6,14 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from simkit.engine.allocator import FILTERING, FollowUp
 from simkit.engine.capacity import Capacity
-from simkit.engine.component import Running, Wait, WaitListener
+from simkit.engine.component import Running, Wait
 from simkit.engine.entity import Entity
+from simkit.engine.follow_up import FILTERING, FollowUp
 from simkit.engine.recorder import CARRY, ENTER, RENEGE
 from simkit.engine.requests import Claiming, Gate, Link
 from simkit.engine.run import Run
+from simkit.engine.waiting import WaitListener
 
 
 class Outside(Running):

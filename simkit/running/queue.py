@@ -7,11 +7,11 @@ from typing import Any
 
 from mypy_extensions import i64
 
-from simkit.engine.allocator import SWITCHING
 from simkit.engine.calendar import PATIENCE, Event
 from simkit.engine.component import Running, Wait
 from simkit.engine.draws import Draw
 from simkit.engine.entity import Entity
+from simkit.engine.follow_up import SWITCHING
 from simkit.engine.heap import Ranked
 from simkit.engine.lines import Line, RankedLine, ShuffledLine
 from simkit.engine.recorder import RENEGE

@@ -6,15 +6,16 @@ import math
 from collections.abc import Callable
 from typing import Any, Final
 
-from simkit.engine.allocator import REORDERING, FollowUp
 from simkit.engine.calendar import CAPACITY, REVIEW, Call, Event
 from simkit.engine.capacity import Capacity, Claim
-from simkit.engine.component import Running, WaitListener
+from simkit.engine.component import Running
 from simkit.engine.entity import Entity
+from simkit.engine.follow_up import REORDERING, FollowUp
 from simkit.engine.needs import rounded
 from simkit.engine.requests import Claiming, Gate, Link
 from simkit.engine.run import Run
 from simkit.engine.shifts import settle_last
+from simkit.engine.waiting import WaitListener
 from simkit.log import StockEvent
 from simkit.values import is_continuous
 

@@ -1,0 +1,40 @@
+"""What acts at the end of a round of moves."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Final
+
+from simkit.engine.capacity import Capacity
+from simkit.engine.heap import Ranked
+
+if TYPE_CHECKING:
+    from simkit.engine.allocator import Allocator
+
+# The order of the follow-ups.
+PREEMPTING: Final = 0
+SWITCHING: Final = 1
+FILTERING: Final = 2
+REORDERING: Final = 3
+DRAINING: Final = 4
+
+
+class FollowUp(Ranked):
+    """Something that acts only once no request can be granted. Those of one `stage` act in order of making."""
+
+    def __init__(self, allocator: Allocator, stage: int) -> None:
+        super().__init__()
+        self.allocator = allocator
+        self.major = float(stage)
+        self.order = allocator.calendar.next_serial()
+
+    def call(self) -> None:
+        """Have it asked to act before the present round of moves ends."""
+        if self.position < 0:
+            self.allocator.follow_ups.push(self)
+
+    def act(self) -> bool:
+        """Do one thing if it can, and say whether it did. If so, it is asked again."""
+        return False
+
+    def on_blocked(self, capacity: Capacity) -> None:
+        """Called, if it is the allocator's `preemption`, when requests wait for a capacity that has holders."""
