@@ -55,7 +55,7 @@ class Running(WayOut):
         self.exact = True
         """Whether its times are rounded to the clock's grid."""
         self.places = Capacity(self.name, self.allocator)
-        self.seats: Stack[Entity] = Stack()
+        self.occupants: Stack[Entity] = Stack()
         self.needs: Needs | None = None
         """What an entity must have in order to enter, beside a place."""
         self.fetches = False
@@ -74,12 +74,12 @@ class Running(WayOut):
     @property
     def count(self) -> int:
         """How many are inside."""
-        return self.seats.size
+        return self.occupants.size
 
     @property
     def inside(self) -> list[Entity]:
         """Everyone in it, in no order."""
-        return self.seats.members()
+        return self.occupants.members()
 
     @property
     def is_open(self) -> bool:
@@ -228,13 +228,13 @@ class Running(WayOut):
     def seat(self, entity: Entity) -> None:
         entity.component = self
         entity.is_logged_ready = False
-        entity.seat = self.seats.size
-        self.seats.push(entity)
+        entity.seat = self.occupants.size
+        self.occupants.push(entity)
 
     def unseat(self, entity: Entity) -> None:
-        last = self.seats.pop()
+        last = self.occupants.pop()
         if last is not entity:
-            self.seats.put(entity.seat, last)
+            self.occupants.put(entity.seat, last)
             last.seat = entity.seat
         entity.seat = -1
 

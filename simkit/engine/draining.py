@@ -42,9 +42,9 @@ class Drain(FollowUp):
 
     def _is_empty(self) -> bool:
         """Whether nothing is left to do. The component that last held somebody is tried first."""
-        if not self._occupied.seats.size:
-            self._occupied = next((each for each in self._others if each.seats.size), self._occupied)
-        return not self._occupied.seats.size and not self._run.wrapping_up
+        if not self._occupied.occupants.size:
+            self._occupied = next((each for each in self._others if each.occupants.size), self._occupied)
+        return not self._occupied.occupants.size and not self._run.wrapping_up
 
     def _reopen(self) -> bool:
         """What the user's code closed is closed for good once none of that code is left to run."""

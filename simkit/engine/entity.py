@@ -42,7 +42,7 @@ class Entity(Ranked):
         """Its priority, which only a Queue sets."""
         self.component = component
         self.seat: i64 = -1
-        """Its index in its component's `seats`."""
+        """Its index in its component's `occupants`."""
         self.activity: Activity | None = None
         self.holds: list[Hold] | None = None
         """The units of Resources that it has."""

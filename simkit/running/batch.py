@@ -128,7 +128,7 @@ class LastCall(FollowUp):
         """For each Batch, a component upstream that lately held somebody. So most rounds cost no search."""
 
     def act(self) -> bool:
-        waiting = [batch for batch in self._upstream if batch.seats.size and batch.partial()]
+        waiting = [batch for batch in self._upstream if batch.occupants.size and batch.partial()]
         ready = [batch for batch in waiting if not self._is_expecting(batch)]
         if waiting and not ready and self._nobody_can_move():
             ready = [min(waiting, key=lambda batch: sum([each in self._upstream[batch] for each in waiting]))]
@@ -138,13 +138,13 @@ class LastCall(FollowUp):
         return len(ready) > 0
 
     def _is_expecting(self, batch: RunningBatch) -> bool:
-        if batch in self._holder and self._holder[batch].seats.size:
+        if batch in self._holder and self._holder[batch].occupants.size:
             return True
         for each in reversed(self._upstream[batch]):
-            if each is not batch and each.seats.size:
+            if each is not batch and each.occupants.size:
                 self._holder[batch] = each
                 return True
-        return batch in self._upstream[batch] and batch.seats.size > len(batch.partial())
+        return batch in self._upstream[batch] and batch.occupants.size > len(batch.partial())
 
     def _nobody_can_move(self) -> bool:
         if self._run.calendar.has_entity_events():

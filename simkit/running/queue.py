@@ -90,7 +90,7 @@ class RunningQueue(Running):
             return self.line
         link = self.link_for(entity)
         if link not in self._lines:
-            if len(self._lines) > 2 * self.seats.size + 16:
+            if len(self._lines) > 2 * self.occupants.size + 16:
                 self.lines()
             self._lines[link] = RankedLine()
         return self._lines[link]
