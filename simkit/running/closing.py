@@ -56,6 +56,8 @@ class Closing(Observer):
 
     def pause(self, job: Job) -> None:
         job.set_aside(PAUSE)
+        if job.machine is not None and job.machine.stop is not None:
+            job.machine.refresh()
         self.on_work_ends()
         position = sum([each.started < job.started for each in self.paused])
         if not position and self.paused and (request := self.paused[0].request) is not None:

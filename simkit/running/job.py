@@ -115,6 +115,7 @@ class Job(Activity):
         if self.is_aside:
             return
         if machine is not None and machine.stop is not None:
+            machine.refresh()
             self.stop(PAUSE if machine.stop.is_planned else FAIL)
             machine.borrow_from(self)
             return

@@ -190,7 +190,7 @@ class Machine(Ranked):
     def _log_stop(self, stop: Wear | None) -> None:
         """Keep the log's count of stopped places right. An entity's own rows tell of one that failed under its work."""
         state: i64 = UNLOGGED
-        if stop is not None and (stop.is_planned or self.job is None):
+        if stop is not None and (stop.is_planned or self.job is None or self.job.is_aside):
             state = MAINTAIN if stop.is_planned else BREAK
         if state != self._logged_as:
             key, index = self._crew().key, self.machines.process.index

@@ -4,7 +4,21 @@ import pandas as pd
 import pytest
 
 import simkit as sk
-from tests.rules.cases import BY_RANK, OUT, arrive, exited, exits, model_of, run, run_line
+from tests.rules.cases import (
+    BY_RANK,
+    LINE,
+    OUT,
+    WORK,
+    arrive,
+    assert_measures,
+    exited,
+    exits,
+    journey,
+    model_of,
+    run,
+    run_line,
+    visits,
+)
 
 ANN, BOB, CAT = sk.Resource("Ann"), sk.Resource("Bob"), sk.Resource("Cat")
 
@@ -83,3 +97,65 @@ def test_a_drain_that_cannot_empty_still_gives_its_result():
     with pytest.raises(sk.RunError, match="cannot empty"):
         sim.run()
     assert exited(sim.result()) == [1, None]
+
+
+def packing(name="Pack", stock="Boxes", **options):
+    """A Process whose Stock has too little, and orders only once somebody waits for it. That takes 1."""
+    return sk.Process(name, time=1, consumes={sk.Stock(stock, 2, reorder_at=0, up_to=5, lead_time=1): 3}, **options)
+
+
+def test_one_who_joined_a_line_while_it_was_closed_counts_towards_an_order_once_it_opens():
+    other = sk.Process("Other", time=50)
+    pack = packing(capacity=sk.Schedule({0: 0, 5: 1}))
+    assert exited(run([arrive(0, 1), sk.Queue("Line", when_closed=other), pack, OUT], [other, OUT])) == [50, 7]
+
+
+def test_one_who_is_sent_to_a_stock_by_when_closed_counts_towards_an_order():
+    pack, closed = packing(), sk.Process("Closed", time=1, capacity=sk.Schedule({0: 0, 90: 1}))
+    assert exited(run([arrive(0), sk.Queue("Line", when_closed=pack), closed, OUT], [pack, OUT])) == [2]
+
+
+def test_one_who_may_take_either_of_two_stocks_counts_towards_the_first():
+    assert exited(run_line(arrive(0), LINE, sk.FirstOpen(packing(), packing("Wrap", "Paper")))) == [2]
+
+
+def test_one_counts_towards_an_order_from_when_an_after_opens():
+    assert exited(run_line(arrive(0), LINE, sk.FirstOpen(sk.After(2, packing())))) == [4]
+
+
+def test_a_freed_place_is_filled_though_its_line_first_sends_somebody_elsewhere():
+    lobby, line = sk.Queue("Lobby", capacity=1), sk.Queue("Line", in_order=False)
+    plain = sk.Process("Plain", time=1, capacity=sk.Schedule({0: 0, 5: 1}))
+    later = sk.Process("Later", time=2, capacity=sk.Schedule({0: 0, 5: 1}))
+    main = arrive(1, 1, kind=["a", "b"]), line, sk.By("kind", {"a": later, "b": lobby})
+    # At 5 both open. The one in the lobby goes first, and the line then sends its first before the one for the lobby.
+    result = run([arrive(0, name="Early"), lobby, plain, OUT], main, [later, OUT])
+    assert exited(result) == [6, 7, 7]
+    assert visits(result, "Lobby") == [0, 5]
+
+
+def test_an_after_opens_only_once_the_work_of_its_instant_has_ended():
+    late, near = sk.Process("Late", time=1), sk.Process("Near", time=1)
+    # The last entity comes to the front at 4, between the ends of the first two jobs.
+    own = sk.Process("Own", time=WORK, capacity=2)
+    rule = sk.FirstOpen(own, sk.After(9, late), sk.After(4, near))
+    result = run_line(arrive(0, 0, 0, 0, work=[4, 4, 1, 1]), LINE, rule)
+    assert [journey(result, entity)[2] for entity in range(4)] == ["Own"] * 4
+
+
+@pytest.mark.parametrize("end", [22, 27])
+def test_a_deadlock_over_a_crew_is_found_on_shift_or_off(end):
+    failures = sk.Failures(1, 1, clock="calendar", needs=ANN)
+    mill = sk.Process("Mill", time=1, capacity=sk.Schedule({0: 0, 5: 1}, repeat=10), failures=failures)
+    # Ann waits with the entity for the mill, which waits for her.
+    with pytest.raises(sk.DeadlockError, match="Ann"):
+        run_line(arrive(0), sk.Seize("Fetch", resource=ANN), sk.Process("Walk", time=8), LINE, mill, duration=end)
+
+
+def test_a_place_that_breaks_under_paused_work_is_down():
+    staff = sk.Resource("Staff", capacity=sk.Schedule({0: 1, 1: 0, 5: 1}))
+    failures = sk.Failures(sk.Cycle([2, 99]), 4, clock="calendar")
+    mill = sk.Process("Mill", time=2, capacity=1, needs=staff, at_closing="pause", failures=failures)
+    result = run_line(arrive(0), mill, duration=10)
+    assert exited(result) == [7]
+    assert_measures(result, "Mill", utilization=0.2, down=0.4)

@@ -5,8 +5,17 @@ import math
 import simkit as sk
 from simkit.log import Kind
 from tests.properties.reference.rounds import Timer
-from tests.properties.reference.supplies import ARRIVAL, PATIENCE, Entity, Supply, exact, give_back_seized
+from tests.properties.reference.supplies import ARRIVAL, PATIENCE, Entity, Stock, Supply, exact, give_back_seized
 from tests.properties.reference.ways import Gate, ends, gates, pick, way_to
+
+
+def awaited(options):
+    """The stock that each of some gates takes; or where each takes some other, that of the first."""
+    amounts = [{each.supply: each.amount for each in gate.claims if isinstance(each.supply, Stock)} for gate in options]
+    if not (amounts and all(amounts)):
+        return {}
+    shared = [stock for stock in amounts[0] if all(stock in each for each in amounts)]
+    return {stock: min(each[stock] for each in amounts) for stock in shared} or amounts[0]
 
 
 class Part:
@@ -97,15 +106,14 @@ class Part:
         entity.waiting = self.world.serial()
         self.on_wait(entity)
         if self.leads_to_orders():
-            entity.wants = gates(self.way(entity))
+            entity.wants = gates(Part.way(self, entity))
         self.promote()
 
     def promote(self):
         """Have those who are ready and first in line ask their route."""
         for entity in self.demote():
             if entity.waiting and not entity.is_granted:
-                entity.asks = True
-                self.way(entity)
+                entity.asks, entity.wants = True, gates(self.way(entity))
 
     def stop_waiting(self, entity):
         self.world.cancel(entity.patience)
@@ -113,16 +121,17 @@ class Part:
         entity.asks, entity.is_granted, entity.wants = False, False, []
 
     def leads_to_orders(self):
-        parts = [part for end in ends(self.rule) for part in self.world.parts[end].chain]
+        targets = ends(self.rule) + ends(getattr(self.description, "when_closed", None))
+        parts = [part for end in targets for part in self.world.parts[end].chain]
         wanted = [self.world.supplies[each] for part in parts for each in getattr(part.description, "consumes", ())]
         return any(getattr(each, "reorders", False) for each in wanted)
 
     def asked_of(self, stock):
-        """How much of a Stock those who wait here ask for, whichever option they take."""
-        return sum(
-            min((sum(c.amount for c in gate.claims if c.supply is stock) for gate in each.wants), default=0)
-            for each in self.waiting()
-        )
+        """How much of a Stock those who wait here ask for."""
+        if not (self.waiting() and self.leads_to_orders()):
+            return 0
+        self.promote()
+        return sum(awaited(each.wants).get(stock, 0) for each in self.waiting())
 
     def waiting(self):
         return [each for each in self.inside if each.waiting]

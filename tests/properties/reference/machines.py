@@ -112,7 +112,7 @@ class Machine:
 
     def log_stop(self, is_stopped):
         state = None
-        if is_stopped and (self.stop.failures.planned or not self.job):
+        if is_stopped and (self.stop.failures.planned or not self.job or self.job.is_aside):
             state = (Kind.MAINTAIN, Kind.RESTORE) if self.stop.failures.planned else (Kind.BREAK, Kind.MEND)
         if state != self.logged_as:
             for kind in [*(self.logged_as or ())[1:], *(state or ())[:1]]:

@@ -134,6 +134,8 @@ class Process(Part):
 
     def pause(self, job):
         job.set_aside(Kind.PAUSE)
+        if job.machine and job.machine.stop:
+            job.machine.refresh()
         self.working.give()
         self.paused = sorted([*self.paused, job], key=lambda each: each.started)
         self.have_first_paused_ask()
@@ -202,6 +204,7 @@ class Job:
         if self.is_aside:
             return
         if machine and machine.stop:
+            machine.refresh()
             self.stop(Kind.PAUSE if machine.stop.failures.planned else Kind.FAIL)
             machine.borrow_from(self)
             return
