@@ -78,13 +78,18 @@ def _square(table: Table) -> pd.DataFrame:
     corner, *names = table.names
     rows, labels = table.frame[corner].map(as_text), pd.Index(read_column(table, corner))
     table.refuse(labels.duplicated(), corner, "is the label of an earlier row too")
-    if words_in(header := table.header(corner))[-1:] == ["m"] and not (table.options.unit or unit_of_lengths(header)):
-        raise InputError(f'{table.name}: {header!r} may mean metres. If the cells are minutes, give unit="min".')
     table.options = table.options._replace(unit=clock_format(table, corner) or table.options.unit)
+    headers = {name: table.units.get(name) or table.header(corner) for name in names}
+    for header in () if table.options.unit else headers.values():
+        said = words_in(header)
+        # The unit may be one of distance, as in "(km)" or "distance (m)".
+        is_unclear = said[-1:] == ["m"] or ("(" in said and not unit_of_times(header))
+        if is_unclear and not unit_of_lengths(header):
+            raise InputError(f'{table.name}: {header!r} names no clear unit of time. Give one, as in unit="min".')
     # A plain 0 on the diagonal would keep a column of lengths from being read as one.
     cells = {name: table.frame[name].mask((rows == name) & table.frame[name].isin([0, "0"]), "") for name in names}
     table = Table(table.name, pd.DataFrame(cells), table.options, table.separator, table.units)
-    columns = [_times(table, name, _unit(table, table.units.get(name) or header)) for name in rows]
+    columns = [_times(table, name, _unit(table, headers[name]) or _unit(table, corner)) for name in rows]
     return pd.DataFrame(dict(zip(labels, columns, strict=True)), index=labels)
 
 
