@@ -12,6 +12,7 @@ from simkit.clock.grid import snap
 from simkit.engine.heap import Heap, Ranked
 
 # The phases of an instant. They are SimPy priorities: its own events have 0 or 1, so a timeout ends as work does.
+START: Final = -3
 STOP: Final = -2
 CAPACITY: Final = -1
 WORK: Final = 1

@@ -9,7 +9,7 @@ import numpy as np
 
 from simkit.engine.activity import Timer
 from simkit.engine.binding import own_copy
-from simkit.engine.calendar import ARRIVAL
+from simkit.engine.calendar import ARRIVAL, START
 from simkit.engine.component import Running
 from simkit.engine.draws import Checked, Draw, Samples
 from simkit.engine.entity import Entity
@@ -82,7 +82,7 @@ class TimedSource(Source):
         self._attributes += attribute_draws(self, arrivals.attributes)
 
     def on_start(self) -> None:
-        self.calendar.call_at(0.0, 0, self._sleep)
+        self.calendar.call_at(0.0, START, self._sleep)
 
     def on_arrival(self) -> None:
         size = min(self._at_once.number(None), self.left)

@@ -12,7 +12,7 @@ import simpy
 from simpy.core import EmptySchedule
 from simpy.events import NORMAL, URGENT
 
-from simkit.engine.calendar import Calendar, Event, SimPyEvent
+from simkit.engine.calendar import START, Calendar, Event, SimPyEvent
 from simkit.errors import RunError
 
 
@@ -120,10 +120,11 @@ def advance(env: simpy.Environment, calendar: Calendar, count: int) -> bool:
 
 def next_is_bookkeeping(env: simpy.Environment, calendar: Calendar) -> bool:
     """Whether the next event only starts or ends a process."""
+    starts = START, URGENT
     if calendar.host is not None:
-        return bool(env._queue) and (env._queue[0][1] == URGENT or isinstance(env._queue[0][3], simpy.Process))
+        return bool(env._queue) and (env._queue[0][1] in starts or isinstance(env._queue[0][3], simpy.Process))
     first = calendar.events.first if calendar.events.size else None
-    return first is not None and (first.minor == URGENT or isinstance(getattr(first, "event", None), simpy.Process))
+    return first is not None and (first.minor in starts or isinstance(getattr(first, "event", None), simpy.Process))
 
 
 def process_of(env: simpy.Environment, routine: Any, name: str) -> simpy.Process:

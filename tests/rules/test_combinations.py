@@ -159,3 +159,11 @@ def test_a_place_that_breaks_under_paused_work_is_down():
     result = run_line(arrive(0), mill, duration=10)
     assert exited(result) == [7]
     assert_measures(result, "Mill", utilization=0.2, down=0.4)
+
+
+def test_at_time_0_too_preemption_comes_before_a_change_of_lanes():
+    urgent, other = sk.Queue("Urgent", priority=-1, initial=1), sk.Queue("Other")
+    busy = sk.Process("Busy", time=10, capacity=1, preempt="resume", initial=1)
+    free = sk.Process("Free", time=10, capacity=1)
+    result = run([urgent, busy, OUT], [other, free, OUT], routes={arrive(60): sk.Shortest(urgent, other, switch=2)})
+    assert journey(result, 0)[:2] == ["Urgent", "Busy"]
