@@ -25,7 +25,7 @@ def snap(t: float, seconds: float) -> float:
     steps = t * per_unit
     if abs(steps) < _WHOLE / 3:
         return (steps + _WHOLE - _WHOLE) / per_unit  # this rounds half to even, as `round` does
-    return round(steps) / per_unit if math.isfinite(steps) else t
+    return round(steps) / per_unit if abs(steps) < math.inf else t
 
 
 def snap_all(times: ArrayLike, seconds: float) -> np.ndarray:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from librt.vecs import vec
+from librt.vecs import append, vec
 from mypy_extensions import i64
 
 from simkit.engine.allocator import Allocator
@@ -49,20 +49,21 @@ class Policy:
     def connect(self) -> None:
         """Called once every route is known."""
 
-    def watch(self, capacity: Capacity, position: int, below: float) -> None:
+    def watch(self, capacity: Capacity, position: i64, below: float) -> None:
         """Follow a capacity. The option's score depends on it only while less than `below` is available."""
-        if capacity not in self._watches:
-            self._watches[capacity] = _Watch(self)
-            capacity.observe(self._watches[capacity])
+        if (watch := self._watches.get(capacity)) is None:
+            self._watches[capacity] = watch = _Watch(self)
+            capacity.observe(watch)
         if below > -math.inf:
-            self._watches[capacity].positions.append(position)
-            self._watches[capacity].below = max(self._watches[capacity].below, below)
+            if not len(watch.positions) or watch.positions[-1] != position:
+                watch.positions = append(watch.positions, position)
+            watch.below = max(watch.below, below)
 
-    def on_stale(self, position: int) -> None:
+    def on_stale(self, position: i64) -> None:
         """Called when the score of an option may have changed."""
         self._mark_stale(position)
 
-    def _mark_stale(self, position: int) -> None:
+    def _mark_stale(self, position: i64) -> None:
         if not self._is_stale[position]:
             self._is_stale[position] = True
             self._stale[self._stale_count] = position
@@ -75,7 +76,7 @@ class Policy:
             self._is_stale[position] = False
             self.rescore(position)
 
-    def rescore(self, position: int) -> None:
+    def rescore(self, position: i64) -> None:
         place = self._places[position]
         self.scores.set(position, 0.0 if place is None or place.available >= 1 else math.inf)
 
@@ -99,7 +100,7 @@ class Policy:
 class _Watch(Observer):
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
-        self.positions: list[int] = []
+        self.positions = vec[i64]()
         self.below = -math.inf
 
     def on_resize(self, capacity: Capacity) -> None:

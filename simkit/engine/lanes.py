@@ -76,14 +76,14 @@ class LeastLoad(Policy):
         for position, lane in enumerate(self.lanes):
             self.follow(position, lane)
 
-    def follow(self, position: int, lane: Lane) -> None:
+    def follow(self, position: i64, lane: Lane) -> None:
         for places in lane.counted:
             self.watch(places, position, math.inf)
         for gate in [lane.gate, *lane.servers]:
             for demand in gate.demands:
                 self.watch(demand.capacity, position, demand.amount)
 
-    def rescore(self, position: int) -> None:
+    def rescore(self, position: i64) -> None:
         lane = self.lanes[position]
         self.scores.set(position, lane.load() + lane.service() + (0.0 if lane.gate.blocker() is None else _FULL))
 
@@ -110,16 +110,16 @@ class LeastLoadWithSwitching(LeastLoad):
         """The lanes in which somebody waits: those whose server has closed, and then the most loaded, score least."""
         self._switcher = _Switcher(self, allocator)
 
-    def follow(self, position: int, lane: Lane) -> None:
+    def follow(self, position: i64, lane: Lane) -> None:
         lane.counted += [gate.place for gate in lane.servers if gate.place is not None]
         lane.line.listen(_LaneListener(self, position))
         super().follow(position, lane)
 
-    def on_stale(self, position: int) -> None:
+    def on_stale(self, position: i64) -> None:
         super().on_stale(position)
         self._switcher.call()
 
-    def rescore(self, position: int) -> None:
+    def rescore(self, position: i64) -> None:
         lane = self.lanes[position]
         is_closed, line = lane.service() == _CLOSED, lane.line.line
         score = lane.load() + (_FULL / 2 if is_closed else 0.0)
@@ -154,7 +154,7 @@ class _Switcher(FollowUp):
 
 
 class _LaneListener(WaitListener):
-    def __init__(self, policy: Policy, position: int) -> None:
+    def __init__(self, policy: Policy, position: i64) -> None:
         self._policy = policy
         self._position = position
 

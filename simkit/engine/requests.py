@@ -207,5 +207,7 @@ class Variants:
         return link
 
     def gate(self, target: Running | None, place: Capacity | None, claims: list[Claim]) -> Link:
-        key = (place, *[(claim.capacity, claim.amount, claim.purpose) for claim in claims])
+        key: object = place
+        for claim in claims:
+            key = key, claim.capacity, claim.amount, claim.purpose
         return self.get(key) or self.add(key, Gate(target, place, claims))

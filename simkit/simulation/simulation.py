@@ -61,6 +61,7 @@ class Simulation:
         """For the user's own objects in this run."""
         self._calendar = calendar = Calendar(float(plan.blueprint.clock.seconds))
         self.env = env or Environment(calendar)
+        self._timekeeper = env or calendar
         if env is not None:
             Host(calendar, env)
         self._user_code = UserCode(self.env)
@@ -81,7 +82,7 @@ class Simulation:
         for function in model.backgrounds:
             self._user_code.start_background(partial(function, self), partial(self._complain, function))
 
-    now = cast(float, property(attrgetter("env.now"), doc="The present time."))
+    now = cast(float, property(attrgetter("_timekeeper.now"), doc="The present time."))
 
     @property
     def finished(self) -> bool:
