@@ -10,6 +10,14 @@ from setuptools.command.build_ext import build_ext
 
 compilation = runpy.run_path("simkit/compilation.py")
 LIBRARY = compilation["library"]()
+FLAGS = [
+    "-Wno-error",
+    "-ffp-contract=off",  # a fused multiply-add rounds once where Python rounds twice, so a seed would give another run
+    "-fno-plt",
+    # mypyc's code for errors makes even a one-line method look too long to inline.
+    "--param=max-inline-insns-auto=100",
+    "--param=inline-unit-growth=60",
+]
 
 
 class BuildKernel(build_ext):
@@ -22,8 +30,7 @@ class BuildKernel(build_ext):
     def build_extensions(self) -> None:
         if self.compiler.compiler_type != "msvc":
             for extension in self.extensions:
-                # A fused multiply-add rounds once where Python rounds twice, so a seed would give another run.
-                extension.extra_compile_args = [*extension.extra_compile_args, "-ffp-contract=off", "-Wno-error"]
+                extension.extra_compile_args = [*extension.extra_compile_args, *FLAGS]
         super().build_extensions()
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
 from mypy_extensions import i64
 
@@ -20,8 +20,8 @@ class Timer(Event):
     def __init__(self, component: Running) -> None:
         super().__init__()
         self.component = component
-        self.calendar = component.calendar
-        self._routine = self._run()
+        self.calendar: Final = component.calendar
+        self._routine: Final = self._run()
         self.process = component.run.new_process(self._routine, component.name)
         next(self._routine)
 

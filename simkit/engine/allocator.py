@@ -37,14 +37,14 @@ class Allocator:
     """Makes the rounds of moves. Called outside a round, its methods note what the next one is to do."""
 
     def __init__(self, calendar: Calendar, recorder: Recorder) -> None:
-        self.calendar = calendar
-        self.recorder = recorder
+        self.calendar: Final = calendar
+        self.recorder: Final = recorder
         self.round: i64 = 0
         self.in_round = False
         self.grants: i64 = 0
         """How many entities have been granted a move."""
-        self.follow_ups: Heap[FollowUp] = Heap()
-        self.standing: list[FollowUp] = []
+        self.follow_ups: Final[Heap[FollowUp]] = Heap()
+        self.standing: Final[list[FollowUp]] = []
         """The follow-ups that are called in every round."""
         self.preemption: FollowUp | None = None
         self.postponed: FollowUp | None = None
@@ -56,14 +56,14 @@ class Allocator:
         """The latest round in which anything was freed."""
         self._mover: Entity | None = None
         self._mover_is_ready = False
-        self._granted: Stack[Request] = Stack()
-        self._deferred: Stack[Request] = Stack()
+        self._granted: Final[Stack[Request]] = Stack()
+        self._deferred: Final[Stack[Request]] = Stack()
         """The requests of movers who wait for the granted moves to be made before they choose."""
-        self._ready: Stack[Entity] = Stack()
+        self._ready: Final[Stack[Entity]] = Stack()
         self._next_ready: i64 = 0
-        self._offered: Stack[Capacity] = Stack()
+        self._offered: Final[Stack[Capacity]] = Stack()
         """The capacities that have gained since the links that they block last had a look."""
-        self._open: Heap[Link] = Heap()
+        self._open: Final[Heap[Link]] = Heap()
         """Links that were open when last seen. The best of all that are open is among them, or is yet to be woken."""
 
     def settle(self) -> None:
@@ -103,9 +103,7 @@ class Allocator:
             self._go_on(self._ready.at(self._next_ready - 1))
         else:
             self._mover = None
-            self._next_ready = 0
-            while self._ready.size:
-                self._ready.pop()
+            self._next_ready = self._ready.size = 0
             return self._grant_best() or self._follow_up()
         return True
 

@@ -84,7 +84,7 @@ class Calendar:
         self.now = 0.0
         self.seconds = seconds
         """The length of the run's time unit."""
-        self.events: Heap[Event] = Heap()
+        self.events: Final[Heap[Event]] = Heap()
         self.serial: i64 = 0
         self.active_process: object = None
         self._own_process: object = None

@@ -39,7 +39,7 @@ class Capacity(Item):
 
     def __init__(self, name: str, allocator: Allocator, total: float = math.inf) -> None:
         self.name = name
-        self.allocator = allocator
+        self.allocator: Final = allocator
         self.total = total
         self.used = 0.0
         """How much is taken or reserved. It is more than the total for a while after that has fallen."""
@@ -54,7 +54,7 @@ class Capacity(Item):
         # The allocator keeps these.
         self.links: list[Link] = []
         """The links that lead into it, where it is a component's places."""
-        self.blocked: Heap[Link] = Heap()
+        self.blocked: Final[Heap[Link]] = Heap()
         """The links whose requests wait for more of it."""
         self.is_offered = False
         self.freed_in: i64 = -1
@@ -145,7 +145,7 @@ class Hold(Item):
     """One unit of a Resource, which an entity got by a claim. `unit` is its number, where units are told apart."""
 
     def __init__(self, claim: Claim, capacity: Capacity, entity: Entity, unit: i64 = -1) -> None:
-        self.claim = claim
+        self.claim: Final = claim
         self.capacity = capacity
         self.entity = entity
         self.since = capacity.allocator.calendar.now

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Final
 
 from librt.vecs import append, vec
 from mypy_extensions import i64
@@ -29,9 +30,9 @@ class Policy:
         self.notes = vec[i64]([NO_NOTE] * len(options))
         """For each option, the kind of row that says how those who take it leave."""
         self.start: i64 = 0
-        self.signal = Capacity("a choice", allocator)
+        self.signal: Final = Capacity("a choice", allocator)
         """What its links wait for: it is offered whenever an option may have opened."""
-        self.scores = Tournament(len(options))
+        self.scores: Final = Tournament(len(options))
         self._rotates = rotates
         self._places = [gates[0].place if len(gates := each.gates()) == 1 else None for each in options]
         self._watches: dict[Capacity, _Watch] = {}
@@ -99,7 +100,7 @@ class Policy:
 
 class _Watch(Observer):
     def __init__(self, policy: Policy) -> None:
-        self._policy = policy
+        self._policy: Final = policy
         self.positions = vec[i64]()
         self.below = -math.inf
 
@@ -127,7 +128,7 @@ class Selection(Link):
 
     def __init__(self, policy: Policy, options: list[Link], fallback: int = 0, priority: float = math.inf) -> None:
         super().__init__()
-        self._policy = policy
+        self._policy: Final = policy
         self._options = vec[Link](options)
         self._fallback: i64 = fallback
         self._priority = priority

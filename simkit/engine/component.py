@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Final, final
 
 from mypy_extensions import i64, mypyc_attr
 
@@ -44,22 +44,22 @@ class Wait:
 class Running(WayOut):
     """A component in one run. A subclass overrides the `on_` methods, and acts through the verbs."""
 
-    def __init__(self, description: Any, run: Run) -> None:
+    def __init__(self, description: Any, run: Run, places: Capacity | None = None) -> None:
         super().__init__(run.allocator, ToLink(run.nowhere))
         self.description = description
-        self.run = run
-        self.recorder: Recorder = run.recorder
+        self.run: Final = run
+        self.recorder: Final[Recorder] = run.recorder
         self.name: str = description.name
         self.index: i64 = run.index_of(self.name)
         self.timed: bool = description.timed
         self.exact = True
         """Whether its times are rounded to the clock's grid."""
-        self.places = Capacity(self.name, self.allocator)
-        self.occupants: Stack[Entity] = Stack()
+        self.places: Final = places or Capacity(self.name, self.allocator)
+        self.occupants: Final[Stack[Entity]] = Stack()
         self.needs: Needs | None = None
         """What an entity must have in order to enter, beside a place."""
         self.fetches = False
-        self.idle: Stack[Activity] = Stack()
+        self.idle: Final[Stack[Activity]] = Stack()
 
         # These are set as the run is wired.
         self.entrance: Link = run.nowhere
@@ -191,6 +191,7 @@ class Running(WayOut):
 
     # What the kernel calls.
 
+    @final
     def create(self, entity: Entity) -> None:
         """Give an entity its number, and log that it begins here with the attributes that it has."""
         run = self.run
@@ -225,12 +226,14 @@ class Running(WayOut):
         """How many of its places an entity inside takes."""
         return 1.0
 
+    @final
     def seat(self, entity: Entity) -> None:
         entity.component = self
         entity.is_logged_ready = False
         entity.seat = self.occupants.size
         self.occupants.push(entity)
 
+    @final
     def unseat(self, entity: Entity) -> None:
         last = self.occupants.pop()
         if last is not entity:

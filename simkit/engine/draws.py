@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from typing import Any, cast
+from typing import Any, Final, cast
 
 from librt.vecs import vec
 from mypy_extensions import i64
@@ -143,7 +143,7 @@ class ByChance(Selector):
     def __init__(self, options: list[Draw], bounds: Any, chance: Draw) -> None:
         self._options = vec[Draw](options)
         self._bounds = vec[float](bounds)
-        self._chance = chance
+        self._chance: Final = chance
 
     def select(self, entity: Entity | None) -> Draw:
         chance = self._chance.number(None)
@@ -170,7 +170,7 @@ class InTurn(Selector):
 
 class ByAttributes(Selector):
     def __init__(self, site: Site, names: list[str], cases: dict[object, Draw], default: Draw | None) -> None:
-        self._site = site
+        self._site: Final = site
         self._names = names
         self._cases = cases
         self._default = default
@@ -207,7 +207,7 @@ class ByTime(Selector):
 
 class OfAttribute(Draw):
     def __init__(self, site: Site, name: str) -> None:
-        self._site = site
+        self._site: Final = site
         self._name = name
 
     def value(self, entity: Entity | None) -> object:
@@ -216,7 +216,7 @@ class OfAttribute(Draw):
 
 class OfFunction(Draw):
     def __init__(self, site: Site, function: Callable[[Any, Any], object], sim: object, label: str) -> None:
-        self._site = site
+        self._site: Final = site
         self._function = function
         self._sim = sim
         self._label = label
@@ -232,8 +232,8 @@ class Checked(Draw):
     """The draws of another, which could not be checked before the run, as plain values of a kind."""
 
     def __init__(self, site: Site, draw: Draw, kind: str, label: str) -> None:
-        self._site = site
-        self._draw = draw
+        self._site: Final = site
+        self._draw: Final = draw
         self._label = label
         self._convert: Callable[[Any, Any], object] = CONVERTERS[kind]
         self._is_any = kind == "any"
@@ -268,8 +268,8 @@ class Mapped(Selector):
     """For each value that another gives, the draw that `leaf` makes of it. That may raise ModelError."""
 
     def __init__(self, site: Site, draw: Draw, leaf: Callable[[Any], Draw], label: str) -> None:
-        self._site = site
-        self._draw = draw
+        self._site: Final = site
+        self._draw: Final = draw
         self._leaf = leaf
         self._label = label
 

@@ -23,7 +23,7 @@ class FollowUp(Ranked):
 
     def __init__(self, allocator: Allocator, stage: int) -> None:
         super().__init__()
-        self.allocator = allocator
+        self.allocator: Final = allocator
         self.major = float(stage)
         self.order = allocator.calendar.next_serial()
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final, Generic, TypeVar, cast
+from typing import Generic, TypeVar, cast
 
 from librt.vecs import append, vec
 from mypy_extensions import i64
@@ -35,7 +35,6 @@ class Ranked(Item):
 
 T = TypeVar("T", bound=Ranked)
 U = TypeVar("U", bound=Item)
-_VACANT: Final = Ranked()
 
 
 class Heap(Generic[T]):
@@ -62,14 +61,13 @@ class Heap(Generic[T]):
 
     def push(self, item: T) -> None:
         if self.size == len(self._slots):
-            self._slots = append(self._slots, _VACANT)
+            self._slots = append(self._slots, item)
         self.size += 1
         self._rise(item, self.size - 1)
 
     def remove(self, item: T) -> None:
         self.size -= 1
         last = self._slots[self.size]
-        self._slots[self.size] = _VACANT
         if last is not item:
             self._rise(last, self._sink(item.position))
         item.position = -1
@@ -106,7 +104,10 @@ class Heap(Generic[T]):
 
 
 class Stack(Generic[U]):
-    """A list that keeps its memory. Python's own is allocated afresh each time that it empties, which is slow."""
+    """A list that keeps its memory. Python's own is allocated afresh each time that it empties, which is slow.
+
+    What is popped stays referred to until its slot is next used.
+    """
 
     def __init__(self) -> None:
         self.size: i64 = 0
@@ -130,6 +131,4 @@ class Stack(Generic[U]):
 
     def pop(self) -> U:
         self.size -= 1
-        item = self.at(self.size)
-        self._slots[self.size] = _VACANT
-        return item
+        return self.at(self.size)

@@ -30,7 +30,7 @@ class Lane:
 
     def __init__(self, gate: Gate) -> None:
         assert gate.target is not None
-        self.gate = gate
+        self.gate: Final = gate
         lines = [gate.target.far_end()]
         while lines[-1].description.role == "travel" and (onward := _only_next(lines[-1])) is not None:
             if onward.description.role not in ("wait", "travel") or onward in lines:
@@ -106,9 +106,9 @@ class LeastLoadWithSwitching(LeastLoad):
     def __init__(self, options: list[Link], allocator: Allocator, switch: int) -> None:
         super().__init__(options, allocator)
         self._switch = float(switch)
-        self._longest = Tournament(len(options))
+        self._longest: Final = Tournament(len(options))
         """The lanes in which somebody waits: those whose server has closed, and then the most loaded, score least."""
-        self._switcher = _Switcher(self, allocator)
+        self._switcher: Final = _Switcher(self, allocator)
 
     def follow(self, position: i64, lane: Lane) -> None:
         lane.counted += [gate.place for gate in lane.servers if gate.place is not None]
@@ -147,7 +147,7 @@ class LeastLoadWithSwitching(LeastLoad):
 class _Switcher(FollowUp):
     def __init__(self, policy: LeastLoadWithSwitching, allocator: Allocator) -> None:
         super().__init__(allocator, SWITCHING)
-        self._policy = policy
+        self._policy: Final = policy
 
     def act(self) -> bool:
         return self._policy.switch_one()
@@ -155,7 +155,7 @@ class _Switcher(FollowUp):
 
 class _LaneListener(WaitListener):
     def __init__(self, policy: Policy, position: i64) -> None:
-        self._policy = policy
+        self._policy: Final = policy
         self._position = position
 
     def on_wait(self, entity: Entity) -> None:

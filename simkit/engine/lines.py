@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from heapq import heappop, heappush
+from typing import Final
 
 from mypy_extensions import i64
 
@@ -71,7 +72,7 @@ class RankedLine(Line):
 
     def __init__(self) -> None:
         super().__init__()
-        self._heap: Heap[Entity] = Heap()
+        self._heap: Final[Heap[Entity]] = Heap()
 
     def entities(self) -> list[Entity]:
         return self._heap.in_order()

@@ -103,12 +103,12 @@ class Recorder:
         column.rows = append(column.rows, self.rows - 1)
         column.values.append(value)
 
-    def write_stock(self, time: float, stock: int, event: int, key: int, amount: float, level: float) -> None:
+    def write_stock(self, time: float, stock: i64, event: i64, key: i64, amount: float, level: float) -> None:
         row = vec[float]([time, float(self.rows), float(stock), float(event), float(self.number(key)), amount, level])
         self.stock_rows = extend(self.stock_rows, row)
 
     def write_trip(
-        self, times: tuple[float, float], unit: tuple[int, int], key: int, way: tuple[int, int, bool]
+        self, times: tuple[float, float], unit: tuple[i64, i64], key: i64, way: tuple[i64, i64, bool]
     ) -> None:
         """Log a trip's start and end, its Resource and unit, and its origin, destination and whether it is loaded."""
         self.trip_rows = append(append(self.trip_rows, times[0]), times[1])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
 from mypy_extensions import mypyc_attr
 
@@ -26,7 +26,7 @@ class Request(Ranked):
         super().__init__()
         self.major = entity.urgency
         self.order = order
-        self.entity = entity
+        self.entity: Final = entity
         self.link = link
         self.target: Running | None = None
         """Once it is granted, the component that the entity is to enter."""
@@ -63,7 +63,7 @@ class Link(Ranked):
 
     def __init__(self) -> None:
         super().__init__()
-        self.requests: Heap[Request] = Heap()
+        self.requests: Final[Heap[Request]] = Heap()
         self.listed_in: Heap[Link] | None = None
         """While it has requests: the links that a capacity blocks, or the allocator's open ones."""
         self.woken_by: Capacity | None = None
@@ -122,11 +122,11 @@ class Gate(Link):
     def __init__(self, target: Running | None, place: Capacity | None, claims: list[Claim]) -> None:
         super().__init__()
         self.target = target
-        self.place = place
+        self.place: Final = place
         # Named units go first, so that a choice among several Resources does not take the one that is named.
-        self.claims = sorted(claims, key=lambda claim: len(claim.capacity.parts())) if len(claims) > 1 else claims
+        self.claims: Final = sorted(claims, key=_breadth) if len(claims) > 1 else claims
         self.common = _totals(claims)
-        self.demands = self.common if place is None else [Claim(place, 1.0), *self.common]
+        self.demands: Final = self.common if place is None else [Claim(place, 1.0), *self.common]
         """How much of each capacity must be available."""
         self.is_direct = not claims
         if place is not None:
@@ -164,6 +164,10 @@ class Gate(Link):
 
     def is_closed(self) -> bool:
         return any(demand.capacity.is_closed(demand.amount) for demand in self.demands)
+
+
+def _breadth(claim: Claim) -> int:
+    return len(claim.capacity.parts())
 
 
 def _totals(claims: list[Claim]) -> list[Claim]:

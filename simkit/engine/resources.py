@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import Any, Final
 
 from mypy_extensions import i64
 
@@ -24,7 +24,7 @@ class Pool(Capacity):
     def __init__(self, name: str, run: Run, index: int) -> None:
         super().__init__(name, run.allocator)
         self.index: i64 = index
-        self.holds: Stack[Hold] = Stack()
+        self.holds: Final[Stack[Hold]] = Stack()
 
     def grant(self, claim: Claim, entity: Entity) -> None:
         for _ in range(int(claim.amount)):
@@ -105,7 +105,7 @@ class Location:
         self.name = name
         self.index = index
         """Its position in the log's locations."""
-        self.free: Heap[Unit] = Heap()
+        self.free: Final[Heap[Unit]] = Heap()
         self.approaches: list[Leg] = []
         """The legs that end here, the shortest on average first."""
         self.leg_from: dict[Location, Leg] = {}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Final
 
 from mypy_extensions import i64
 
@@ -32,9 +32,9 @@ class Run:
         self.bridge = bridge
         self.streams = streams
         self.sim = sim
-        self.calendar = calendar
-        self.recorder = Recorder()
-        self.allocator = Allocator(calendar, self.recorder)
+        self.calendar: Final = calendar
+        self.recorder: Final = Recorder()
+        self.allocator: Final = Allocator(calendar, self.recorder)
         self.shifts = Shifts(self.allocator, self.clock)
         self.nowhere: Link = _Nowhere(Capacity("nothing", self.allocator, 0.0))
         """The link that is never open."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Final, final
+
 from librt.vecs import append, vec
 from mypy_extensions import mypyc_attr
 
@@ -31,8 +33,8 @@ class WayOut:
     """The part of a running component that keeps those who are ready to leave it."""
 
     def __init__(self, allocator: Allocator, route: Draw) -> None:
-        self.allocator = allocator
-        self.calendar: Calendar = allocator.calendar
+        self.allocator: Final = allocator
+        self.calendar: Final[Calendar] = allocator.calendar
         self.route = route
         self.line: Line | None = None
         """Where only the first of those who are ready may leave: their line."""
@@ -59,6 +61,7 @@ class WayOut:
         assert best is not None
         return best
 
+    @final
     def comes_first(self, entity: Entity) -> bool:
         """Whether an entity that has just become ready is free to leave. If others are in its line, it joins that."""
         line = entity.line
@@ -69,6 +72,7 @@ class WayOut:
             self.join(line, entity)
         return line.first is entity
 
+    @final
     def join(self, line: Line, entity: Entity) -> None:
         """Put an entity in a line. One whom it displaces from the front stops asking to leave."""
         first = line.first
@@ -83,6 +87,7 @@ class WayOut:
             entity.decision = decision = self.route.link(entity)
         return decision.resolve(entity)
 
+    @final
     def wait(self, entity: Entity) -> None:
         """Have a ready entity wait its turn."""
         entity.is_waiting = True
@@ -98,18 +103,21 @@ class WayOut:
         else:
             self.promote(entity.line)
 
+    @final
     def promote(self, line: Line | None) -> None:
         """Have the first in a line ask to leave, if it is ready and has not asked yet."""
         if line is not None and (first := line.first) is not None and first.is_waiting and first.request is None:
             first.since = self.calendar.now
             self.ask(first)
 
+    @final
     def ask(self, entity: Entity) -> None:
         entity.request = request = Request(entity, self.link_for(entity), entity.ready_order)
         for listener in self.listeners:
             listener.on_ask(entity, request.link)
         self.allocator.file(request)
 
+    @final
     def stop_asking(self, entity: Entity) -> None:
         """Withdraw an entity's request, unless that has been granted."""
         if entity.request is not None and entity.request.target is None:
@@ -127,6 +135,7 @@ class WayOut:
         """Given a request to leave that is about to be granted, return the one to grant, or None to look again."""
         return request
 
+    @final
     def stop_waiting(self, entity: Entity) -> Line | None:
         """End an entity's wait, if it has one. Return the line that it has left, whose next is yet to be promoted."""
         if entity.is_waiting:

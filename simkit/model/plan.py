@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -32,16 +33,23 @@ class Plan:
             if kind == "renege" or component in network.junctions
         }
         """The components that others rely on being always open, and who does."""
+        # A drain has no set end. Most end long before this, so that their runs share one Blueprint.
+        self._breaks_until = settings["duration"] * (2 if settings["drain"] else 1)
         self.blueprint = Blueprint(
             **settings,
             parts=tuple(_parts(network, losses, positions)),
             links=tuple(_links(network, losses, settings["clock"])),
             resources=tuple([each.name for each in network.resources]),
-            breaks=tuple(_breaks(network, settings)),
+            breaks=tuple(_breaks(network, settings["clock"], self._breaks_until)),
             capacities=tuple([_range_of(places, settings["clock"]) for places in network.places.values()]),
             stocks=tuple([_stock(network, each) for each in network.stocks]),
             homes=tuple([each.home for each in network.resources]),
         )
+
+    def blueprint_until(self, end: float) -> Blueprint:
+        """The Blueprint of a run that ended then, which has all the paid breaks that the run saw."""
+        breaks = tuple(_breaks(self.network, self.blueprint.clock, end)) if end > self._breaks_until else ()
+        return replace(self.blueprint, breaks=breaks) if len(breaks) > len(self.blueprint.breaks) else self.blueprint
 
 
 def _parts(network: Network, losses: Losses, positions: dict[Component, tuple[float, float]]) -> Iterator[Part]:
@@ -173,10 +181,7 @@ def _shares_or_cases(rule: Any) -> dict[Any, str]:
     return labels | dict.fromkeys(unsure, "")
 
 
-def _breaks(network: Network, settings: dict[str, Any]) -> Iterator[tuple[str, str, float, float, float]]:
-    clock = settings["clock"]
-    # A drain has no set end. One that outlasts the run itself, and a week more, is no study of costs.
-    end = 2 * settings["duration"] + clock.length("7d") if settings["drain"] else settings["duration"]
+def _breaks(network: Network, clock: Clock, end: float) -> Iterator[tuple[str, str, float, float, float]]:
     capacities = [("component", each.name, places) for each, places in network.places.items()]
     for of, name, capacity in capacities + [("resource", each.name, each.capacity) for each in network.resources]:
         if isinstance(capacity, Schedule) and None not in capacity.parts() and capacity.paid() != capacity:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 from librt.vecs import vec
@@ -28,8 +28,8 @@ class Gaps(ArrivalTimes):
     """Each gap is drawn at the time of the arrival before it."""
 
     def __init__(self, calendar: Calendar, gap: Draw, exact: bool) -> None:
-        self.calendar = calendar
-        self._gap = gap
+        self.calendar: Final = calendar
+        self._gap: Final = gap
         self._exact = exact
 
     def next(self) -> float:

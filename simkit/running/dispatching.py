@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import Any, Final
 
 from mypy_extensions import i64, mypyc_attr
 
@@ -30,6 +30,8 @@ class _Standing:
         self.entity = entity
         self.value = value
         self.tie_break = tie_break
+        self.front: Entity | None = None
+        """For the best of a line, who was at the front of that."""
 
     def __lt__(self, other: _Standing) -> bool:
         if self.entity.major != other.entity.major:
@@ -42,13 +44,15 @@ class Dispatcher(FollowUp):
 
     def __init__(self, queue: Running, description: Any) -> None:
         super().__init__(queue.allocator, SWITCHING)
-        self._queue = queue
+        self._queue: Final = queue
         self._is_afresh = _has_function(description.sort_by)
-        self._sort_by = queue.bind("sort_by", description.sort_by or 0, "any" if self._is_afresh else "number")
+        self._sort_by: Final = queue.bind("sort_by", description.sort_by or 0, "any" if self._is_afresh else "number")
         is_random = description.order == "random"
         self._chance = queue.run.binder(queue.name, "order", "number").chance() if is_random else None
-        self._sorted_at: tuple[i64, i64] = (-1, -1)
-        self._picked: list[Entity] = []
+        self._round: i64 = -1
+        self._grants: i64 = -1
+        """These two say when it last sorted."""
+        self._picked: list[_Standing] = []
 
     @staticmethod
     def is_needed(description: Any) -> bool:
@@ -76,23 +80,24 @@ class Dispatcher(FollowUp):
     def sort(self) -> bool:
         """Sort the lines, unless nobody has moved since they last were. Say whether anyone else is now in front."""
         allocator = self.allocator
-        if self._sorted_at == (allocator.round, allocator.grants):
+        if self._round == allocator.round and self._grants == allocator.grants:
             return False
-        self._sorted_at = allocator.round, allocator.grants
-        lines = [line for line in self._queue.lines() if line.size]
-        before = [line.first for line in lines]
+        self._round, self._grants = allocator.round, allocator.grants
         try:
-            best = [self._best_of(line) for line in lines]
+            best = [self._best_of(line) for line in self._queue.lines() if line.size]
             best.sort()
         except TypeError as error:
             raise self._queue.error("sort_by", None, f"its values cannot be compared: {error}") from error
-        for entity in self._picked:
-            if entity.component is self._queue:
-                self._rerank(entity, math.inf)
-        self._picked = [each.entity for each in best]
-        for rank, entity in enumerate(self._picked):
-            self._rerank(entity, float(rank))
-        return sum(self._bring_forward(line, before[position]) for position, line in enumerate(lines)) > 0
+        for each in self._picked:
+            if each.entity.component is self._queue:
+                self._rerank(each.entity, math.inf)
+        self._picked = best
+        for rank, each in enumerate(best):
+            self._rerank(each.entity, float(rank))
+        has_changed = False
+        for each in best:
+            has_changed |= self._bring_forward(each)
+        return has_changed
 
     def _best_of(self, line: Line) -> _Standing:
         best: _Standing | None = None
@@ -101,6 +106,7 @@ class Dispatcher(FollowUp):
             if best is None or standing < best:
                 best = standing
         assert best is not None
+        best.front = line.first
         return best
 
     def _standing(self, entity: Entity) -> _Standing:
@@ -115,11 +121,11 @@ class Dispatcher(FollowUp):
             entity.minor = minor
             line.add(entity)
 
-    def _bring_forward(self, line: Line, before: Entity | None) -> bool:
-        if before is None or before is line.first:
+    def _bring_forward(self, best: _Standing) -> bool:
+        if best.front is None or best.front is best.entity:
             return False
-        self._queue.stop_asking(before)
-        self._queue.promote(line)
+        self._queue.stop_asking(best.front)
+        self._queue.promote(best.entity.line)
         return True
 
 

@@ -35,7 +35,7 @@ class Stage:
     """
 
     def __init__(self, time: Draw | None, needs: Needs | None, logged: int, wait: int) -> None:
-        self.time = time
+        self.time: Final = time
         self.needs = needs
         self.logged: i64 = logged
         self.wait: i64 = wait
@@ -46,8 +46,8 @@ class Job(Activity):
 
     def __init__(self, process: RunningProcess, stages: list[Stage]) -> None:
         super().__init__(process)
-        self.station = process
-        self.stages = stages
+        self.station: Final = process
+        self.stages: Final = stages
         self.times = vec[float]([0.0] * len(stages))
         """The time that was drawn for each stage."""
         self.started: i64 = 0

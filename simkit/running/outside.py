@@ -98,12 +98,11 @@ class Outlet(Running):
     """Where the route None leads: to the `gets` that wait at one component, each of which takes one entity."""
 
     def __init__(self, source: Running, outside: Outside) -> None:
-        super().__init__(outside.description, source.run)
+        super().__init__(outside.description, source.run, _Demand(f"get() on {source.name}", source.allocator, 0.0))
         self._outside = outside
         self.source = source
         self.gets: list[Any] = []
         self.fetches = True
-        self.places = _Demand(f"get() on {source.name}", self.allocator, 0.0)
         self.entrance = Gate(self, self.places, [])
         self._filtering = _Filtering(self)
         source.listen(_Newcomers(self._filtering))

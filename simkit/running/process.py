@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any, cast
+from typing import Any, Final, cast
 
 from simkit.engine.capacity import FOR_A_STEP, Capacity
 from simkit.engine.component import Running, Wait
@@ -40,11 +40,11 @@ class RunningProcess(Running):
         self.resources: list[Capacity] = []
         """All that its work may hold."""
         self.needs = self._entry_needs(process)
-        self._stages = self._work_stages(process)
+        self._stages: Final = self._work_stages(process)
         self._wrap_up: list[Stage] = []
         if (step := process.wrap_up) is not None:
             self._wrap_up.append(self.stage(step.name, "work", self.bind("wrap_up", step.time, "time"), step.needs))
-        self._jobs: Stack[Job] = Stack()
+        self._jobs: Final[Stack[Job]] = Stack()
         self._wrap_ups: Stack[Job] = Stack()
         """These two are the idle ones."""
         self._production = Production(self, process.produces) if process.produces else None

@@ -28,9 +28,9 @@ class AttributeDraw:
     """An attribute that a component gives, with its column in the log."""
 
     def __init__(self, component: Running, name: str, draw: Draw) -> None:
-        self.name = name
-        self.draw = draw
-        self.column: AttributeColumn = component.recorder.column(name)
+        self.name: Final = name
+        self.draw: Final = draw
+        self.column: Final[AttributeColumn] = component.recorder.column(name)
 
 
 def attribute_draws(component: Running, attributes: Any) -> list[AttributeDraw]:
@@ -47,7 +47,7 @@ class Source(Running):
         super().__init__(arrivals, run)
         self.left = math.inf if arrivals.limit is None else float(arrivals.limit)
         """How many more entities it may create."""
-        self._timer = _Arrival(self)
+        self._timer: Final = _Arrival(self)
 
     def on_arrival(self) -> None:
         """Called at each time that was given to `sleep_until`."""
@@ -63,7 +63,7 @@ class Source(Running):
 class _Arrival(Timer):
     def __init__(self, source: Source) -> None:
         super().__init__(source)
-        self._source = source
+        self._source: Final = source
 
     def on_time(self) -> None:
         self._source.on_arrival()

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from difflib import get_close_matches
 from functools import partial
-from operator import attrgetter
 from types import SimpleNamespace
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 import simpy
@@ -16,6 +15,7 @@ from simkit.analysis import Result
 from simkit.engine.calendar import STOP, Calendar, SimPyEvent
 from simkit.engine.draining import Drain
 from simkit.engine.entity import Entity
+from simkit.engine.present import Present
 from simkit.engine.run import Run
 from simkit.errors import ModelError, RunError, SimkitError
 from simkit.log import Log
@@ -44,7 +44,7 @@ class Move(NamedTuple):
     component: str | None
 
 
-class Simulation:
+class Simulation(Present):
     """One run of a model, and the `sim` that the user's functions get.
 
     `env` may be the caller's own SimPy environment, at time 0. The caller may then run that instead.
@@ -59,13 +59,13 @@ class Simulation:
         self.model, self.seed, self.replication = model, seed, replication
         self.state = SimpleNamespace()
         """For the user's own objects in this run."""
-        self._calendar = calendar = Calendar(float(plan.blueprint.clock.seconds))
+        calendar, streams = Calendar(float(plan.blueprint.clock.seconds)), Streams(seed, replication)
+        super().__init__(calendar, streams)
         self.env = env or Environment(calendar)
-        self._timekeeper = env or calendar
         if env is not None:
             Host(calendar, env)
         self._user_code = UserCode(self.env)
-        self._run = run = Run(plan.blueprint, calendar, self._user_code, Streams(seed, replication), self)
+        self._run = run = Run(plan.blueprint, calendar, self._user_code, streams, self)
         self._watch = Watch(run, plan.can_deadlock, self._snapshot)
         self._generators = GlobalGenerators(seed, replication)
         self._views: dict[Any, Any] = {}
@@ -82,16 +82,10 @@ class Simulation:
         for function in model.backgrounds:
             self._user_code.start_background(partial(function, self), partial(self._complain, function))
 
-    now = cast(float, property(attrgetter("_timekeeper.now"), doc="The present time."))
-
     @property
     def finished(self) -> bool:
         """Whether the run has reached its end."""
         return self._is_finished
-
-    def rng(self, name: str) -> np.random.Generator:
-        """This run's random stream of that name."""
-        return self._run.streams.generator("", name)
 
     def entity(self, **attributes: Any) -> Entity:
         """A new entity, to `put` into a component."""
@@ -146,7 +140,7 @@ class Simulation:
 
     def _snapshot(self) -> Result:
         log = self._log or self._run.recorder.snapshot(float(self.now))
-        return Result(self._plan.blueprint, log, seed=self.seed, replication=self.replication)
+        return Result(self._plan.blueprint_until(log.end), log, seed=self.seed, replication=self.replication)
 
     def _pause_at(self, until: Any) -> Callable[[], object]:
         """Arrange a pause, and return what calls it off."""

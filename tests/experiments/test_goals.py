@@ -63,6 +63,12 @@ def test_overtime_and_paid_breaks():
     assert sk.Cost({"Desk": 60}, per="1h", overtime=1.5)(sk.run(model)) == pytest.approx(2 * 120 + 1.5 * 20)
 
 
+def test_breaks_are_paid_however_long_a_drain_lasts():
+    shift = sk.Shift("08:00", "2h", breaks={"1h": "30min"}, repeat=True)
+    model = shop([0], 2 * shift, time="20d", duration="3h", start="08:00", drain=True)
+    assert sk.Cost({"Desk": 60}, per="1h", overtime=0)(sk.run(model)) == pytest.approx(20 * 2 * 120)
+
+
 def test_a_cost_may_name_what_only_some_scenarios_have():
     models = {"old": shop(), "new": shop(line=sk.Queue("Lounge"))}
     summary = sk.experiment(models, 2, measures={"Cost": sk.Cost({"Lounge": 2}, per=1)}).summary()
