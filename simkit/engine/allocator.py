@@ -26,6 +26,7 @@ from simkit.engine.follow_up import FollowUp
 from simkit.engine.heap import Heap, Stack
 from simkit.engine.recorder import ENTER, Recorder
 from simkit.engine.requests import Gate, Link, Request
+from simkit.engine.wait_lists import WaitLists
 
 if TYPE_CHECKING:
     from simkit.engine.component import Running
@@ -33,10 +34,11 @@ if TYPE_CHECKING:
 _LONG_ROUND: Final = 0xFFFF
 
 
-class Allocator:
+class Allocator(WaitLists):
     """Makes the rounds of moves. Called outside a round, its methods note what the next one is to do."""
 
     def __init__(self, calendar: Calendar, recorder: Recorder) -> None:
+        super().__init__()
         self.calendar: Final = calendar
         self.recorder: Final = recorder
         self.round: i64 = 0
@@ -46,7 +48,6 @@ class Allocator:
         self.follow_ups: Final[Heap[FollowUp]] = Heap()
         self.standing: Final[list[FollowUp]] = []
         """The follow-ups that are called in every round."""
-        self.preemption: FollowUp | None = None
         self.postponed: FollowUp | None = None
         """A follow-up that is to be called again in the next round."""
         self.forced: Gate | None = None
@@ -61,10 +62,6 @@ class Allocator:
         """The requests of movers who wait for the granted moves to be made before they choose."""
         self._ready: Final[Stack[Entity]] = Stack()
         self._next_ready: i64 = 0
-        self._offered: Final[Stack[Capacity]] = Stack()
-        """The capacities that have gained since the links that they block last had a look."""
-        self._open: Final[Heap[Link]] = Heap()
-        """Links that were open when last seen. The best of all that are open is among them, or is yet to be woken."""
 
     def settle(self) -> None:
         """Make every move that is allowed. Called within a round, it leaves that to the round."""
@@ -143,20 +140,9 @@ class Allocator:
             return False
         if self._contested_in == self.round:
             for demand in gate.demands:
-                if demand.capacity.freed_in == self.round and self._is_wanted(demand.capacity, own):
+                if demand.capacity.freed_in == self.round and self.is_wanted(demand.capacity, own):
                     return False
         return True
-
-    def _is_wanted(self, capacity: Capacity, own: Request | None) -> bool:
-        """Whether a request that can be granted wants some of a capacity."""
-        for position in range(self._offered.size):
-            if _any_wants(self._offered.at(position).blocked, capacity, own):
-                return True
-        for position in range(self._open.size):
-            freed = self._open.at(position).woken_by
-            if freed is not None and _any_wants(freed.blocked, capacity, own):
-                return True
-        return _any_wants(self._open, capacity, own)
 
     def reserve(self, entity: Entity, link: Link) -> Running:
         """Take for an entity all that an open link needs, and return the component that it is then to be sent to."""
@@ -233,6 +219,12 @@ class Allocator:
                 return
         self.offer(place)
 
+    def contest(self, capacity: Capacity) -> None:
+        """Offer a capacity. For the rest of this round, those who wait for it get their turn before any mover."""
+        if capacity.total < math.inf:
+            self._contested_in = capacity.freed_in = self.round
+        self.offer(capacity)
+
     def _best_for(self, place: Capacity) -> Link | None:
         best: Link | None = None
         has_retired = False
@@ -247,16 +239,10 @@ class Allocator:
         return best
 
     def _grant_best(self) -> bool:
-        while True:
-            while self._offered.size:
-                self._wake(self._offered.pop())
-            if not self._open.size:
-                return False
-            link = self._open.first
-            if link.pick() is None:
-                self._review(link)
-            elif self.grant(link.requests.first):
+        while (link := self.best_open()) is not None:
+            if self.grant(link.requests.first):
                 return True
+        return False
 
     def _follow_up(self) -> bool:
         while self.follow_ups.size:
@@ -264,88 +250,6 @@ class Allocator:
             if follow_up.act():
                 follow_up.call()
                 return True
-            if self._offered.size:
+            if self.has_offers():
                 return True
         return len(self.standing) > 0 and any(follow_up.act() for follow_up in self.standing)
-
-    # Wait lists.
-
-    def file(self, request: Request) -> None:
-        request.link.requests.push(request)
-        if request.position == 0:
-            self._review(request.link)
-
-    def withdraw(self, request: Request) -> None:
-        """Take a request off its wait list, if it is on it."""
-        position = request.position
-        if position >= 0:
-            request.link.requests.remove(request)
-            if position == 0:
-                self._review(request.link)
-
-    def offer(self, capacity: Capacity) -> None:
-        """Have the links that a capacity blocks looked at before the next grant."""
-        if capacity.blocked.size and not capacity.is_offered:
-            capacity.is_offered = True
-            self._offered.push(capacity)
-
-    def contest(self, capacity: Capacity) -> None:
-        """Offer a capacity. For the rest of this round, those who wait for it get their turn before any mover."""
-        if capacity.total < math.inf:
-            self._contested_in = capacity.freed_in = self.round
-        self.offer(capacity)
-
-    def _review(self, link: Link) -> None:
-        """List a link afresh, by its first request, under what blocks it or among the open."""
-        self._unlist(link)
-        if link.woken_by is not None:
-            self.offer(link.woken_by)
-            link.woken_by = None
-        if link.requests.size:
-            first = link.requests.first
-            link.major, link.order = first.major, first.order
-            self.list_under(link, link.blocker())
-
-    def _wake(self, capacity: Capacity) -> None:
-        """List the best open link that a capacity has been blocking among the open."""
-        capacity.is_offered = False
-        too_large: list[Link] = []
-        while capacity.blocked.size and capacity.available > 0:
-            link = capacity.blocked.first
-            blocker = link.blocker()
-            self._unlist(link)
-            if blocker is capacity:
-                too_large.append(link)
-                continue
-            self.list_under(link, blocker)
-            if blocker is None:
-                link.woken_by = capacity
-                break
-        for link in too_large:
-            self.list_under(link, capacity)
-        self._note_blocked(capacity)
-
-    def list_under(self, link: Link, blocker: Capacity | None) -> None:
-        self._unlist(link)
-        link.listed_in = heap = self._open if blocker is None else blocker.blocked
-        heap.push(link)
-        if blocker is not None:
-            self._note_blocked(blocker)
-
-    def _unlist(self, link: Link) -> None:
-        if link.listed_in is not None:
-            link.listed_in.remove(link)
-            link.listed_in = None
-
-    def _note_blocked(self, capacity: Capacity) -> None:
-        if capacity.holders is not None and self.preemption is not None:
-            self.preemption.on_blocked(capacity)
-
-
-def _any_wants(links: Heap[Link], capacity: Capacity, own: Request | None) -> bool:
-    for position in range(links.size):
-        link = links.at(position)
-        is_rival = own is None or link.requests.size > 1 or link.requests.first is not own
-        if is_rival and (gate := link.pick()) is not None and gate.takes(capacity):
-            return True
-    return False

@@ -98,7 +98,7 @@ class Binder:
 
     def _checked(self, draw: Draw, label: str) -> Draw:
         if self._leaf is None:
-            return draws.Checked(self._site, draw, self._kind, label)
+            return draws.CheckedDraw(self._site, draw, self._kind, label)
         return draws.Mapped(self._site, draw, self._leaf, label)
 
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from simkit.engine.entity import Entity
     from simkit.engine.preemption import Holder
     from simkit.engine.requests import Link
-    from simkit.engine.shifts import Roster
+    from simkit.engine.shifts import Staffing
 
 # Why a unit is held, where it is not for the `needs` of the component of that index.
 SEIZED: Final = -1
@@ -46,7 +46,7 @@ class Capacity(Item):
         self.observers = vec[Observer]()
         self.wholes: list[Capacity] = []
         """The capacities of which it is one of the `parts`."""
-        self.roster: Roster | None = None
+        self.staffing: Staffing | None = None
         """What sets its total, where a schedule or the user's code may."""
         self.replenishers: list[Running] | None = None
         """For what is used up and never given back: the components that an entity must reach for there to be more."""
@@ -119,7 +119,7 @@ class Capacity(Item):
 
     def most(self) -> float:
         """The most that it can ever offer at once, as far as is known."""
-        return sum([part.total if part.roster is None else part.roster.most() for part in self.parts()])
+        return sum([part.total if part.staffing is None else part.staffing.most() for part in self.parts()])
 
     def may_grow(self) -> bool:
         """Whether more of it may come, other than by its schedule or from its `replenishers`."""

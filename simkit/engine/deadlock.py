@@ -103,7 +103,7 @@ class Blockage:
         if capacity.replenishers is not None:
             return math.inf if capacity in self._growing else capacity.available
         if capacity not in self._most:
-            is_in_hands = capacity.roster is not None and capacity.roster.is_set_by_code and self._has_user_code
+            is_in_hands = capacity.staffing is not None and capacity.staffing.is_set_by_code and self._has_user_code
             self._most[capacity] = math.inf if is_in_hands else capacity.most()
         return self._most[capacity] - self._held.get(capacity, 0.0)
 

@@ -228,7 +228,7 @@ class OfFunction(Draw):
             raise self._site.error(entity, f"{self._label} raised {type(error).__name__}: {error}") from error
 
 
-class Checked(Draw):
+class CheckedDraw(Draw):
     """The draws of another, which could not be checked before the run, as plain values of a kind."""
 
     def __init__(self, site: Site, draw: Draw, kind: str, label: str) -> None:

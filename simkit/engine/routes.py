@@ -99,8 +99,8 @@ def _fallback(options: list[Link]) -> int:
         if option.is_direct and (place := option.capacities()[0]).total == math.inf:
             if not any(each.holders is not None for earlier in options[:position] for each in earlier.capacities()):
                 return 0
-            assert place.roster is not None
-            place.roster.fixed_because = "those who cannot preempt rely on it being open."
+            assert place.staffing is not None
+            place.staffing.fixed_because = "those who cannot preempt rely on it being open."
             return position
     return 0
 

@@ -23,7 +23,7 @@ def _size(capacity: Any) -> float:
     return math.inf if capacity is None else float(capacity)
 
 
-class Roster(Event):
+class Staffing(Event):
     """Sets the total of one component's places or one Resource's units. As an event, it is the next change."""
 
     def __init__(self, capacity: Capacity, is_resource: bool, index: int, timetable: Any) -> None:
@@ -99,68 +99,70 @@ def _changes(timetable: Any) -> Iterator[Any]:
 
 
 class Shifts:
-    """The rosters of one run."""
+    """Sets the capacities of one run, by their schedules or by the user's code."""
 
     def __init__(self, allocator: Allocator, clock: Any) -> None:
         self._allocator = allocator
         self._clock = clock
-        self._rosters: list[Roster] = []
-        self.closed_by_code: dict[Roster, None] = {}
+        self._staffings: list[Staffing] = []
+        self.closed_by_code: dict[Staffing, None] = {}
 
-    def add(self, capacity: Capacity, size: Any, is_resource: bool, index: int) -> Roster:
+    def add(self, capacity: Capacity, size: Any, is_resource: bool, index: int) -> Staffing:
         """Give a capacity its total: a whole number, None or a Schedule."""
         timetable = size.timetable(self._clock) if isinstance(size, Schedule) else None
-        roster = capacity.roster = Roster(capacity, is_resource, index, timetable)
-        roster.set(_size(size if timetable is None else timetable.at(0.0)))
+        staffing = capacity.staffing = Staffing(capacity, is_resource, index, timetable)
+        staffing.set(_size(size if timetable is None else timetable.at(0.0)))
         if timetable is not None:
-            self._rosters.append(roster)
-            roster.schedule_next()
-        return roster
+            self._staffings.append(staffing)
+            staffing.schedule_next()
+        return staffing
 
     def set_by_code(self, capacity: Capacity, size: Any) -> None:
         """Change a total now. That holds until its schedule, if it has one, next changes."""
-        calendar, roster = self._allocator.calendar, capacity.roster
-        assert roster is not None
+        calendar, staffing = self._allocator.calendar, capacity.staffing
+        assert staffing is not None
         calendar.catch_up()
         is_sound = size is None or (is_number(size) and size >= 0 and (size == math.inf or size % 1 == 0))
-        if why := roster.fixed_because or ("" if is_sound else "it must be a whole number (0 or more), or None."):
+        if why := staffing.fixed_because or ("" if is_sound else "it must be a whole number (0 or more), or None."):
             where = f"In {capacity.name!r}, at {self._clock.describe(calendar.now)}"
             raise RunError(f"{where}: the capacity cannot be set to {brief(size)}: {why}")
-        roster.is_set_by_code = True
-        if roster.overtime_from <= calendar.now:
-            roster.overtime_from = math.inf
+        staffing.is_set_by_code = True
+        if staffing.overtime_from <= calendar.now:
+            staffing.overtime_from = math.inf
         if size == 0:
-            self.closed_by_code[roster] = None
-        roster.set(_size(size))
+            self.closed_by_code[staffing] = None
+        staffing.set(_size(size))
         self._allocator.settle()
 
     def begin_overtime(self) -> None:
         """From now on, whatever its schedule has closed for good works on."""
         calendar = self._allocator.calendar
-        for roster in self._rosters:
-            if not roster.timetable.period:
-                ends = [end for _, end, size in roster.timetable.blocks() if size != 0]
-                roster.overtime_from = float(max(ends, default=0))
-            if not (roster.is_scheduled and roster.due == calendar.now):
-                roster.set(roster.scheduled)
+        for staffing in self._staffings:
+            if not staffing.timetable.period:
+                ends = [end for _, end, size in staffing.timetable.blocks() if size != 0]
+                staffing.overtime_from = float(max(ends, default=0))
+            if not (staffing.is_scheduled and staffing.due == calendar.now):
+                staffing.set(staffing.scheduled)
 
     def reopen(self) -> bool:
         """Put on overtime whatever the user's code closed and no schedule will open. Say whether there was any."""
         closed = [each for each in self.closed_by_code if not each.capacity.total and not any(each.to_come())]
         self.closed_by_code.clear()
-        for roster in closed:
-            roster.overtime_from = self._allocator.calendar.now
-            roster.set(0.0)
+        for staffing in closed:
+            staffing.overtime_from = self._allocator.calendar.now
+            staffing.set(0.0)
         return len(closed) > 0
 
     def horizon(self) -> float:
         """A length of time within which every schedule has shown all that it has."""
-        return max([each.timetable.steady_from + (each.timetable.period or 0.0) for each in self._rosters], default=0.0)
+        return max(
+            [each.timetable.steady_from + (each.timetable.period or 0.0) for each in self._staffings], default=0.0
+        )
 
     def moments(self, capacities: list[Capacity]) -> list[float] | None:
         """Times from now on that show every combination of these totals. None if there are too many to list."""
         now = self._allocator.calendar.now
-        timetables = [each.roster.timetable for each in capacities if each.roster and each.roster.timetable]
+        timetables = [each.staffing.timetable for each in capacities if each.staffing and each.staffing.timetable]
         periods = [round(each.period * self._clock.seconds * 1000) or 1 for each in timetables if each.period]
         end = max([now, *[each.steady_from for each in timetables]]) + math.lcm(*periods) / self._clock.seconds / 1000
         found = [now]

@@ -20,9 +20,9 @@ from simkit.values.questions import BRANCHING, branches, is_function
 
 ANY: Any = object()
 """A value that cannot be known before the run."""
-Kind = frozenset[tuple[Any, Any]]
+Profile = frozenset[tuple[Any, Any]]
 """A kind of entity: its attributes by name, and under each Itinerary the steps of it that it has taken."""
-Kinds = tuple[Kind, ...]
+Kinds = tuple[Profile, ...]
 MOST_STATES, MOST_VALUES = 5000, 200
 _LOOKING = (*BRANCHING, Attribute)
 
@@ -162,7 +162,7 @@ class AttributeCheck:
             results.update(dict.fromkeys(sorted(known, key=repr) if known and len(known) <= MOST_VALUES else [ANY]))
         return list(results) or [ANY]
 
-    def _may_renege(self, kind: Kind) -> bool:
+    def _may_renege(self, kind: Profile) -> bool:
         patience, _ = self._network.values[self._component]["patience"]
         found = self._leaves(patience, dict(kind), "patience", surely=True)
         return any(each is not None and not isinstance(each, Attribute) for each in found)
@@ -170,7 +170,7 @@ class AttributeCheck:
     def _routed(self, rule: Any, kinds: Kinds) -> list[tuple[Component, Kinds]]:
         # The steps of an Itinerary differ from one component to the next.
         if self._found or self._network.itineraries or (id(rule), kinds) not in self._sound:
-            takers: dict[Any, dict[Kind, None]] = defaultdict(dict)
+            takers: dict[Any, dict[Profile, None]] = defaultdict(dict)
             for kind in kinds:
                 for leaf in self._leaves(rule, dict(kind), "route", surely=True):
                     links, taker = self._step(leaf, dict(kind)) if isinstance(leaf, Itinerary) else ([leaf], kind)
@@ -181,7 +181,7 @@ class AttributeCheck:
             self._sound[id(rule), kinds] = [move for move in moves if isinstance(move[0], Component)]
         return self._sound[id(rule), kinds]
 
-    def _step(self, itinerary: Itinerary, attributes: dict[Any, Any]) -> tuple[list[Any], Kind]:
+    def _step(self, itinerary: Itinerary, attributes: dict[Any, Any]) -> tuple[list[Any], Profile]:
         """The links of this kind's next step, and the kind that it is once it has taken that."""
         key, step = self._key((itinerary.attribute,), attributes, "its Itinerary"), attributes.get(itinerary, 0)
         if key is not ANY and key not in itinerary.steps:

@@ -21,7 +21,7 @@ class Closing(Observer):
     def __init__(self, process: RunningProcess) -> None:
         self.process = process
         self.working = Capacity(process.name, process.allocator, process.places.total)
-        self.working.roster = process.places.roster
+        self.working.staffing = process.places.staffing
         self.paused: list[Job] = []
         """The earliest begun first. Only that one asks to go on."""
         process.places.observe(self)

@@ -8,6 +8,7 @@ from simkit.engine.draws import Draw
 from simkit.engine.entity import NO_NOTE, Entity
 from simkit.engine.recorder import DIVERT
 from simkit.engine.requests import Gate, Link
+from simkit.engine.shifts import Staffing
 
 
 class Diversion(Observer):
@@ -51,7 +52,10 @@ class Diversion(Observer):
         run = self._queue.run
         gates = [gate for option in self._options for gate in option.gates()]
         capacities = [part for link in [*links, *self._options] for each in link.capacities() for part in each.parts()]
-        if any(each.roster is not None and each.roster.is_set_by_code for each in capacities) and run.has_user_code():
+        if (
+            any(each.staffing is not None and each.staffing.is_set_by_code for each in capacities)
+            and run.has_user_code()
+        ):
             return gates
         if (moments := run.shifts.moments(capacities)) is None:
             return gates if any(all(_may_close(gate) for gate in link.gates()) for link in links) else []
@@ -81,10 +85,14 @@ class Diversion(Observer):
         return True
 
 
+def _staffings(capacity: Capacity) -> list[Staffing]:
+    return [part.staffing for part in capacity.parts() if part.staffing is not None]
+
+
 def _may_close(gate: Gate) -> bool:
     for demand in gate.demands:
-        rosters = [part.roster for part in demand.capacity.parts() if part.roster is not None]
-        if rosters and sum([min([each.capacity.total, *each.to_come()]) for each in rosters]) < demand.amount:
+        staffings = _staffings(demand.capacity)
+        if staffings and sum([min([each.capacity.total, *each.to_come()]) for each in staffings]) < demand.amount:
             return True
     return False
 
@@ -92,8 +100,8 @@ def _may_close(gate: Gate) -> bool:
 def _is_off(gate: Gate, time: float, again_and_again: bool = False) -> bool:
     """Whether a gate's schedules close it at a time to come. With `again_and_again`, only those that repeat count."""
     for demand in gate.demands:
-        rosters = [part.roster for part in demand.capacity.parts() if part.roster is not None]
-        counts = not again_and_again or all(each.timetable is not None and each.timetable.period for each in rosters)
-        if rosters and counts and sum([roster.at(time) for roster in rosters]) < demand.amount:
+        staffings = _staffings(demand.capacity)
+        counts = not again_and_again or all(each.timetable is not None and each.timetable.period for each in staffings)
+        if staffings and counts and sum([staffing.at(time) for staffing in staffings]) < demand.amount:
             return True
     return False

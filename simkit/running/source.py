@@ -11,7 +11,7 @@ from simkit.engine.activity import Timer
 from simkit.engine.binding import own_copy
 from simkit.engine.calendar import ARRIVAL, START
 from simkit.engine.component import Running
-from simkit.engine.draws import Checked, Draw, Samples
+from simkit.engine.draws import CheckedDraw, Draw, Samples
 from simkit.engine.entity import Entity
 from simkit.engine.recorder import AttributeColumn
 from simkit.engine.run import Run
@@ -134,13 +134,13 @@ class TimedSource(Source):
         self._times = times = Listed(iter([moments[order]]))
         for name in arrivals.columns():
             column = arrivals.column(name).iloc[order]
-            cells = _Cells(own_copy(column.tolist()) if column.dtype == object else column.tolist(), times)
+            cells = _Column(own_copy(column.tolist()) if column.dtype == object else column.tolist(), times)
             self._attributes.append(AttributeDraw(self, name, cells))
             if arrivals.at_once == Attribute(name):
-                self._at_once = Checked(self.run.site(self.name, "at_once"), cells, "count", f"the column {name!r}")
+                self._at_once = CheckedDraw(self.run.site(self.name, "at_once"), cells, "count", f"the column {name!r}")
 
 
-class _Cells(Draw):
+class _Column(Draw):
     """A column of a table of arrivals, at the row whose time was given last."""
 
     def __init__(self, cells: list[object], times: Listed) -> None:

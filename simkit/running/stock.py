@@ -26,7 +26,7 @@ _PUT: Final = int(StockEvent.PUT)
 _ORDER: Final = int(StockEvent.ORDER)
 
 
-class Parts(Capacity):
+class PartSupply(Capacity):
     """The entities that wait in a Queue, as a supply. Each claim uses them up from the front."""
 
     def __init__(self, queue: Running) -> None:
@@ -45,7 +45,7 @@ class Parts(Capacity):
 
 
 class _PartCounter(WaitListener):
-    def __init__(self, parts: Parts) -> None:
+    def __init__(self, parts: PartSupply) -> None:
         self._parts = parts
 
     def on_wait(self, entity: Entity) -> None:

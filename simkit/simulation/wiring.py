@@ -12,7 +12,7 @@ from simkit.engine.routes import Router
 from simkit.engine.run import Run
 from simkit.model.plan import Plan
 from simkit.running.outside import Outlet, Outside
-from simkit.running.stock import Backorders, Level, Parts
+from simkit.running.stock import Backorders, Level, PartSupply
 from simkit.simulation.stores import Store
 from simkit.simulation.supplies import Container, Resource
 
@@ -62,11 +62,11 @@ class Wiring:
         run, network = self._run, self._network
         stores = {queue: queue.start(run) for queue in network.consumed}  # their consumers look for them as they start
         for queue, running in stores.items():
-            run.supplies[queue] = Parts(running)
+            run.supplies[queue] = PartSupply(running)
         for component in network.components:
             running = self.running[component] = stores.get(component) or component.start(run)
-            roster = run.shifts.add(running.places, component.places(), False, running.index)
-            roster.fixed_because = self._why_fixed(component)
+            staffing = run.shifts.add(running.places, component.places(), False, running.index)
+            staffing.fixed_because = self._why_fixed(component)
         run.components += [*self.running.values(), self.outside]
         for running in run.components:
             running.on_prepare()

@@ -43,7 +43,7 @@ class Packed(NamedTuple):
     attributes: Attributes
 
 
-class Kind(NamedTuple):
+class EntityType(NamedTuple):
     """Entities that the model treats alike. Flows count entities, also while these are in batches."""
 
     attributes: Attributes
@@ -57,7 +57,7 @@ class Kind(NamedTuple):
     held: frozenset[tuple[Resource, float]] = frozenset()
 
 
-State = tuple[Component, Kind]
+State = tuple[Component, EntityType]
 
 
 class Flow:
@@ -109,7 +109,9 @@ class Flow:
             moves.extend(found)
             return [to for _, to, _ in found]
 
-        starts = [(each.source, Kind(frozenset(each.attributes.items()), bool(each.attributes))) for each in streams]
+        starts = [
+            (each.source, EntityType(frozenset(each.attributes.items()), bool(each.attributes))) for each in streams
+        ]
         if len(states := list(islice(reach(starts, onward), MOST_STATES + 1))) > MOST_STATES:
             raise TooManyKinds
         numbers = {state: number for number, state in enumerate(states)}
@@ -126,7 +128,7 @@ class Flow:
             self.doubts_of_flow[states[number][0]]["some entities go round a loop for ever"] = None
         return matrix(visits, self._rows) @ passes, matrix(work, self._rows) @ passes
 
-    def _work(self, component: Component, kind: Kind, size: float, reader: Reader) -> list[tuple[Named, float]]:
+    def _work(self, component: Component, kind: EntityType, size: float, reader: Reader) -> list[tuple[Named, float]]:
         """How long a stay keeps each station's place, and each resource's units in all."""
         reader.doubts.clear()
         reader.turn_to(dict(kind.attributes), kind.in_step)
@@ -151,7 +153,9 @@ class Flow:
             self.doubts_of_work[resource][reason] = None
         return charges
 
-    def _onward(self, component: Component, entering: Kind, size: float, reader: Reader) -> list[tuple[float, State]]:
+    def _onward(
+        self, component: Component, entering: EntityType, size: float, reader: Reader
+    ) -> list[tuple[float, State]]:
         reader.doubts.clear()
         found: list[tuple[float, State]] = []
         if (route := self.network.routes.get(component)) is None:
@@ -170,7 +174,9 @@ class Flow:
         self.doubts_of_flow[component] |= dict.fromkeys(reader.doubts)
         return found
 
-    def _leaving(self, component: Component, kind: Kind, size: float, reader: Reader) -> list[tuple[float, Kind]]:
+    def _leaving(
+        self, component: Component, kind: EntityType, size: float, reader: Reader
+    ) -> list[tuple[float, EntityType]]:
         """What a component makes of a kind of entity."""
         if component.seizes:
             kind = kind._replace(held=kind.held | {(each, units / size) for each, units in component.takes().items()})
@@ -222,7 +228,7 @@ def _unsure_uses(component: Component) -> dict[Resource, str]:
     }
 
 
-def _given(kind: Kind, name: str, value: Any, reader: Reader) -> Iterator[tuple[float, Kind]]:
+def _given(kind: EntityType, name: str, value: Any, reader: Reader) -> Iterator[tuple[float, EntityType]]:
     in_step = kind.in_step or any(isinstance(each, Cycle) for each in walk(value))
     others = _without(kind, {name})._replace(in_step=in_step)
     reader.turn_to(dict(kind.attributes), kind.in_step)
@@ -231,7 +237,7 @@ def _given(kind: Kind, name: str, value: Any, reader: Reader) -> Iterator[tuple[
         yield share, others._replace(attributes=others.attributes | {(name, given)}) if is_known(given) else others
 
 
-def _batched(batch: Batch, kind: Kind, reader: Reader) -> Kind:
+def _batched(batch: Batch, kind: EntityType, reader: Reader) -> EntityType:
     if not is_number(size := batch.size):
         size = 1 / (reader.guesses.fixed(batch) or _LEAK)
     elif batch.max_wait is not None:
@@ -244,5 +250,5 @@ def _only(attributes: Attributes, names: tuple[str, ...]) -> Attributes:
     return frozenset(pair for pair in attributes if pair[0] in names)
 
 
-def _without(kind: Kind, names: set[str]) -> Kind:
+def _without(kind: EntityType, names: set[str]) -> EntityType:
     return kind._replace(attributes=frozenset(pair for pair in kind.attributes if pair[0] not in names))

@@ -10,13 +10,13 @@ from simkit.model.network import Network, reach
 
 
 @dataclass(frozen=True)
-class Pool:
+class ServerGroup:
     members: tuple[Component, ...]
     open_to_all: bool
     """Whether every entity that shares it may use any member."""
 
 
-def pools_in(network: Network, choices: list[list[Component]], sharing: set[Component]) -> list[Pool]:
+def pools_in(network: Network, choices: list[list[Component]], sharing: set[Component]) -> list[ServerGroup]:
     """`choices` are the links that entities pick among, and `sharing` the stations whose visits depend on the picks."""
     import networkx
 
@@ -24,7 +24,7 @@ def pools_in(network: Network, choices: list[list[Component]], sharing: set[Comp
         found = reach(filter(None, starts), lambda each: () if is_station(each) else network.targets[each])
         return frozenset(each for each in found if each in sharing and each not in pooled)
 
-    pools: list[Pool] = []
+    pools: list[ServerGroup] = []
     pooled: set[Component] = set()
     order = {component: place for place, component in enumerate(network.components)}
     lanes = [[first_stations([link]) for link in links] for links in choices]
@@ -36,7 +36,7 @@ def pools_in(network: Network, choices: list[list[Component]], sharing: set[Comp
         found = []
         for members in networkx.connected_components(graph):
             same = all(offer == members for offer in offers if offer & members) and not uneven & members
-            found.append(Pool(tuple(sorted(members, key=order.__getitem__)), same))
+            found.append(ServerGroup(tuple(sorted(members, key=order.__getitem__)), same))
             pooled |= members
         pools += found
         # Lanes may have a second station each, and these are shared in the same way.

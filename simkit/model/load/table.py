@@ -16,7 +16,7 @@ from simkit.components.base import Named
 from simkit.errors import ModelError
 from simkit.model.builder import Model
 from simkit.model.load.flow import Flow, TooManyKinds
-from simkit.model.load.pools import Pool, pools_in
+from simkit.model.load.pools import ServerGroup, pools_in
 from simkit.model.load.trials import Trials, agree, capacities, period_edges, require_few, run_trials, streams_in
 from simkit.model.network import reach
 
@@ -39,7 +39,7 @@ def offered_load(model: Model, *, by_period: bool = False, every: Any = None) ->
 
 
 @dataclass(frozen=True)
-class Row:
+class LoadRow:
     """A station, a pool or a Resource. Its figures are for each period."""
 
     members: tuple[Named, ...]
@@ -53,7 +53,7 @@ class Row:
         names = [each.name for each in self.members]
         return " + ".join(names if len(names) <= _MOST_NAMED else [names[0], f"{len(names) - 1} more"])
 
-    def carried(self, edges: np.ndarray) -> Row:
+    def carried(self, edges: np.ndarray) -> LoadRow:
         """The same, with the work that comes while it is closed spread over the time for which it is next open."""
         lengths, is_open = np.diff(edges), self.capacity > 0
         if is_open.all() or not is_open.any():
@@ -98,7 +98,7 @@ class Loads:
         except TooManyKinds:
             nothing, note = np.zeros(kept.sum()), "Cannot tell: the attributes have too many combinations to follow."
             self.rows = [
-                Row((each,), nothing + np.nan, nothing, places, note) for each, places in self._capacity.items()
+                LoadRow((each,), nothing + np.nan, nothing, places, note) for each, places in self._capacity.items()
             ]
 
     def overall(self) -> pd.DataFrame:
@@ -134,7 +134,7 @@ class Loads:
             table.insert(3, "clock", self._model.clock.labels(table["start"]))
         return table.set_index(["name", "start"])
 
-    def firsts(self, *rows: Row) -> np.ndarray:
+    def firsts(self, *rows: LoadRow) -> np.ndarray:
         """Where in `edges` each interval starts, or without intervals, each period in which these rows are steady."""
         if self._intervals is not None:
             return np.searchsorted(self.edges, self._intervals)
@@ -152,13 +152,13 @@ class Loads:
         starts = model.clock.snap_all(np.arange(model.warmup, model.duration, every))
         return starts[starts < model.duration]
 
-    def _rows(self, visits: Trials, work: Trials) -> Iterator[Row]:
+    def _rows(self, visits: Trials, work: Trials) -> Iterator[LoadRow]:
         flow = self._flow
         places = {subject: place for place, subject in enumerate(flow.subjects)}
         steady = agree(visits.first, visits.reshared)
         sharing = {each for each in flow.subjects if isinstance(each, Component) and not steady[places[each]].all()}
         pools = pools_in(flow.network, list(flow.routes.shared.values()), sharing) if sharing else []
-        pool_of: dict[Named, Pool] = {each: pool for pool in pools for each in pool.members}
+        pool_of: dict[Named, ServerGroup] = {each: pool for pool in pools for each in pool.members}
         for subject in flow.subjects:
             pool = pool_of.get(subject)
             members: tuple[Named, ...] = pool.members if pool else (subject,)
@@ -181,7 +181,7 @@ class Loads:
                 shared = not agree(total.first, total.reshared).all()
                 remarks.insert(0, f"Cannot tell: {self._reasons(members, shared)}.")
             note = " ".join([*remarks, *self._caveats(members)])
-            yield Row(members, offered, least, capacity.sum(axis=0), note)
+            yield LoadRow(members, offered, least, capacity.sum(axis=0), note)
 
     def _reasons(self, members: tuple[Named, ...], shared: bool) -> str:
         reasons = [reason for each in members for reason in self._flow.doubts_of_work[each]]
@@ -249,7 +249,7 @@ def _at_full_stretch(visits: Trials, work: Trials, rows: list[int], capacity: np
         return visits.of(rows).sure() * capacity.sum(axis=0) / (capacity * speeds).sum(axis=0)
 
 
-def _of(row: Row) -> str:
+def _of(row: LoadRow) -> str:
     return "resource" if isinstance(row.members[0], Resource) else "pool" if len(row.members) > 1 else "component"
 
 
