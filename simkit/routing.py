@@ -97,17 +97,14 @@ class Branches(Cycle):
 class Route:
     """A component's way out: a rule, and the links that any function or Attribute in it may give."""
 
-    __slots__ = ("ends", "rule", "to")
+    __slots__ = ("constants", "ends", "rule", "to")
 
     def __init__(self, rule: Any, to: tuple[Any, ...] = ()) -> None:
         self.rule, self.to, self.ends = rule, to, ends(rule)
         for link in to:
             self.ends += ends(link)
-
-    @property
-    def constants(self) -> list[Any]:
+        self.constants = list(filter(is_constant, leaves(rule)))
         """The links and Itineraries that the rule names outright."""
-        return list(filter(is_constant, leaves(self.rule)))
 
 
 def ends(rule: Any) -> list[Any]:

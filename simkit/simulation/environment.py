@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
+from functools import cached_property
 from heapq import heappush
 from operator import attrgetter
-from types import SimpleNamespace
 from typing import Any
 
 import simpy
@@ -127,19 +127,26 @@ def next_is_bookkeeping(env: simpy.Environment, calendar: Calendar) -> bool:
     return first is not None and (first.minor in starts or isinstance(getattr(first, "event", None), simpy.Process))
 
 
-def process_of(env: simpy.Environment, routine: Any, name: str) -> simpy.Process:
+class ComponentProcess(simpy.Process):
     """The process of a component's generator, which the calendar resumes in place of SimPy's callbacks."""
 
-    def interrupt(cause: object = None) -> None:
+    def __init__(self, env: simpy.Environment, routine: Any, name: str) -> None:
+        self.env, self.callbacks, self._generator, self._name = env, [], routine, name
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    @cached_property
+    def target(self) -> simpy.Event:
+        """An event that stands for the generator's own timer."""
+        return self.env.event()
+
+    def interrupt(self, cause: object = None) -> None:
         raise RunError(
-            f"The process of {name!r} cannot be interrupted. To stop its work, give it preempt=, failures= or "
+            f"The process of {self.name!r} cannot be interrupted. To stop its work, give it preempt=, failures= or "
             'at_closing="pause"; or write the work as work=, whose process can be.'
         )
-
-    process: Any = simpy.Process.__new__(simpy.Process)
-    process.env, process.callbacks, process._target, process.interrupt = env, [], env.event(), interrupt
-    process._generator = SimpleNamespace(__name__=name, routine=routine)  # a compiled generator has no name
-    return process
 
 
 def time_left(timeout: Any) -> float:

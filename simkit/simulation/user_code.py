@@ -13,7 +13,7 @@ import simpy
 from simkit.engine.requests import Request
 from simkit.errors import RunError, SimkitError
 from simkit.running.job import Job
-from simkit.simulation.environment import process_now, process_of, time_left
+from simkit.simulation.environment import ComponentProcess, process_now, time_left
 from simkit.values.base import brief
 
 Complaint = Callable[[str], RunError]
@@ -24,7 +24,7 @@ class UserCode:
 
     def __init__(self, env: simpy.Environment) -> None:
         self.env = env
-        self.new_process = partial(process_of, env)
+        self.new_process = partial(ComponentProcess, env)
         self.handlers: WeakSet[simpy.Process] = WeakSet()
         """The processes that work on entities or have taken one, whose new entities are therefore no arrivals."""
 

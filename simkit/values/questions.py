@@ -78,12 +78,9 @@ def outcomes(value: Any) -> set[Any] | None:
 
 def is_continuous(value: Any) -> bool:
     """Whether every leaf is a continuous distribution, so that no two draws tie."""
-    return all(
-        (not isinstance(leaf, Empirical) and leaf.varies())
-        if isinstance(leaf, Distribution)
-        else is_scipy_continuous(leaf)
-        for leaf in leaves(value)
-    )
+    if isinstance(value, Distribution):
+        return not isinstance(value, Empirical) and value.varies()
+    return all(map(is_continuous, leaves(value))) if isinstance(value, BRANCHING) else is_scipy_continuous(value)
 
 
 def mean_of(leaf: Any, clock: Clock) -> float | None:

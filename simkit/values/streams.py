@@ -59,7 +59,7 @@ class _HashedSeed(ISpawnableSeedSequence):
 
     def generate_state(self, n_words: int, dtype: Any = np.uint32) -> np.ndarray:
         width = np.dtype(dtype).itemsize
-        return np.frombuffer(shake_128(self._key).digest(n_words * width), f"<u{width}").astype(dtype)
+        return np.frombuffer(shake_128(self._key).digest(n_words * width), f"<u{width}").astype(dtype, copy=False)
 
     def spawn(self, n_children: int) -> list[Any]:
         first, self._children = self._children, self._children + n_children
