@@ -28,7 +28,7 @@ def test_components_run_as_simpy_processes():
     active = []
     desk = sk.Process("Desk", time=lambda entity, sim: active.append(sim.env.active_process) or 5)
     sk.run(model_of(sk.Arrivals("In", times=[0, 0]), desk, sk.Exit("Out")))
-    assert [type(each) for each in active] == [simpy.Process] * 2
+    assert [isinstance(each, simpy.Process) for each in active] == [True, True]
 
 
 def test_put_waits_for_room_in_turn_with_other_senders():
