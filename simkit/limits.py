@@ -16,7 +16,7 @@ class Limits:
     rows: int = 5_000_000
     """Rows in an interval table; steps of a drain in which nobody leaves."""
     blocks: int = 1_000_000
-    """Blocks that a repeating schedule goes through in one run."""
+    """Blocks that a repeating schedule goes through in one run; reviews of a Stock; calls by `Model.every`."""
     failures: int = 5_000_000
     """Failures of one Process in one run, were it at work throughout."""
     moves: int = 500_000

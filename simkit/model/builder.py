@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any
 
@@ -19,6 +19,7 @@ from simkit.errors import ModelError, refuse
 from simkit.model.checks import problems_in
 from simkit.model.losses import Losses
 from simkit.model.network import Network
+from simkit.model.periodic import Periodic
 from simkit.model.plan import Plan
 from simkit.routing import Route, ends
 from simkit.values.base import brief
@@ -146,6 +147,16 @@ class Model:
         if not callable(function):
             raise ModelError("background takes the generator function itself, uncalled: model.background(patrol).")
         self.backgrounds.append(function)
+        self._changed()
+        return function
+
+    def every(self, interval: Any, function: Callable[[Any], object] | None = None) -> Any:
+        """Call the plain `function(sim)` at the end of each `interval`. Without `function`, this is a decorator."""
+        if not (length := self._length("every", interval)):
+            raise ModelError(f'Model {self.name!r}: every needs an interval above 0, such as "5min".')
+        if function is None:
+            return partial(self.every, interval)
+        self.background(Periodic(length, function))
         return function
 
     def place(self, component: Component, x: float, y: float) -> None:
@@ -166,6 +177,8 @@ class Model:
         network = Network(self._named, self._routes, self._inlets, self._added)
         losses = Losses(network)
         problems = problems_in(network, losses, self.clock, self.duration, self.drain, bool(self.backgrounds))
+        for each in self.backgrounds:
+            problems += each.problems(self.duration) if isinstance(each, Periodic) else ()
         refuse(f"Model {self.name!r}", self._timing_problems() + problems)
         timing = {"clock": self.clock, "duration": self.duration, "warmup": self.warmup, "drain": bool(self.drain)}
         return Plan(network, losses, self._positions, name=self.name, **timing)
