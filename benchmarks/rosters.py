@@ -20,6 +20,7 @@ from simkit.experiments.runner import Runner
 TALK, WITHIN, SHARE, WAGE, SECONDS = 5, 1 / 3, 0.8, 20, 30
 PEAKED = [50, 70, 100, 125, 145, 150, 145, 135, 120, 115, 120, 130, 135, 130, 120, 105, 90, 80, 70, 60, 55, 50, 45, 40]
 RISING = np.linspace(100, 150, 24).round().tolist()
+LUNCH = [45, 50, 60, 70, 85, 100, 120, 140, 155, 150, 130, 110, 100, 95, 95, 100, 110, 120, 130, 135, 125, 105, 85, 70]
 STARTS = {8: range(0, 9, 2), 6: range(0, 13, 2), 4: [0, 2, 4, 6, 8, 12, 14, 16]}
 """For each length in hours, the half hours after 08:00 at which such a shift may start."""
 HOURS = [(start, hours) for hours, starts in STARTS.items() for start in starts]
@@ -39,8 +40,14 @@ def centre(calls, patience, agents):
     return model
 
 
-CASES = {"peaked": (PEAKED, None), "rising": (RISING, None), "hang-ups": (PEAKED, 2)}
-"""The calls in each half hour, and the callers' mean patience in minutes."""
+CASES = {
+    "peaked": (PEAKED, None),
+    "rising": (RISING, None),
+    "hang-ups": (PEAKED, 2),
+    "lunch": (LUNCH, None),
+    "falling": (RISING[::-1], None),
+}
+"""The calls in each half hour, and the callers' mean patience in minutes. The search was not tuned on the last two."""
 
 
 def erlang_c(load):

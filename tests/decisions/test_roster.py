@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 import simkit as sk
 from benchmarks.rosters import erlang_c
+from simkit.decisions.rosters.search import RosterSearch
 
 NO_WAIT = sk.Measure("Line", "max_time").at_most(0, every="1h")
 PROMPT = sk.Measure("Line", "share_within", within="1min")
@@ -69,6 +70,13 @@ def test_a_break_is_paid_and_must_be_covered():
     shifts = {"day": sk.Shift("08:00", "4h", breaks={"2h": "30min"}), "relief": sk.Shift("09:00", "3h")}
     found = roster(partial(desk, needs=(2, 2, 2, 2)), {"agents": 10}, shifts=shifts)
     assert found.best == {"agents": {"day": 2, "relief": 2}} and found.cost == 10 * (8 + 6)
+
+
+def test_a_roster_that_passes_with_somebody_to_spare_is_trimmed(monkeypatch):
+    refine, spare = RosterSearch._refine, np.eye(len(SHIFTS), dtype=int)[0]
+    monkeypatch.setattr(RosterSearch, "_refine", lambda search, counts: refine(search, counts) + spare)
+    found = roster(desk, {"agents": 20})
+    assert found.cost == 20 * fewest_hours((2, 5, 3, 1)) and list(found.experiment.goals["verdict"]) == ["met"]
 
 
 def test_a_night_shift_is_paid_once_a_day():

@@ -1,4 +1,4 @@
-"""The search for a roster: from plenty of staff down in long steps, then in short ones, and last a fresh check."""
+"""The search for a roster: from plenty of staff down in long steps, then in short ones, and last fresh checks."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ _HOPE = 1.5
 _FIRST = 1_000_000
 """The number of the first replication, so that a check of the user's own with the same seed is a fresh one."""
 _ROUGH, _SEARCH, _FINAL = 0.2, 0.5, 0.3
-"""The shares of the runs by which the long steps end, by which the short ones end, and that a final check may take."""
+"""The shares of the runs by which the long steps end, by which the short ones end, and that a check should need."""
 
 
 class RosterSearch:
@@ -50,6 +50,8 @@ class RosterSearch:
         self.counts: np.ndarray | None = None
         self.check: Runner | None = None
         """The fresh replications of `counts`, once there are any."""
+        self.passed = False
+        """Whether those have shown that it meets the goals."""
         self.hopeless = False
         """Whether a goal is missed however many staff there are."""
         self.runs, self._next = 0, _FIRST
@@ -71,6 +73,8 @@ class RosterSearch:
         while share * self.duties.staff(counts).max() >= 1.5 and share > 0.02:
             counts, share = self._descend(counts, share), share / 2
         self._confirm(self._refine(counts))
+        if self.passed:
+            self._economize()
 
     def _plenty(self) -> np.ndarray:
         """Double the staff until every cell has been met. Some goals, such as a cost, are met only by few."""
@@ -87,8 +91,11 @@ class RosterSearch:
                 if margins and met >= margins.keys():
                     self.counts = counts
                     return counts
-        self.hopeless = worst(self._begin_check(counts, 30).verdicts(LABEL, 0.999)).verdict == MISSED
-        self.check = self.check if self.hopeless else None
+        self.counts, check = counts, self._begin_check(counts, 30)
+        if self._margins(check, LABEL) is None:
+            raise self._failure()
+        self.hopeless = worst(check.verdicts(LABEL, 0.999)).verdict == MISSED
+        self.check = check if self.hopeless else None
         return counts
 
     def _descend(self, counts: np.ndarray, share: float) -> np.ndarray:
@@ -137,25 +144,50 @@ class RosterSearch:
     def _confirm(self, counts: np.ndarray) -> None:
         """Run the roster afresh until it meets the goals. One that is not going to is mended, and run afresh again."""
         for caution in count(1):
-            most, trials = self._final_runs(), self._trials
-            runner = self._begin_check(counts, min(most, 100))
-            while worst(runner.verdicts(LABEL)).verdict != MET:
-                runs = runner.count(LABEL)
-                self._trials = [*trials, Trial(counts, self._margins(runner, LABEL) or {}, runs, {}, {}, 0)]
-                if runs >= most or not self._outlook(0, most).could_pass(counts):
-                    break
-                self._extend(runner, {LABEL: min(runs + max(runs // 3, 100), most)})
-            else:
-                return
-            if self._final_runs() < self._max_runs // 20:
+            self.counts, most = counts, int(0.75 * self._left)
+            self.check = self._begin_check(counts, min(most, 100))
+            self.passed = self._passes(self.check, counts, most)
+            if self.passed or self._final_runs() < self._max_runs // 20:
+                if self._margins(self.check, LABEL) is None:
+                    raise self._failure()
                 return
             if self._final_runs() > self._max_runs // 10:
                 self._try(counts, 0, 2 * _FEW, 2 * _FEW)
             counts = self._outlook(0, max(self._final_runs() // 2**caution, 1)).choice()
 
+    def _economize(self) -> None:
+        """Spend what is left on cheaper rosters, the likeliest first. One may have looked short only by chance."""
+        while self._left >= self._max_runs // 10:
+            assert self.counts is not None
+            most = self._left
+            outlook, cost = self._outlook(0, most), self.duties.cost(self.counts)
+            choices = (outlook.choice(errors) for errors in (-1, -0.5, 0, 0.5, 1))
+            counts = next((each for each in choices if self.duties.cost(each) < cost), None)
+            if counts is None or not outlook.could_pass(counts):
+                return
+            check = self._begin_check(counts, min(most, 100))
+            if self._passes(check, counts, most):
+                self.counts, self.check = counts, check
+
+    def _passes(self, check: Runner, counts: np.ndarray, most: int) -> bool:
+        """Whether a check shows in so many runs that a roster meets the goals. It stops once that is unlikely."""
+        trials = self._trials
+        while (margins := self._margins(check, LABEL)) is not None:
+            runs, passed = check.count(LABEL), worst(check.verdicts(LABEL)).verdict == MET
+            self._trials = [*trials, Trial(counts, margins, runs, {}, {}, 0)]
+            if passed or runs >= most or not self._outlook(0, most).could_pass(counts):
+                return passed
+            self._extend(check, {LABEL: min(runs + max(runs // 3, 100), most)})
+        self._rule_out(counts)
+        return False
+
+    @property
+    def _left(self) -> int:
+        return self._max_runs - self.runs
+
     def _final_runs(self) -> int:
-        """The most replications for the next final check. It leaves some for another."""
-        return int(min(_FINAL * self._max_runs, 0.6 * (self._max_runs - self.runs)))
+        """The replications in which the next final check should pass. It leaves some for bad luck."""
+        return int(min(_FINAL * self._max_runs, 0.6 * self._left))
 
     def _outlook(self, share: float, final_runs: int | None = None) -> Outlook:
         return Outlook(self.duties, self._nudges, self._trials, self._rules, share, final_runs or self._final_runs())
@@ -203,11 +235,9 @@ class RosterSearch:
             self._rules.append(covering.at_least(duties, (staff + 1) * (staff < sound)))
 
     def _begin_check(self, counts: np.ndarray, runs: int) -> Runner:
-        self.counts, self.check = counts, self._fresh(tables=True)
-        self._start(self.check, {LABEL: self.duties.schedules(counts)}, runs)
-        if self._margins(self.check, LABEL) is None:
-            raise self._failure()
-        return self.check
+        check = self._fresh(tables=True)
+        self._start(check, {LABEL: self.duties.schedules(counts)}, runs)
+        return check
 
     def _failure(self) -> RunError:
         return RunError(f"The search needs a roster that the model could not run. {self._problem}")
