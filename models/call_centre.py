@@ -1,15 +1,23 @@
 """A day in a call centre with two skills, sales and support, staffed by the half hour.
 
 Each kind of call goes to its own specialists first, and after ten seconds also to agents trained in both. Callers hang
-up when they have waited too long. The goal is to answer 80% of each kind of call within 20 seconds, in every half hour.
-Do two more cross-trained agents get nearer to it than two more support specialists? And what would it take to meet it?
+up when they have waited too long, and each who does is reckoned to cost £8. The centre has promised to answer 85% of
+each kind of call within 20 seconds, and falls short. What is the cheapest way to keep the promise: one more
+cross-trained agent, one more support specialist, or letting calls overflow at once? And what would a roster of real
+shifts cost, if it also had to answer 80% of each kind in every half hour?
 
 The figures are made up.
 """
 
 import simkit as sk
 
-GOALS = [sk.Measure("On hold", "share_within", within="20s").at_least(0.8, every="30min", by="skill")]
+WAGES = {"sales": 20, "support": 20, "cross_trained": 23}
+TEAMS = {"Sales agents": "sales", "Support agents": "support", "Cross-trained agents": "cross_trained"}
+RATES = {name: WAGES[team] for name, team in TEAMS.items()}
+
+ANSWERED = sk.Measure("On hold", "share_within", within="20s")
+MEASURES = {"Cost of the day": sk.Cost(RATES, per="1h", each={"Hung up": 8}, unit="£")}
+GOALS = [ANSWERED.at_least(0.85, by="skill")]
 REPORT = {"every": "30min", "within": "20s"}
 
 # For each half hour from 08:00 to 18:00: calls expected, and specialists on duty.
@@ -17,7 +25,7 @@ CALLS = [40, 55, 75, 90, 100, 100, 95, 85, 75, 70, 75, 85, 90, 85, 80, 70, 60, 5
 SALES = [3, 3, 4, 5, 5, 5, 5, 4, 4, 4, 4, 4, 5, 4, 4, 4, 3, 3, 3, 2]
 SUPPORT = [6, 8, 10, 12, 13, 13, 13, 12, 10, 9, 10, 11, 12, 12, 11, 10, 9, 8, 7, 6]
 
-WAGES = {"sales": 20, "support": 20, "cross_trained": 23}
+EVERY_HALF_HOUR = ANSWERED.at_least(0.8, every="30min", by="skill")
 SHIFTS = {
     "early": sk.Shift("08:00", "8h", breaks={"4h30min": "30min"}),
     "middle": sk.Shift("09:00", "8h", breaks={"4h": "30min"}),
@@ -35,8 +43,9 @@ ROSTER = {
 }
 
 SCENARIOS = {
-    "Two more cross-trained": {"cross_trained": 4},
-    "Two more in support": {"extra_support": 2},
+    "One more cross-trained": {"cross_trained": 3},
+    "One more in support": {"extra_support": 1},
+    "Overflow at once": {"overflow_after": "0s"},
     "Rostered": {team: sum(count * SHIFTS[shift] for shift, count in own.items()) for team, own in ROSTER.items()},
 }
 
@@ -78,4 +87,4 @@ def build(
 
 
 if __name__ == "__main__":
-    print(sk.roster(build, WAGES, shifts=SHIFTS, goals=GOALS))
+    print(sk.roster(build, WAGES, shifts=SHIFTS, goals=EVERY_HALF_HOUR))

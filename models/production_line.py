@@ -2,7 +2,8 @@
 
 A part starts only when one of a fixed number of cards is free, which limits the work in progress. Buffers are small,
 machines break down, some welds are reworked, and the oven takes a batch at a time. Do more cards raise the output,
-or only the time that parts spend on the line? And what would quicker repairs bring?
+or only the time that parts spend on the line? What would quicker repairs bring? And what would a second
+product cost in output, if the welder had to change over between lots?
 
 A search shares out the 15 buffer places that there is floor for, and chooses the number of cards, so as to ship the
 most with 9 parts in 10 through in 80 minutes.
@@ -12,7 +13,7 @@ The figures are made up.
 
 import simkit as sk
 
-SCENARIOS = {"More cards": {"cards": 30}, "Quicker repairs": {"repair": 10}}
+SCENARIOS = {"More cards": {"cards": 30}, "Quicker repairs": {"repair": 10}, "Two products, in lots of 40": {"lot": 40}}
 
 MEASURES = {"Parts shipped": sk.Measure("Shipped", "entered", better="higher")}
 GOALS = [sk.Measure("System", "p90_time").at_most("80min")]
@@ -24,18 +25,25 @@ OPTIMIZE = {
 }
 
 
-def build(cards: int = 20, buffer: int = 4, repair: float = 20, to_inspect: int = 3, to_pack: int = 8) -> sk.Model:
+def build(
+    cards: int = 20, buffer: int = 4, repair: float = 20, to_inspect: int = 3, to_pack: int = 8, lot: int | None = None
+) -> sk.Model:
     """`buffer`, `to_inspect` and `to_pack` are the room before the welder, the inspection and the packer.
 
-    `repair` is a machine's mean repair time. Times are in minutes.
+    `repair` is a machine's mean repair time. With a `lot`, two products take turns, so many at a time.
+    Times are in minutes.
     """
     card = sk.Resource("Cards", capacity=cards)
     breakdowns = sk.Failures(after=sk.Exponential(mean="4h"), repair=sk.Gamma(mean=repair, sd=repair / 2))
 
-    orders = sk.Arrivals("Orders", on_demand=True)
+    products = {"product": sk.Cycle(["bracket"] * lot + ["hinge"] * lot)} if lot else {}
+    new_jig = sk.Changeover("product", time=12) if lot else None
+
+    orders = sk.Arrivals("Orders", on_demand=True, attributes=products)
     cutter = sk.Process("Cutter", time=sk.Triangular(2, 2.5, 3.5), failures=breakdowns)
     weld_buffer = sk.Queue("Weld buffer", capacity=buffer, group="Welding")
-    welder = sk.Process("Welder", time=sk.Lognormal(mean=3, sd=0.6), failures=breakdowns, group="Welding")
+    weld = sk.Lognormal(mean=3, sd=0.6)
+    welder = sk.Process("Welder", time=weld, failures=breakdowns, changeover=new_jig, group="Welding")
     inspection_buffer = sk.Queue("Inspection buffer", capacity=to_inspect, group="Quality")
     inspection = sk.Process("Inspection", time=sk.Uniform(1, 3), group="Quality")
     # The rework rack has no limit. In a loop of small buffers, all can fill and wait on each other for good.

@@ -110,11 +110,22 @@ def test_the_call_centre():
     assert list(run.intervals("30min").loc["Sales agents", "capacity"][:20]) == module("call_centre")["SALES"]
 
 
-def test_the_call_centre_meets_its_goal_only_with_the_roster():
+def test_the_call_centre_meets_the_half_hourly_goal_only_with_the_roster():
     centre = module("call_centre")
     models = {"Today": centre["build"](), "Rostered": centre["build"](**centre["SCENARIOS"]["Rostered"])}
-    verdicts = sk.experiment(models, 30, goals=centre["GOALS"]).goals["verdict"].droplevel("goal")
+    verdicts = sk.experiment(models, 30, goals=centre["EVERY_HALF_HOUR"]).goals["verdict"].droplevel("goal")
     assert verdicts["Today"] == "missed" != verdicts["Rostered"]
+
+
+def test_the_call_centre_has_scenarios_that_its_report_can_call():
+    centre = module("call_centre")
+    models = {label: centre["build"](**own) for label, own in ({"Base": {}} | centre["SCENARIOS"]).items()}
+    assert set(sk.experiment(models, 30, goals=centre["GOALS"], jobs=1).goals["verdict"]) == {"met", "missed"}
+
+
+def test_a_second_product_takes_a_changeover_for_each_lot():
+    welder = sk.run(module("production_line")["build"](lot=40)).summary().loc["Welder"]
+    assert welder["setup"] * 48 * 60 == pytest.approx(12 * welder["left"] / 40, abs=12)
 
 
 def test_the_production_line():
