@@ -17,7 +17,7 @@ from simkit.cli.failures import explained
 from simkit.cli.loads import loads_of
 from simkit.cli.model_file import ModelFile
 from simkit.cli.reports import listed, options_for, require_own_folders, twins_of_the_base, write_report
-from simkit.cli.searches import search
+from simkit.cli.searches import SUFFIX, search
 from simkit.cli.settings import literal, split_settings
 from simkit.cli.starter import write_starter
 from simkit.cli.summary import summary_of
@@ -172,7 +172,7 @@ def optimize(
     with explained(file), file.active(), ExitStack() as connections:
         _require_one_place(jobs, scheduler)
         file.load(split_settings(settings or []), only=lambda labels: [])
-        require_own_folders([path], out)
+        require_own_folders([path], out, SUFFIX)
         client = connections.enter_context(connect(scheduler)) if scheduler else None
         try:
             found = search(file, max_runs=max_runs, seed=seed, jobs=jobs, client=client)
@@ -182,7 +182,7 @@ def optimize(
             raise
         brief = found.brief()
         _print([paragraph(found.answer), table(brief.index.name, list(brief.index), brief.to_dict("list"))])
-        page = publish.report(found, out / path.stem, description=file.description)
+        page = publish.report(found, out / f"{path.stem}{SUFFIX}", description=file.description, index="../index.html")
         print(f"\nWrote {listed(page, file, out)}")
 
 

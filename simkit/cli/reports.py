@@ -16,11 +16,11 @@ _SOURCE = ".simkit-source"
 """In a report's folder: the way from there to the model file that it is the report of."""
 
 
-def require_own_folders(paths: Sequence[Path], out: Path) -> None:
+def require_own_folders(paths: Sequence[Path], out: Path, suffix: str = "") -> None:
     """Refuse a file whose report would replace that of another, from this command or from an earlier one."""
     owners: dict[str, Path] = {}
     for path in paths:
-        folder = out / path.stem
+        folder = out / f"{path.stem}{suffix}"
         other = owners.setdefault(path.stem.casefold(), path)
         if other != path:
             raise InputError(f"{other} and {path} would both write {folder}. Rename one, or give each its own --out.")

@@ -11,6 +11,8 @@ from simkit.decisions import Optimum, optimize
 from simkit.errors import ModelError
 from simkit.values.base import brief
 
+SUFFIX = "-search"
+"""Ends the name of the folder of a search's report, so that it stands beside the report of the same file."""
 _KEYS = ("space", "minimize", "maximize", "goals", "where", "max_runs", "seed")
 _EXAMPLE = '{"space": {"agents": range(1, 20)}, "minimize": "Cost"}'
 

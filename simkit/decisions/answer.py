@@ -6,14 +6,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, SupportsFloat
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from simkit.experiments import Experiment, display
-from simkit.experiments.measure import Description
 from simkit.experiments.runner import Runner
-from simkit.reporting import wording
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -59,21 +57,3 @@ def keeping(runner: Runner, so_far: Callable[[], Answer | None]) -> Iterator[Non
         interrupt.args = (kept or "The search was interrupted before it had found anything.",)
         vars(interrupt).update(found=found, experiment=None)
         raise
-
-
-def written(value: float, measure: Description, like: float | None = None) -> str:
-    """A value with its unit, as exact as `like` would be: "£1,250", "82.1%", "3.20 min"."""
-    if measure.unit == "%":
-        notation = wording.Notation(0.01, "%", 1)
-    else:
-        notation = wording.Notation(1, measure.unit, None if like is None else wording.decimals(like))
-    return notation.full(value).replace(wording.SPACE, " ")
-
-
-def with_interval(mean: SupportsFloat, low: SupportsFloat, high: SupportsFloat, measure: Description) -> str:
-    """A figure and its confidence interval, with enough digits to tell the ends apart: "3.20 min (2.95 to 3.45)"."""
-    mean, low, high = float(mean), float(low), float(high)
-    if not low < high:
-        return written(mean, measure)
-    like, bare = min(abs(mean) or high - low, 30 * (high - low)), measure._replace(unit="%" * (measure.unit == "%"))
-    return f"{written(mean, measure, like)} ({written(low, bare, like)} to {written(high, bare, like)})"

@@ -12,7 +12,7 @@ import pandas as pd
 
 from simkit.analysis import Result
 from simkit.blueprint import Blueprint
-from simkit.decisions.answer import keeping, written
+from simkit.decisions.answer import keeping
 from simkit.decisions.found import Found, effort, named, table_of
 from simkit.decisions.search import Search
 from simkit.decisions.space import Point
@@ -25,9 +25,8 @@ from simkit.experiments.reading import Reading
 from simkit.experiments.runner import Runner
 from simkit.experiments.sample import Sample, View
 from simkit.model import Model
-from simkit.reporting import style
-from simkit.reporting.plot import frame
-from simkit.reporting.plot.options import axis_label
+from simkit.reporting import wording
+from simkit.reporting.plot.observed import Fit, draw_fits
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -53,17 +52,13 @@ class Calibration(Found):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the observations against the best fit, and the range in which its single runs fall."""
-        ax, table = style.axes(ax), self.periods
-        middles = (table.index + table["end"]) / 2
-        band = ax.fill_between(middles, table["least"], table["most"], color=style.BLUE, alpha=0.15, linewidth=0)
-        (line,) = ax.plot(middles, table["mean"], color=style.BLUE, linewidth=1.6)
-        (dots,) = ax.plot(middles, table["observed"], "o", color=style.INK, markersize=3.5)
-        ax.set_ylim(bottom=0)
-        frame.time_axis(ax, self._blueprint, table.index[0], table["end"].iloc[-1])
-        frame.value_axis(ax.yaxis, axis_label(self._figure), shares=self._figure.unit == "%")
-        legend = [(dots, "Observed"), (line, "Model"), (band, "Range of single runs")]
-        frame.head(ax, f"The closest fit: {self.table.index[0]}", legend)
-        return ax
+        edges = np.union1d(self.periods.index, self.periods["end"])
+        table, figure = self.periods.reindex(edges[:-1]), self._figure
+        ends = table[["least", "most"]].to_numpy().T
+        fit = Fit("Model", edges, table["mean"].to_numpy(), ends, self.table["n"].iloc[0])
+        title = f"{wording.capital(figure.label)}, with {self.table.index[0]}"
+        label = {"share": "Share", "time": "Time"}.get(figure.kind, "Number")
+        return draw_fits(ax, self._blueprint, [fit], table["observed"].to_numpy(), title, label, figure.unit)
 
 
 def calibrate(
@@ -97,14 +92,14 @@ def calibrate(
         seed, every=every, when=when, measures={measure.label: measure}, probes=[_ByPeriod(measure, every, when)],
         jobs=jobs, client=client, progress=progress, title="Calibration", tables=False, lenient=True,
     )  # fmt: skip
-    judge = _Judge(measure, observed)
-    search = Search(build, space, where, runner, judge.score, max_runs, _LEAST_RUNS)
-    with keeping(runner, lambda: judge.answer(search, search.belief.ranking[0]) if search.belief.ranking else None):
+    fitter = _Fitter(measure, observed)
+    search = Search(build, space, where, runner, fitter.score, max_runs, _LEAST_RUNS)
+    with keeping(runner, lambda: fitter.answer(search, search.belief.ranking[0]) if search.belief.ranking else None):
         search.explore()
-        search.confirm(judge.contenders(search))
+        search.confirm(fitter.contenders(search))
     if not search.finalists:
         raise ModelError(f"No finalist could be run. {effort(search)}")
-    return judge.answer(search)
+    return fitter.answer(search)
 
 
 @dataclass(frozen=True)
@@ -123,7 +118,7 @@ class _ByPeriod:
         return {_VIEW: reading._replace(rows=rows, edges=np.zeros(2), values=values, weights=weights)}
 
 
-class _Judge:
+class _Fitter:
     """Measures each candidate's gap from the observations, and turns a search into its answer."""
 
     def __init__(self, measure: Measure, observed: Any) -> None:
@@ -197,14 +192,16 @@ class _Judge:
         assert self._periods is not None
         single = runs[:RANGE_RUNS]
         periods = self._periods.assign(mean=mean, least=np.fmin.reduce(single), most=np.fmax.reduce(single))
-        figure, gap = self._measure.describe(samples[best].blueprint), float(self._gap(samples[best]).mean)
+        blueprint, gap = samples[best].blueprint, float(self._gap(samples[best]).mean)
+        figure = wording.described(self._measure.describe(blueprint), blueprint.clock)
 
         observed = periods["observed"]
         slack = _CLOSE * observed.abs().mean()
         outside = int((~observed.between(periods["least"] - slack, periods["most"] + slack)).sum())
         furthest = math.sqrt(np.square(np.nan_to_num(runs - mean)).mean(axis=1).max()) + slack
         fits = gap <= furthest or (outside <= len(observed) / 4 and gap <= 1.5 * furthest)
-        text = f"{space.label(best)} fits best, with a typical gap of {written(gap, figure)} in {figure.label}."
+        size = wording.spaced(wording.notation_of(figure, gap).full(gap)).replace("%", " points")
+        text = f"{space.label(best)} fits best: the {figure.label} is typically {size} from what was observed."
         if leader:
             text = f"The search was interrupted. So far {text}"
         elif not fits:
@@ -225,5 +222,5 @@ class _Judge:
             fits=fits,
             periods=periods,
             _figure=figure,
-            _blueprint=samples[best].blueprint,
+            _blueprint=blueprint,
         )

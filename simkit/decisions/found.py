@@ -10,15 +10,16 @@ from typing import Any
 import pandas as pd
 
 from simkit.analysis.questions import column_names
-from simkit.decisions.answer import Answer, with_interval
+from simkit.decisions.answer import Answer
 from simkit.decisions.search import Search
 from simkit.decisions.space import Point
 from simkit.experiments.display import counted
-from simkit.experiments.judging import MET, worst
+from simkit.experiments.judging import MET
 from simkit.experiments.measure import Description
 from simkit.experiments.runner import Runner
 from simkit.experiments.sample import Sample
 from simkit.reporting import wording
+from simkit.reporting.goals import standings, worst_of
 
 _COLUMNS = ("mean", "low", "high", "n", "met", "finalist", "reason")
 _SHOWN = 10
@@ -46,11 +47,13 @@ class Found(Answer):
         shown = self.table[self.table["finalist"]] if self.table["finalist"].any() else self.table.head(_SHOWN)
         rows = list(shown[list(_COLUMNS)].itertuples())
         columns = {
-            self.measure.label: [with_interval(row.mean, row.low, row.high, self.measure) for row in rows],
+            wording.capital(self.measure.label): [
+                wording.with_interval(row.mean, row.low, row.high, self.measure) for row in rows
+            ],
             "Runs": [f"{row.n:,}" for row in rows],
         }
         if any(row.reason for row in rows):
-            columns["Goals"] = [row.reason or "met" for row in rows]
+            columns["Goals"] = [row.reason or "Met" for row in rows]
         return pd.DataFrame(columns, index=shown.index.rename("Finalist" if self.experiment else "Candidate"))
 
 
@@ -75,11 +78,8 @@ def table_of(search: Search, first: list[Point], figure: Callable[[Sample], Any]
 
 def shortcoming(runner: Runner, label: str) -> str:
     """Which goal a candidate does not meet, and why. Empty if it meets them all."""
-    verdicts = runner.verdicts(label)
-    if not verdicts or (found := worst(verdicts)).verdict == MET:
-        return ""
-    target = runner.targets[verdicts.index(found)]
-    return f"{target.text}: {with_interval(found.mean, found.low, found.high, target.measure)}, {found.reason}"
+    own = standings(runner.targets, runner.sample(label))
+    return "" if not own or (found := worst_of(own)).verdict == MET else found.told()
 
 
 def named(finalists: list[str]) -> str:

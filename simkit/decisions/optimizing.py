@@ -8,23 +8,24 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from simkit.decisions.answer import keeping, with_interval
+from simkit.decisions.answer import keeping
 from simkit.decisions.found import Found, effort, named, shortcoming, table_of
 from simkit.decisions.search import Search
 from simkit.decisions.space import Point
 from simkit.errors import ModelError
 from simkit.experiments.comparing import MANY_UNFINISHED, own_figure
-from simkit.experiments.confidence import LEVEL
+from simkit.experiments.confidence import LEVEL, Estimate
 from simkit.experiments.goal import Goal, as_goals
-from simkit.experiments.judging import MET, MISSED, worst
+from simkit.experiments.judging import MISSED, worst
 from simkit.experiments.measure import Description, Measure, as_measures, named_measure
 from simkit.experiments.runner import Runner
 from simkit.experiments.running import Measures
 from simkit.experiments.sample import Sample
 from simkit.model import Model
 from simkit.reporting import style, wording
+from simkit.reporting.goals import distance, standings
 from simkit.reporting.plot import frame
-from simkit.reporting.plot.options import Option, draw_options
+from simkit.reporting.plot.options import Candidate, draw_options
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -42,13 +43,13 @@ class Optimum(Found):
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the finalists. The others ran on other replications, so their figures would not be comparable."""
         table = self.table.head(len(self._kinds))
-        labels, names = (
-            list(table.index),
-            [each for each in table.columns[:-7] if self.table[each].map(str).nunique() > 1],
-        )
+        labels = list(table.index)
+        names = [each for each in table.columns[:-7] if self.table[each].map(str).nunique() > 1]
         if too_long := max(map(len, labels)) > frame.LONGEST_LABEL:
             labels = [", ".join(map(str, row)) for row in table[names].itertuples(index=False)]
-        options = list(map(Option, labels, table["mean"], table["low"], table["high"], self._kinds))
+        options = list(
+            map(Candidate, labels, map(Estimate._make, table[list(Estimate._fields)].to_numpy()), self._kinds)
+        )
         colors = {
             "Best": style.BLUE,
             "As good": style.SKY,
@@ -103,15 +104,15 @@ def optimize(
         return sign * float(np.fmax(figure.spread.mean, figure.so_far if sign > 0 else np.nan))
 
     search = Search(build, space, where, runner, score, max_runs)
-    judge = _Judge(search, name, objective, sign)
-    with keeping(runner, lambda: judge.so_far(search.belief.ranking[0]) if search.belief.ranking else None):
+    referee = _Referee(search, name, objective, sign)
+    with keeping(runner, lambda: referee.so_far(search.belief.ranking[0]) if search.belief.ranking else None):
         search.explore()
         search.confirm(search.contenders())
-    return judge.answer()
+    return referee.answer()
 
 
 @dataclass(frozen=True)
-class _Judge:
+class _Referee:
     """Turns a search into its answer."""
 
     search: Search
@@ -124,7 +125,10 @@ class _Judge:
         labels = {point: search.space.label(point) for point in search.finalists}
         figures = {point: own_figure(fresh.sample(label), self.name) for point, label in labels.items()}
         if not any(each.spread.n for each in figures.values()):
-            raise ModelError(f"No finalist could be run with a value of {self.name}. {effort(search)}")
+            raise ModelError(
+                f"No finalist could be run with a value of {self._about.label}. {effort(search)} "
+                "Check that the measure is about something that happens in the run."
+            )
         met = [point for point in labels if figures[point].spread.n and not shortcoming(fresh, labels[point])]
         if not met:
             return self._nothing(labels)
@@ -138,9 +142,11 @@ class _Judge:
         kinds |= {point: "Worse" if point in met else "Goals not met" for point in labels if point not in kinds}
 
         mean, low, high, n = figures[best].estimate()
-        text = f"{labels[best]} has the {'lowest' if self.sign > 0 else 'highest'} {self.name}"
+        beaten = any(self.sign * (figures[point].spread.mean - mean) < 0 for point in ties)  # by chance alone
+        text = f"{labels[best]} {'is the choice for' if beaten else 'has'} "
+        text += f"the {'lowest' if self.sign > 0 else 'highest'} {self._about.label}"
         text += f"{' of those that meet the goals' * bool(fresh.goals)}: "
-        text += f"{with_interval(mean, low, high, self._about)}, on {n} fresh runs."
+        text += f"{wording.with_interval(mean, low, high, self._about)}, on {n} fresh runs."
         if ties:
             text += f" It cannot be told from {named([labels[point] for point in ties])}."
         if (unfinished := figures[best].unfinished) > MANY_UNFINISHED:
@@ -153,19 +159,9 @@ class _Judge:
 
     def _nothing(self, labels: dict[Point, str]) -> Optimum:
         fresh = self.search.fresh
-
-        def distance(point: Point) -> float:
-            pairs = zip(fresh.targets, fresh.verdicts(labels[point]), strict=True)
-            gaps = [
-                target.shortfall(found.mean) / (abs(target.bound) or 1)
-                for target, found in pairs
-                if found.verdict != MET
-            ]
-            return float(np.nan_to_num(gaps, nan=np.inf).sum())
-
-        nearest = sorted(labels, key=distance)
+        nearest = sorted(labels, key=lambda point: distance(standings(fresh.targets, fresh.sample(labels[point]))))
         text = f"Nothing that was tried meets the goals. The nearest is {labels[nearest[0]]}. "
-        text += f"Its goal is {shortcoming(fresh, labels[nearest[0]])}."
+        text += shortcoming(fresh, labels[nearest[0]])
         return self._optimum(text, None, [], dict.fromkeys(nearest, "Goals not met"))
 
     def so_far(self, leader: Point) -> Optimum:
@@ -177,7 +173,8 @@ class _Judge:
     @property
     def _about(self) -> Description:
         runner = self.search.runner
-        return self.objective.describe(runner.model(runner.labels[0]).blueprint, self.name)
+        blueprint = runner.model(runner.labels[0]).blueprint
+        return wording.described(self.objective.describe(blueprint, self.name), blueprint.clock)
 
     def _optimum(self, text: str, best: Point | None, ties: list[Point], kinds: dict[Point, str]) -> Optimum:
         search, space = self.search, self.search.space

@@ -97,15 +97,24 @@ class Search:
             most = max([self.runner.runs / 40, *(self._count(point) + self._cost(point) for point in chosen)])
             if not self._advance([leader] * (self._count(leader) < most) + chosen):
                 break
-            hopeless = hopeless + 1 if self.belief.hopeless and self.belief.ranking[0] == leader else 0
-            if idle >= _PATIENCE or hopeless >= _PATIENCE_WITHOUT_HOPE:
+            stuck = self.belief.hopeless and self.space.are_alike(self.belief.ranking[0], leader, 0.05)
+            hopeless = hopeless + 1 if stuck else 0
+            if idle >= _PATIENCE or hopeless >= _PATIENCE_WITHOUT_HOPE or self._has_nothing_to_go_on():
                 break
+
+    def _has_nothing_to_go_on(self) -> bool:
+        """Whether a fair share of the runs has given no score at all, as a misspelt `only=` would."""
+        scores = [trial.figures[-1][0] for trial in self.trials.values() if trial.figures]
+        return self.runner.runs >= self._budget / 10 and bool(np.isnan(scores).all())
 
     def contenders(self) -> list[Point]:
         """The leader and its closest rivals. With goals, they include a bolder candidate and a safer one."""
         belief = self.belief
         chosen = [belief.ranked(caution)[0] for caution in ((1, 2.5, 0) if self.runner.goals else (1,))]
-        return list(dict.fromkeys([*chosen, *belief.ranking]))[: self.places]
+        for point in belief.ranking:
+            if len(set(chosen)) < self.places and not any(self.space.are_alike(point, each, 0.01) for each in chosen):
+                chosen.append(point)
+        return list(dict.fromkeys(chosen))[: self.places]
 
     def confirm(self, finalists: list[Point]) -> None:
         """Run the finalists on replications that the search never saw."""

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from simkit.decisions.answer import Answer, keeping, with_interval
+from simkit.decisions.answer import Answer, keeping
 from simkit.errors import ModelError, refuse
 from simkit.experiments.comparing import UNFINISHED, own_figure
 from simkit.experiments.display import counted
@@ -43,12 +43,14 @@ class Sensitivity(Answer):
     """The values from which the parameters were moved."""
     measure: Description
     """What the differences are of."""
+    _written: pd.DataFrame
+    """The table with each value as text, since an index holds True and 1 as one value."""
 
     def brief(self) -> pd.DataFrame:
-        rows = list(self.table.itertuples())
+        rows = list(self._written.itertuples())
         columns = {
             "Base": [wording.setting(self.base[row.Index[0]]) for row in rows],
-            "Moved to": [wording.setting(row.Index[1]) for row in rows],
+            "Moved to": [row.Index[1] for row in rows],
             f"Change in {self.measure.label}": [_change(row, self.measure) for row in rows],
             "Verdict": [row.verdict for row in rows],
         }
@@ -56,7 +58,7 @@ class Sensitivity(Answer):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw a tornado: a bar from the base for each value, with its confidence interval."""
-        return draw_tornado(ax, self.table, self.base, self.measure)
+        return draw_tornado(ax, self._written, self.base, self.measure)
 
 
 def sensitivity(
@@ -100,7 +102,9 @@ def sensitivity(
     with keeping(runner, lambda: _answer(runner, name, moves, usual, complete=False)):
         runner.extend(dict.fromkeys(models, replications))
     if (found := _answer(runner, name, moves, usual, complete=True)) is None:
-        raise ModelError(f"{name} has no value in any run of the base, so there is nothing to compare with.")
+        blueprint = models[BASE].blueprint
+        label = wording.capital(wording.described(measure.describe(blueprint, name), blueprint.clock).label)
+        raise ModelError(f"{label} has no value in any run of the base, so there is nothing to compare with.")
     return found
 
 
@@ -154,14 +158,17 @@ def _answer(
     table["value"] = pd.Series([row[1] for row in rows], dtype=object)  # so that a whole number stays one
     means = table["mean"].fillna(0).groupby(table["parameter"])
     swing = means.transform("max").clip(lower=0) - means.transform("min").clip(upper=0)
-    table = table.loc[swing.sort_values(ascending=False, kind="stable").index].set_index(["parameter", "value"])
+    table = table.loc[swing.sort_values(ascending=False, kind="stable").index]
+    written = table.assign(value=[*map(wording.setting, table["value"])])
+    table, written = (each.set_index(["parameter", "value"]) for each in (table, written))
 
     experiment = runner.experiment(complete=complete)
-    about, (mean, low, high, n) = experiment.measures[name], base.estimate()
+    about = wording.described(experiment.measures[name], experiment.blueprint.clock)
+    mean, low, high, n = base.estimate()
     text = "" if complete else "The runs were interrupted. "
-    text += f"{_ranking(table, about)} In the base, {name} is "
-    text += f"{with_interval(mean, low, high, about)}, over {counted(int(n), 'run')}."
-    return Sensitivity(answer=text, table=table, experiment=experiment, base=usual, measure=about)
+    text += f"{_ranking(written, about)} In the base, {about.label} is "
+    text += f"{wording.with_interval(mean, low, high, about)}, over {counted(int(n), 'run')}."
+    return Sensitivity(answer=text, table=table, experiment=experiment, base=usual, measure=about, _written=written)
 
 
 def _ranking(table: pd.DataFrame, about: Description) -> str:
@@ -170,7 +177,7 @@ def _ranking(table: pd.DataFrame, about: Description) -> str:
 
     clear, unknown = having("Clearly higher", "Clearly lower"), having(UNFINISHED, "Not comparable")
     if clear:
-        ends = [f"{_change(row, about)} at {wording.setting(row.Index)}" for row in table.loc[clear[0]].itertuples()]
+        ends = [f"{_change(row, about)} at {row.Index}" for row in table.loc[clear[0]].itertuples()]
         among = " that can be judged" * bool(unknown)
         text = f"Of the parameters{among}, {clear[0]} moves {about.label} most: by {wording.listing(ends, len(ends))}."
         text += f" Then {'come' if clear[2:] else 'comes'} {wording.listing(clear[1:], 6)}." * bool(clear[1:])
@@ -189,4 +196,4 @@ def _change(row: Any, about: Description) -> str:
     if math.isnan(row.mean):
         return wording.MISSING
     scale, about = (100, about._replace(unit="points")) if about.unit == "%" else (1, about)
-    return "+" * (row.mean > 0) + with_interval(scale * row.mean, scale * row.low, scale * row.high, about)
+    return "+" * (row.mean > 0) + wording.with_interval(scale * row.mean, scale * row.low, scale * row.high, about)

@@ -14,11 +14,11 @@ from simkit.analysis import SCOPES
 from simkit.analysis.measures import WITHIN
 from simkit.blueprint import Blueprint
 from simkit.clock.notation import is_number
-from simkit.decisions.answer import Answer, with_interval
+from simkit.decisions.answer import Answer
 from simkit.errors import ModelError
 from simkit.experiments.confidence import LEVEL, check_level
 from simkit.experiments.goal import Goal, as_goals
-from simkit.experiments.judging import CLOSE_CALL, MET, TOO_CLOSE, UNSERVED, Target, Verdict, judge, subject_of, worst
+from simkit.experiments.judging import CLOSE_CALL, MET, TOO_CLOSE, UNSERVED, subject_of
 from simkit.experiments.measure import Measure, as_measures, scope_of
 from simkit.experiments.outcome import Experiment
 from simkit.experiments.runner import Runner
@@ -26,8 +26,9 @@ from simkit.experiments.running import Measures, check_size, replicate
 from simkit.experiments.sample import View
 from simkit.experiments.scenarios import checked, grid
 from simkit.model import Model
-from simkit.reporting import style
-from simkit.reporting.plot.options import Option, draw_options
+from simkit.reporting import style, wording
+from simkit.reporting.goals import Standing, standings, worst_of
+from simkit.reporting.plot.options import Candidate, draw_options
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -44,26 +45,27 @@ class Sizing(Answer):
     value: Any
     """None where no value meets the goal."""
     experiment: Experiment
-    _targets: list[Target]
-    """For each value, the goal that its row is about."""
+    _standings: list[list[Standing]]
+    """For each value, how it does against each goal."""
 
     def brief(self) -> pd.DataFrame:
-        rows = list(zip(self.table.itertuples(), self._targets, strict=True))
-        figures = [with_interval(row.mean, row.low, row.high, target.measure) for row, target in rows]
-        verdicts = [row.reason or "meets the goal" for row, _ in rows]
-        if len(self.experiment.targets) > 1:
-            verdicts = ["meets the goals" if row.met else f"{target.text}: {row.reason}" for row, target in rows]
-        return pd.DataFrame({"At its worst": figures, "Verdict": verdicts}, index=self.table.index)
+        rows, several = [*map(worst_of, self._standings)], len(self.experiment.targets) > 1
+        columns = {"Goal": [wording.capital(each.target.text) for each in rows]} if several else {}
+        columns["At its worst"] = [each.figure for each in rows]
+        columns["Verdict"] = [each.failing or "meets the goal" + "s" * several for each in rows]
+        return pd.DataFrame(columns, index=self.table.index)
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw each value against the goal. Of several goals, that is the one that ruled out the last to fail."""
-        target = self._targets[-2 if self.value is not None and len(self._targets) > 1 else -1]
-        goal, options = self.experiment.targets.index(target), []
-        for label, sample in self.experiment.samples.items():
-            found = judge(target, sample, goal)
-            options.append(Option(label, found.mean, found.low, found.high, found.verdict.capitalize()))
+        last = self._standings[-2 if self.value is not None and len(self._standings) > 1 else -1]
+        target = worst_of(last).target
+        rows = [each for own in self._standings for each in own if each.target == target]
+        options = [
+            Candidate(label, each.estimate, each.verdict.capitalize())
+            for label, each in zip(self.experiment.scenarios, rows, strict=True)
+        ]
         colors = {"Met": style.GREEN, "Too close": style.ORANGE, "Missed": style.VERMILION}
-        return draw_options(ax, options, colors, target.measure, f"Goal: {target.text}", target.bound)
+        return draw_options(ax, options, colors, target.measure, wording.capital(target.text), target.bound)
 
 
 def smallest(
@@ -121,7 +123,7 @@ def smallest(
             goal = Goal(figure, goal.bound, at_most=goal.at_most, every=every, by=by if goal.is_about_speed else None)
         goals = [goal, *goals]
 
-    verdicts, targets, precise = [], [], []
+    found, precise = [], []
     with Runner(
         seed, every=every, by=by, within=within, when=when, measures=named, goals=goals,
         jobs=jobs, client=client, progress=progress, title=f"Smallest {parameter}",
@@ -129,36 +131,46 @@ def smallest(
         for scenario in chain([first], scenarios):
             runner.add(scenario)
             precise.append(replicate(runner, list(scenario), replications, precision, max_replications))
-            verdicts.append(worst(each := runner.verdicts(runner.labels[-1], level)))
-            targets.append(runner.targets[each.index(verdicts[-1])])
-            if verdicts[-1].verdict == MET:
+            found.append(standings(runner.targets, runner.sample(runner.labels[-1]), level))
+            if worst_of(found[-1]).verdict == MET:
                 break
     tried = runner.experiment(precision=precision, precision_met=None if precision is None else all(precise))
 
     values = [chosen[parameter] for chosen in tried.parameters.values()]
-    table = pd.DataFrame(verdicts, index=pd.Index(values, name=parameter, tupleize_cols=False))
-    table.insert(4, "met", table.pop("verdict") == MET)
-    value = values[-1] if verdicts[-1].verdict == MET else None
-    answer, table = _answer(tried, parameter, values, verdicts, level), table.drop(columns="where")
+    rows = [
+        (*(figure.item() for figure in each.estimate), each.verdict == MET, each.failing)
+        for each in map(worst_of, found)
+    ]
+    index = pd.Index(values, name=parameter, tupleize_cols=False)
+    table = pd.DataFrame(rows, index, ["mean", "low", "high", "n", "met", "reason"])
     return Sizing(
-        answer=answer, table=table, experiment=tried, chosen=tried.scenarios[-1], value=value, _targets=targets
+        answer=_answer(tried, parameter, values, found, level),
+        table=table,
+        experiment=tried,
+        chosen=tried.scenarios[-1],
+        value=values[-1] if table["met"].iloc[-1] else None,
+        _standings=found,
     )
 
 
-def _answer(tried: Experiment, parameter: str, values: list[Any], verdicts: list[Verdict], level: float) -> str:
-    goal, label = " and ".join(target.text for target in tried.targets), tried.scenarios[-1]
-    if verdicts[-1].verdict != MET:
-        span = f"from {values[0]} to {values[-1]}"
-        return f"No value of {parameter} {span} gives {goal}. With {values[-1]}: {verdicts[-1].reason}."
-    answer = f"{label} is the least that gives {goal}, with {level * 100:g}% confidence."
-    if len(verdicts) == 1:
+def _answer(tried: Experiment, parameter: str, values: list[Any], found: list[list[Standing]], level: float) -> str:
+    goal, label = "the goal" + "s" * (len(tried.targets) > 1), tried.scenarios[-1]
+    if (last := worst_of(found[-1])).verdict != MET:
+        return (
+            f"No value of {parameter} from {values[0]} to {values[-1]} meets {goal}. With {values[-1]}: {last.told()}"
+        )
+    answer = f"{label} is the least that meets {goal}, with {level * 100:g}% confidence. "
+    answer += " ".join(each.told() for each in found[-1])
+    if len(found) == 1:
         answer += " Nothing smaller was tried."
-    elif verdicts[-2].verdict == TOO_CLOSE:
+    elif worst_of(found[-2]).verdict == TOO_CLOSE:
         answer += f" {tried.scenarios[-2]} is {CLOSE_CALL}."
     panel = tried.samples[label].panels[View(tried.targets[0].every is not None, False, subject_of(0))]
     if UNSERVED in panel.measures and (unserved := np.fmax.reduce(panel.estimate(UNSERVED).mean[0])) > 0:
         share = f"{'up to ' * (len(panel.edges) > 2)}{unserved:.1%}"
-        answer += f" But {share} give up or are turned away: share_within counts those as misses."
+        answer += (
+            f" But {share} give up or are turned away: a goal on the share within a time would count those as misses."
+        )
     return answer
 
 

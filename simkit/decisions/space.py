@@ -35,6 +35,7 @@ class Axis:
     values: Sequence[Any]
     ordered: bool
     """Whether neighbouring values are alike, as numbers are."""
+    real: bool = False
 
 
 class Space:
@@ -87,6 +88,11 @@ class Space:
         steps = some.T[:, :, None] - others.T[:, None, :]
         scaled = steps / np.maximum(self._sizes - 1, 1)[:, None, None]
         return np.where(self.ordered[:, None, None], scaled**2, steps != 0)
+
+    def are_alike(self, one: Point, other: Point, share: float) -> bool:
+        """Whether two points differ only along real intervals, and by no more than this share of each."""
+        pairs = zip(one, other, self.axes.values(), strict=True)
+        return all(abs(a - b) <= share * len(axis.values) * axis.real for a, b, axis in pairs)
 
     def scattered(self, count: int) -> list[Point]:
         """So many points from all over the space, other than those given last time if there are enough."""
@@ -170,7 +176,8 @@ def _axis(values: Any) -> Axis:
         digits = -math.floor(math.log10((high - low) / _REAL_STEPS))
         steps = range(math.floor(low * 10.0**digits), math.ceil(high * 10.0**digits) + 1)
         inner = (round(step / 10.0**digits, digits) for step in steps)
-        return Axis([low, *(each for each in inner if low < each < high), high], ordered=True)
+        values = [low, *(each for each in inner if low < each < high), high]
+        return Axis(values, ordered=True, real=True)
     if isinstance(values, range):
         return Axis(values, ordered=True)
     values = values.tolist() if isinstance(values, np.ndarray) else values

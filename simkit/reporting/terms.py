@@ -1,4 +1,4 @@
-"""Each measure in plain words: a short heading, and what it means."""
+"""Each measure in plain words: a short heading, what it means, and its name in a sentence."""
 
 from __future__ import annotations
 
@@ -55,3 +55,44 @@ TERMS = {
     "share_empty": Term("Out of stock", "The share of the time at a level of 0."),
     "orders": Term("Orders", "How many orders were placed."),
 }
+
+PHRASES = {
+    "initial": "number in {} at the start",
+    "entered": "number entering {}",
+    "left": "number leaving {}",
+    "remaining": "number in {} at the end",
+    "min_count": "lowest number in {}",
+    "mean_count": "mean number in {}",
+    "max_count": "highest number in {}",
+    "min_time": "shortest time in {}",
+    "mean_time": "mean time in {}",
+    "p50_time": "median time in {}",
+    "p90_time": "90th percentile time in {}",
+    "p95_time": "95th percentile time in {}",
+    "max_time": "longest time in {}",
+    "oldest": "oldest unfinished stay in {}",
+    "share_within": "share within {within} at {}",
+    "share_waiting_within": "share within {within} of those still in {}",
+    "share_delayed": "share who have to wait at {}",
+    "capacity": "mean capacity of {}",
+    "utilization": "utilization of {}",
+    "setup": "time in changeovers at {}",
+    "travelling": "time that {} travels empty",
+    "no_staff": "time that {} waits for staff",
+    "blocked": "time that {} is blocked",
+    "reserved": "time that {} is kept for the next",
+    "down": "time that {} is broken down",
+    "maintenance": "time that {} is in maintenance",
+    "oee": "OEE of {}",
+    "occupancy": "occupancy of {}",
+    "share_full": "time that {} is full",
+    "overtime": "overtime at {}",
+    "reneged": "number who give up at {}",
+    "lost": "number lost at {}",
+    "overflowed": "number who overflow from {}",
+    "used": "number of parts used from {}",
+    "finished": "number finished at {}",
+    "share_empty": "time that {} is out of stock",
+    "orders": "number of orders for {}",
+}
+"""Each measure of a component, group or resource, as a sentence calls it."""

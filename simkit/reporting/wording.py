@@ -5,18 +5,21 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, SupportsFloat
 
 import numpy as np
 
 from simkit.analysis.measures import base_measure
 from simkit.blueprint import Blueprint
 from simkit.clock import Clock
+from simkit.errors import ModelError
 from simkit.experiments.measure import LENGTHS as LENGTH_MEASURES
+from simkit.experiments.measure import Description
 from simkit.experiments.sample import is_share
 from simkit.phrases import listing as listing
-from simkit.reporting.terms import TERMS
+from simkit.reporting.terms import PHRASES, TERMS
 
 MISSING = "\N{EN DASH}"
 MINUS = "\N{MINUS SIGN}"
@@ -59,11 +62,18 @@ class Notation(NamedTuple):
         return f"{name} ({self.unit})" if self.unit.strip("%") else name
 
 
-def notation(unit: str, like: float, clock: Clock | None = None, width: float = math.nan) -> Notation:
-    """For figures of about the size `like`, with intervals about `width` wide. `unit` may be the `clock`'s."""
+def notation(
+    unit: str, like: float, clock: Clock | None = None, width: float = math.nan, beside: float = 0
+) -> Notation:
+    """For figures of about the size `like`, with intervals about `width` wide. `unit` may be the `clock`'s.
+
+    A time takes the unit of a longer one that it stands `beside`, unless it would be a fraction of that.
+    """
     size = 0.01 if unit == "%" else 1.0
     if clock is not None and unit in (clock.unit, clock.unit_name):
-        size, unit = _time_unit(abs(like), clock)
+        size, unit = _time_unit(max(abs(like), beside), clock)
+        if abs(like) < size:
+            size, unit = _time_unit(abs(like) or beside, clock)
     places = 1 if unit == "%" else decimals(like / size)
     if 0 < width < math.inf:  # a third digit of the width is noise
         places = min(places, max(1 - math.floor(math.log10(width / size)), 0))
@@ -92,13 +102,47 @@ def heading(measure: str, unit: str = "") -> str:
     return f"{name} ({unit})" if unit and measure in LENGTHS else name
 
 
-def plain(text: str) -> str:
-    """The label of an unnamed Measure, or a goal on one, with words for its column: "Mean time of Line"."""
-    measure, _, rest = text.partition(" ")
-    if measure not in TERMS or not re.match(r"(\S+ )?of ", rest):
-        return text
-    words = {"share_within": "Share within", "share_waiting_within": "Share still waiting within"}
-    return f"{words.get(measure) or heading(measure).replace('percentile', 'percentile time')} {rest}"
+def phrase(measure: str, name: str, within: str = "the target") -> str:
+    """A measure of something, as a sentence calls it: "mean time in Line"."""
+    return PHRASES[base_measure(measure)].format(name, within=within).replace(" at the system", " in the system")
+
+
+def described(measure: Description, clock: Clock) -> Description:
+    """The same with plain words in place of a label such as "p90_time of Line". A name of the user's own stays."""
+    found = re.fullmatch(r"(\w+) (?:(\d.*?) )?of (.+?)(?: \((\w+=.*)\))?", measure.label)
+    if measure.kind in ("own", "cost") or not found or found[1] not in PHRASES:
+        return measure
+    column, within, name, only = found.groups("")
+    with suppress(ModelError):
+        within = within and length(clock.length(float(within) if re.fullmatch(r"[\d.]+", within) else within), clock)
+    label = phrase(column, "the system" if name == "System" else name, spaced(within))
+    return measure._replace(label=label + f" ({only.replace('=', ': ')})" * bool(only))
+
+
+def capital(text: str) -> str:
+    """With a capital letter to begin, unless the first word has one elsewhere, as "eBay" does."""
+    return text[:1].upper() + text[1:] if text.partition(" ")[0].islower() else text
+
+
+def spaced(text: str) -> str:
+    """With ordinary spaces, for text that a program may search. A page keeps a number and its unit on one line."""
+    return text.replace(SPACE, " ")
+
+
+def notation_of(measure: Description, like: float, width: float = math.nan) -> Notation:
+    """As `notation`, for the figures of a Measure."""
+    return notation(measure.unit, like, Clock(measure.unit) if measure.kind == "time" else None, width)
+
+
+def with_interval(mean: SupportsFloat, low: SupportsFloat, high: SupportsFloat, measure: Description) -> str:
+    """A figure and its confidence interval, with enough digits to tell the ends apart: "3.20 min (2.95 to 3.45)"."""
+    mean, low, high = float(mean), float(low), float(high)
+    written = notation_of(measure, mean or high - low, high - low)
+    if 0 < high - low < math.inf and abs(mean) < 1e6 * (high - low):
+        written = written._replace(
+            places=max(written.places or 0, -math.floor(math.log10((high - low) / written.size)))
+        )
+    return spaced(written.full(mean)) + (f" ({span})" if (span := written.span(low, high)) else "")
 
 
 def decimals(value: float) -> int:
@@ -191,6 +235,18 @@ def periods(edges: np.ndarray, blueprint: Blueprint) -> list[str]:
         + (f" to {''.join(end)}" if spans_days else f"\N{EN DASH}{end[2]}")
         for start, end, spans_days in zip(labels, labels[1:], long, strict=False)
     ]
+
+
+def period(start: float, end: float, blueprint: Blueprint) -> str:
+    """One stretch of time in a sentence: by the clock, or as "the period 20-30 min"."""
+    (label,) = periods(np.array([start, end]), blueprint)
+    return label if blueprint.clock.has_start else f"the period {label}{SPACE}{elapsed_unit(blueprint)[1]}"
+
+
+def moment(time: float, blueprint: Blueprint) -> str:
+    """A time by the clock where the model has a start, else the time since it began."""
+    size, unit = elapsed_unit(blueprint)
+    return blueprint.clock.label(time) if blueprint.clock.has_start else f"{time / size:,.6g}{SPACE}{unit}"
 
 
 def period_heading(blueprint: Blueprint) -> str:

@@ -18,8 +18,19 @@ def build(desks, time=4):
 def test_optimize_prints_the_answer_and_writes_a_report(simkit):
     Path("shop.py").write_text(MODEL)
     assert "desks=3, time=4 has the lowest Cost" in simkit("optimize", "shop.py")
-    assert "desks=3, time=4 has the lowest Cost" in Path("reports/shop/report.html").read_text(encoding="utf-8")
+    assert "desks=3, time=4 has the lowest Cost" in Path("reports/shop-search/report.html").read_text(encoding="utf-8")
     assert "desks=6 has the lowest" in simkit("optimize", "shop.py", "--set", "time=20", "--max-runs", "60")
+
+
+def test_the_search_and_the_report_of_one_file_stand_side_by_side(simkit):
+    Path("shop.py").write_text(MODEL)
+    simkit("report", "shop.py", "--set", "desks=2", "--replications", "2")
+    before = Path("reports/shop/report.html").read_bytes()
+    simkit("optimize", "shop.py")
+    assert Path("reports/shop/report.html").read_bytes() == before
+    index = Path("reports/index.html").read_text(encoding="utf-8")
+    assert 'href="shop/report.html"' in index and 'href="shop-search/report.html"' in index
+    assert 'href="../index.html"' in Path("reports/shop-search/report.html").read_text(encoding="utf-8")
 
 
 def test_a_file_that_asks_for_no_search_is_told_how(simkit):

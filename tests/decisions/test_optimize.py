@@ -44,7 +44,22 @@ def test_a_goal_that_nothing_meets_names_the_nearest_quickly():
     found = sk.optimize(shop, space, minimize=COST, goals=[sk.Measure("Line").at_most(1)], max_runs=5000)
     assert found.best is None
     assert "The nearest is desks=3, time=4.0" in found.answer
+    assert "Mean time in Line must be at most 1 min, but is 2" in found.answer
     assert found.runs_used < 2000
+
+
+def test_the_finalists_differ_by_more_than_a_hair():
+    found = sk.optimize(shop, {"time": (1.0, 4.0)}, minimize=sk.Measure("System"), max_runs=200)
+    times = np.sort(found.table.loc[found.table["finalist"], "time"])
+    assert times[0] == 1 and len(times) == 3 and np.diff(times).min() > 0.03
+    assert "has the lowest mean time in the system: 3.50 min" in found.answer
+
+
+def test_a_measure_that_never_has_a_value_does_not_use_up_the_runs():
+    calls = []
+    with pytest.raises(sk.ModelError, match="with a value of"):
+        sk.optimize(shop, DESKS, minimize=calls.append, max_runs=2000, jobs=1)
+    assert len(calls) < 700
 
 
 def test_choices_and_real_numbers():

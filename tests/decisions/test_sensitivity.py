@@ -31,7 +31,7 @@ def test_each_end_is_compared_with_the_defaults_and_the_widest_comes_first(found
     assert list(found.table.index) == [("service", 1), ("service", 6), ("desks", 2), ("desks", 3), ("paint", "blue")]
     assert list(found.table["mean"]) == pytest.approx([-3, 2, 4 / 3 - 4, -4, 0])
     assert found.base == {"paint": "red", "desks": 1, "service": 4}
-    assert "service moves mean_time of Line most" in found.answer and "No clear change comes from paint" in found.answer
+    assert "service moves mean time in Line most" in found.answer and "No clear change comes from paint" in found.answer
 
 
 def test_the_base_may_be_given_and_holds_for_the_parameters_that_stay():
@@ -53,6 +53,11 @@ def test_the_differences_are_paired_and_agree_with_theory_on_any_number_of_worke
     assert sk.sensitivity(counter, ranges, WAIT, jobs=2).table.equals(found.table)
 
 
+def test_true_is_not_written_as_one():
+    found = sk.sensitivity(shop, {"service": (1, 6), "paint": [True]}, WAIT, replications=2)
+    assert found.brief()["Moved to"].tolist() == ["1", "6", "True"]
+
+
 def test_a_value_that_leaves_many_unfinished_is_not_called_harmless():
     found = sk.sensitivity(shop, {"service": [100]}, WAIT, replications=2)
     assert "cannot be told, and may be large" in found.answer
@@ -62,7 +67,7 @@ def test_the_tornado_and_the_report(found, tmp_path):
     ax = found.plot(Figure().add_subplot())
     assert [bar.get_width() for bar in ax.patches] == pytest.approx(list(found.table["mean"]))
     assert [label.get_text() for label in ax.get_yticklabels()] == ["service (4.0)", "desks (1)", "paint (red)"]
-    assert "service moves mean_time of Line most" in sk.report(found, tmp_path / "report").read_text("utf-8")
+    assert "service moves mean time in Line most" in sk.report(found, tmp_path / "report").read_text("utf-8")
 
 
 def test_ctrl_c_keeps_the_pairs_that_had_finished():

@@ -19,7 +19,7 @@ def test_finds_the_erlang_c_answer(station):
 def test_says_plainly_when_nothing_will_do(station):
     found = sk.smallest(station, "servers", [1, 2], name="Line", measure="p90_time", at_most=1, replications=5)
     assert found.value is None
-    assert found.answer.startswith("No value of servers from 1 to 2 gives p90_time of Line at most 1")
+    assert found.answer.startswith("No value of servers from 1 to 2 meets the goal. With 2: 90th percentile time in")
 
 
 def test_the_whole_confidence_interval_must_meet_the_goal(alternating):
@@ -37,7 +37,7 @@ def test_every_interval_must_meet_the_goal(station):
     assert sk.smallest(build, "servers", range(1, 5), **options).value == 1
     found = sk.smallest(build, "servers", range(1, 5), every=50, **options)
     assert found.value == 2
-    assert "from time 50 min" in found.table.loc[1, "reason"]
+    assert "during the period 50\N{EN DASH}100 min" in found.table.loc[1, "reason"]
 
 
 @pytest.mark.parametrize("every", [None, 25])
@@ -96,7 +96,7 @@ def test_each_class_must_meet_a_goal_on_time(station):
     assert sk.smallest(build, "servers", [1, 2], **options).value == 1
     found = sk.smallest(build, "servers", [1, 2], by="kind", **options)
     assert found.value == 2
-    assert "kind=b" in found.table.loc[1, "reason"]
+    assert "for b" in found.table.loc[1, "reason"]
 
 
 def test_goals_on_other_measures(station):

@@ -44,7 +44,7 @@ def plaza(lanes, *, rate=0.8, **options):
 def words(page):
     """The text of a page, without its animation."""
     source = re.sub(r'srcdoc="[^"]*"|<style>.*?</style>', "", page.read_text(encoding="utf-8"), flags=re.S)
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", source)).split())
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", source)).replace("\N{WORD JOINER}", "").split())
 
 
 def shown(source, **options):

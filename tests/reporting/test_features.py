@@ -66,7 +66,7 @@ def test_parts_are_in_store_and_are_not_products(tmp_path):
     model.connect(sk.Arrivals("Supply", times=[1, 2, 3, 7, *[8] * 50]), wheels)
     model.connect(at(0, 0), sk.Queue("Frames"), sk.Process("Fit", time=3, consumes={wheels: 2}), sk.Exit("Out"))
     text, numbers = written(model, tmp_path, every=10)
-    assert "2 finish, which is 6 per hour, using 4 parts. They take 7.50 min on average" in text
+    assert "2 finish in 20 min, which is 6 per hour, using 4 parts. They take 7.50 min on average" in text
     assert "The only queue is at Frames" in text and "Nobody is left inside at the end." in text
     assert "Stores of parts Store Added Used as parts" in text and "Wheels 54 4" in text
     assert numbers("parts-in-store-by-period").iloc[1, 0] == 50

@@ -219,7 +219,7 @@ def test_output_is_per_hour_and_changeovers_are_a_share_of_the_time():
     # Each part takes 8 and, but for the first, a changeover of 2, so 60 are made in 599.
     arrivals = sk.Arrivals("In", on_demand=True, attributes={"kind": sk.Cycle(["a", "b"])})
     text = said(line(sk.Process("Mill", time=8, changeover=sk.Changeover("kind", 2)), arrivals=arrivals, duration=599))
-    assert text["Overall"].startswith("In this run, 60 finish, which is 6.01 per hour.")
+    assert text["Overall"].startswith("In this run, 60 finish in 9.98 h, which is 6.01 per hour.")
     assert text["Lost time"].startswith("Mill loses the most time: 20% in changeovers. It does useful work 80%")
 
 

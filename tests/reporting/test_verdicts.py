@@ -116,7 +116,7 @@ def test_a_cheaper_scenario_that_is_too_close_to_call_is_not_passed_over_in_sile
 def test_goals_and_costs_lead_the_page_and_the_cost_is_broken_down(tmp_path):
     goal = sk.Measure("Line").at_most("2min", every="30min")
     text = words(sk.report(OPTIONS, tmp_path, replications=2, measures=COST, goals=goal, jobs=1))
-    assert "Mean time of Line at most 2 min in every 30min: missed" in text
+    assert "Mean time in Line must be at most 2 min in every 30 min: missed" in text
     assert "missed by the base, with 4 min at worst, during the period 0\N{EN DASH}30 min." in text
     assert "Met by “Two desks” and “Three desks”." in text
     assert text.index("Goal:") < text.index(" Cost Mean time in the system") < text.index("Overall")
@@ -136,7 +136,6 @@ def test_the_service_level_and_hang_ups_are_overall_and_by_line_for_each_scenari
     text = words(sk.report({"One": centre(1), "Two": centre(2)}, tmp_path, replications=2, within="20s", jobs=1))
     assert "Overall, 75% wait no more than 20 s: 50% at Sales line and 100% at Support line." in text
     assert (
-        "Scenario Within 20 s Mean wait Had to wait Gave up All queues One 75% 15 s 25% 25% Two 100% 0 min 0% 0%"
-        in text
+        "Scenario Within 20 s Mean wait Had to wait Gave up All queues One 75% 15 s 25% 25% Two 100% 0 s 0% 0%" in text
     )
     assert "Sales line One 50% 30 s 50% 50% Two 100%" in text

@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from simkit.blueprint import Blueprint
-from simkit.decisions.answer import Answer, keeping, with_interval
+from simkit.decisions.answer import Answer, keeping
 from simkit.decisions.rosters.duties import Duties, options_of
 from simkit.errors import ModelError
 from simkit.experiments.display import counted
 from simkit.experiments.goal import Goal, as_goals
-from simkit.experiments.judging import MET, MISSED, Cells, cells, worst
+from simkit.experiments.judging import MET, MISSED, Cells, cells
 from simkit.experiments.runner import Runner, is_whole
 from simkit.experiments.running import Measures
 from simkit.model import Model
 from simkit.reporting import wording
+from simkit.reporting.goals import in_words, standings, worst_of
 from simkit.reporting.plot.roster import draw_roster
 from simkit.values import Schedule
 
@@ -69,7 +70,7 @@ class Roster(Answer):
             (sample,) = self.experiment.samples.values()
             for at, target in enumerate(self.experiment.targets):
                 if goal is None and target.every is not None:
-                    goal = target, cells(target, sample, at)
+                    goal = in_words(target, self._blueprint), cells(target, sample, at)
         return draw_roster(ax, self._blueprint, self.on_duty, self._end, goal)
 
 
@@ -122,6 +123,8 @@ def roster(
 def _so_far(search: RosterSearch | None) -> Roster | None:
     if search is None or search.counts is None:
         return None
+    if search.passed:
+        return replace(found := _answer(search), answer=f"The search was interrupted. {found.answer}")
     text = f"The search was interrupted. The most promising roster so far has {_size(search.duties, search.counts)}. "
     return _roster(search, text + "It has not passed the final check, and may miss the goals.", None, stands=True)
 
@@ -130,47 +133,33 @@ def _answer(search: RosterSearch) -> Roster:
     check, counts = search.check, search.counts
     assert check is not None and counts is not None
     (label,) = check.labels
-    verdicts = check.verdicts(label)
-    found = worst(verdicts)
-    target = check.targets[verdicts.index(found)]
-    figure = with_interval(found.mean, found.low, found.high, target.measure)
-    size = _size(search.duties, counts)
+    own = standings(check.targets, check.sample(label))
+    found, size = worst_of(own), _size(search.duties, counts)
     if found.verdict == MET:
-        text = f"The cheapest roster found has {size}. On {check.count(label):,} fresh runs it meets "
-        text += f"the goal{'s' * (len(verdicts) > 1)}: " + "; ".join(
-            f"{each.text}, {'at worst' if own.where else 'with'} {with_interval(*own[:3], each.measure)}"
-            + f", {own.where}" * bool(own.where)
-            for each, own in zip(check.targets, verdicts, strict=True)
-        )
-        text += f". The search took {counted(search.runs, 'run')}."
+        text = f"The cheapest roster found has {size}. It meets the goal{'s' * (len(own) > 1)} on "
+        text += f"{check.count(label):,} fresh runs. {' '.join(each.told() for each in own)}"
+        text += f" The search took {counted(search.runs, 'run')}."
     elif search.hopeless:
-        text = f"No roster meets the goal {target.text}, however many are on each shift. It {_failing(found.reason)}"
-        text += f": {figure}." * bool(np.isfinite(found.mean)) or "."
-        goal = cells(target, check.sample(label), verdicts.index(found))
+        text = f"No roster meets the goal, however many are on each shift. {found.told()}"
+        goal = cells(found.target, check.sample(label), [each.target for each in own].index(found.target))
         text += _gap(search, goal) or " Something other than these teams holds it back."
     else:
         text = f"No roster was shown to meet the goals in {counted(search.runs, 'run')}. The nearest has {size}. "
-        text += f"Its goal {target.text} {_failing(found.reason)}: {figure}. Raise max_runs, or ease the goal."
+        text += f"{found.told()} Raise max_runs, or ease the goal."
     return _roster(search, text, check, stands=found.verdict == MET)
-
-
-def _failing(reason: str) -> str:
-    """A verdict's reason, to follow the name of its goal."""
-    if "has no value" in reason:
-        return f"cannot be judged, since {reason}"
-    return f"is {reason}" if reason.startswith("too close") else reason.replace("misses the goal", "is missed")
 
 
 def _gap(search: RosterSearch, goal: Cells) -> str:
     """The first time at which a goal is missed and a team has no shift, if there is one."""
-    duties, label = search.duties, search.blueprint.clock.label
+    duties = search.duties
     starts = duties.edges[:-1]
     missed = np.pad((goal.verdicts == MISSED).any(axis=0), 1)[goal.edges.searchsorted(starts, "right")]
     for team, own in zip(duties.teams, duties.staff(np.ones(len(duties.options), int)), strict=True):
         if (bare := (own == 0) & missed & (starts < search.blueprint.duration)).any():
             first = int(bare.argmax())
             end = duties.edges[first + np.append(own[first:] > 0, True).argmax()]
-            return f" No shift of {team} is on duty from {label(starts[first])} to {label(end)}: offer one that is."
+            since, until = (wording.spaced(wording.moment(each, search.blueprint)) for each in (starts[first], end))
+            return f" No shift of {team} is on duty from {since} to {until}: offer one that is."
     return ""
 
 
@@ -180,7 +169,8 @@ def _amount(value: float) -> str:
 
 def _size(duties: Duties, counts: np.ndarray) -> str:
     """ "12 agents on 96 paid hours, and costs 1,920"."""
-    teams = [f"{counts[duties.team == at].sum():,} {team}" for at, team in enumerate(duties.teams)]
+    sizes = [counts[duties.team == at].sum() for at in range(len(duties.teams))]
+    teams = [f"{size:,} {team.replace('_', ' ')}" for size, team in zip(sizes, duties.teams, strict=True)]
     hours, cost = _amount(duties.hours @ counts), _amount(duties.cost(counts))
     return f"{wording.listing(teams, len(teams))} on {hours} paid hours, and costs {cost}"
 

@@ -36,14 +36,16 @@ def labels(
     taken = {cell for box in boxes + [outline.label.box for outline in outlines] for cell in covered(box)}
     taken.update(way[-2] for way in steps if len(way) > 1)  # arrowheads
     labelled: set[Cell] = set()
+    tried: dict[str, set[Cell]] = defaultdict(set)  # for each text, since many links may share a long line
     found, left_out = [], []
     for link, way in sorted(zip(links, steps, strict=True), key=lambda pair: len(pair[1])):
         if not link.label or not labelled.isdisjoint(way):
             continue
         for x, y in sorted(
-            way[::-1] if len(way) < _SHORT else way,
+            (cell for cell in (way[::-1] if len(way) < _SHORT else way) if cell not in tried[link.label]),
             key=lambda cell: (len(targets[cell]) > 1, _on_a_frame(cell, link.label, outlines)),
         ):
+            tried[link.label].add((x, y))
             box = Box.centred((x * GRID, y * GRID), *label_size(link.label))
             under = list(covered(box.grown(4)))
             if taken.isdisjoint(under) and all(notes.get(cell, set()) <= {link.label} for cell in under):

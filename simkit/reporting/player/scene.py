@@ -23,7 +23,7 @@ _TRAITS = ("name", "kind", "role", "timed", "door", "lost", "has_slots", "regrou
 def scene(blueprint: Blueprint, window: Window) -> dict[str, Any]:
     drawn = as_drawn(blueprint)
     layouts = [lay_out(drawn, WIDTH)]
-    for width in _NARROWER if len(blueprint.parts) <= _MOST_PARTS_TO_REFLOW else ():
+    for width in _NARROWER if len(drawn.parts) <= _MOST_PARTS_TO_REFLOW else ():
         if layouts[-1].width > width and (narrower := lay_out(drawn, width)).width < layouts[-1].width:
             layouts.append(narrower)
     return {

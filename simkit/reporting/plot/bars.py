@@ -159,7 +159,7 @@ def draw_measure(
         if np.isfinite(value.mean):
             known.append((label, value))
     label, unit = label_and_unit(first, measure)
-    title = label if measure in first.custom else f"{label}: {subject.title}"
+    title = subject.heading(first, measure)
     if base is not None:
         label = f"{label}: difference from {base.label}"
     return draw_bars(ax, known, title, label, unit, first.clock, signed=base is not None)
@@ -192,10 +192,7 @@ def draw_bars(
         low = min(np.fmin(values.mean, values.low).min(), 0) if signed or values.mean.min() < 0 else 0
         span = ends.max() - low or 1
         for row in named:
-            # Values are in the unit of the axis, unless they would be a small fraction of it.
-            own = wording.notation(unit, mean := values.mean[row], clock)
-            differs = own.size != written.size and abs(mean) >= written.size / 2
-            text = (written._replace(places=None) if differs else own).full(mean)
+            text = written._replace(places=None if unit != "%" else 1).full(values.mean[row])
             ax.text(ends[row] + 0.02 * span, row, style.literal(text), color=style.INK, **_BESIDE)
         ax.set_xlim(low * 1.04, low + span * 1.26)
         if low < 0:

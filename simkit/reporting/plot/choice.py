@@ -13,6 +13,7 @@ from simkit.reporting import defaults, wording
 from simkit.reporting.scenario import KINDS, SYSTEM, Scenario
 
 Names = str | Sequence[str] | None
+_OF_STOCK = {"entered": "Amount added to", "left": "Amount taken from", "mean_count": "Mean level of"}
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,14 @@ class Subject:
             plural = "families" if self.of == "family" else f"{self.of}s"
             return f"the {len(self.names)} fullest of {len(self.names) + self.left_out} {plural}"
         return self.names[0] if len(self.names) == 1 else f"each {self.of}"
+
+    def heading(self, scenario: Scenario, measure: str) -> str:
+        """A title for one measure of these names, such as "Number entering Shipped"."""
+        if measure in scenario.custom:
+            return label_and_unit(scenario, measure)[0]
+        within = "the target" if scenario.within is None else wording.length(scenario.within, scenario.clock)
+        stock = self.of == "stock" and _OF_STOCK.get(measure)
+        return f"{stock} {self.title}" if stock else wording.capital(wording.phrase(measure, self.title, within))
 
     def rows(self, scenarios: Sequence[Scenario]) -> list[Row]:
         """A row for each name, scenario and type, labelled by whichever of those vary."""
@@ -98,7 +107,8 @@ def _named(scenarios: Sequence[Scenario], names: list[str], of: str | None) -> S
 def label_and_unit(scenario: Scenario, measure: str) -> tuple[str, str]:
     """What an axis calls a measure, built in or the user's own, and its unit."""
     if measure in scenario.custom:
-        return measure, scenario.custom[measure].unit
+        own = wording.described(scenario.custom[measure], scenario.clock)
+        return wording.capital(own.label), own.unit
     return wording.heading(measure), wording.unit_of(measure, scenario.clock)
 
 

@@ -101,9 +101,7 @@ def draw_times(scenarios: Sequence[Scenario], subject: Subject, ax: Axes | None,
     if len(rows) == 1 and measure == "mean_time":
         lines = lines_of(rows, subject, measure, "Mean") + lines_of(rows, subject, "p90_time", "90th percentile")
         label = "Time"
-    title = f"Time in {subject.title}" if measure in wording.LENGTHS else f"{label} in {subject.title}"
-    if measure == "share_within" and first.within is not None:
-        title = f"Share within {wording.length(first.within, first.clock)} in {subject.title}"
+    title = f"Time in {subject.title}" if measure in wording.LENGTHS else subject.heading(first, measure)
     return draw_lines(ax, first, lines, title, label, wording.unit_of(measure, first.clock))
 
 

@@ -44,7 +44,7 @@ def draw_roster(
 
 
 def _draw_goal(ax: Axes, target: Target, found: Cells) -> None:
-    middles, unit = (found.edges[:-1] + found.edges[1:]) / 2, target.measure.unit
+    middles, written = (found.edges[:-1] + found.edges[1:]) / 2, wording.notation_of(target.measure, target.bound)
     legend: list[tuple[Any, str]] = []
     everyone = "Everyone" if target.by else "With its 95% interval"
     for position, labels in enumerate(found.classes[: len(style.PALETTE)]):
@@ -54,5 +54,5 @@ def _draw_goal(ax: Axes, target: Target, found: Cells) -> None:
         (line,) = ax.plot(middles, mean, "o-", color=color, linewidth=1, markersize=3 if len(mean) < 100 else 0)
         legend.append((line, wording.entity_type(labels, target.by) if labels else everyone))
     legend.append((ax.axhline(target.bound, color=style.MUTED, linewidth=1, linestyle="--"), "Goal"))
-    frame.value_axis(ax.yaxis, unit.strip("%"), shares=unit == "%")
-    frame.head(ax, target.measure.label, legend)
+    frame.value_axis(ax.yaxis, written.unit.strip("%"), shares=written.unit == "%", size=written.size)
+    frame.head(ax, wording.capital(target.measure.label), legend)

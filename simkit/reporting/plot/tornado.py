@@ -23,7 +23,8 @@ def draw_tornado(ax: Axes | None, table: pd.DataFrame, base: Mapping[str, Any], 
     names = list(table.index.unique("parameter"))
     ax = style.axes(ax, frame.rows_size(len(table) + 2))
     frame.row_axis(ax, [f"{name} ({wording.setting(base[name])})" for name in names])
-    scale = 100 if measure.unit == "%" else 1
+    written = wording.notation_of(measure, np.fmax.reduce(table["mean"].abs(), initial=0))
+    scale = 1 / written.size
     for row, name in enumerate(names):
         own = table.loc[name]
         means, lows, highs = (own[["mean", "low", "high"]].to_numpy(float) * scale).T
@@ -37,7 +38,7 @@ def draw_tornado(ax: Axes | None, table: pd.DataFrame, base: Mapping[str, Any], 
         for value, place, mean, low, high in zip(own.index, places, means, lows, highs, strict=True):
             side, end = (-1, np.fmin(mean, low)) if mean < 0 else (1, np.nan_to_num(np.fmax(mean, high)))
             ax.annotate(
-                style.literal(f"at {wording.setting(value)}", 24) + ": no value" * bool(np.isnan(mean)),
+                style.literal(f"at {value}", 24) + ": no value" * bool(np.isnan(mean)),
                 (end, place),
                 (4 * side, 0),
                 textcoords="offset points",
@@ -49,7 +50,7 @@ def draw_tornado(ax: Axes | None, table: pd.DataFrame, base: Mapping[str, Any], 
     ax.axvline(0, color=style.INK, linewidth=0.8)
     ax.use_sticky_edges = False
     ax.margins(x=0.14)
-    unit = "percentage points" if measure.unit == "%" else measure.unit
+    unit = "percentage points" if measure.unit == "%" else written.unit
     frame.value_axis(ax.xaxis, f"Change from the base{f' ({unit})' * bool(unit)}, with its 95% interval")
     frame.head(ax, f"What moves {measure.label}")
     numbers = scale * table[["mean", "low", "high"]].set_axis(["Change", "95% low", "95% high"], axis=1)

@@ -11,6 +11,7 @@ import numpy as np
 from markupsafe import Markup
 
 from simkit.analysis.families import ALL_QUEUES
+from simkit.experiments.comparing import UNFINISHED
 from simkit.experiments.confidence import Estimate
 from simkit.experiments.judging import MET, MISSED, cells
 from simkit.experiments.sample import SERVICE, View, measure_view
@@ -20,7 +21,7 @@ from simkit.reporting.plot.choice import Row, Subject
 from simkit.reporting.plot.lines import Curve, draw_lines
 from simkit.reporting.report import bottlenecks, findings, grids, totals, verdicts
 from simkit.reporting.report.charts import Chart, Gallery
-from simkit.reporting.report.grids import Grid, cell
+from simkit.reporting.report.grids import Grid, cell, column
 from simkit.reporting.report.headline import Change, Headline
 from simkit.reporting.report.sections import Section, bar_size
 from simkit.reporting.report.together import counterpart
@@ -53,31 +54,30 @@ class Comparison:
     def leading(self) -> Sequence[Headline]:
         """All the user's measures, and as many of the usual ones as there is room for beside them and the goals."""
         targets = self.goals.targets
-        repeated = {
-            each.measure.label for each in targets if not (each.every or each.by or each.start) and self.scenarios[1:]
-        }
+        whole = [each for each in targets if not (each.every or each.by or each.start) and self.scenarios[1:]]
+        repeated = {wording.capital(each.measure.label) for each in whole}
         figures = [each for each in self.figures if each.label not in repeated]
-        return figures[: max(_MOST_COLUMNS - len(targets), len(self.base.custom.keys() - repeated), 1)]
+        return figures[: max(_MOST_COLUMNS - len(targets), sum(bool(each.own) for each in figures), 1)]
 
     def scoreboard(self, best: Sequence[Scenario]) -> Grid:
         """A row for each scenario, with its goals and leading figures, and how they differ from the base's."""
-        rows = []
-        for scenario in self.scenarios:
-            row = [_marked(scenario.label, "best" * any(each is scenario for each in best), "best")]
-            for target, verdict in zip(self.goals.targets, self.goals.verdicts[scenario.label], strict=True):
-                value = cell(Estimate(*verdict[:4]), target.measure.unit, scenario.clock)  # type: ignore[arg-type]
-                row.append(_marked(value, verdict.verdict, _TONES.get(verdict.verdict, "plain"), first=True))
-            for figure in self.leading():
-                change = Change(figure, scenario, self.base)
-                mark = f"{'+' if change.direction > 0 else wording.MINUS}{change.size}" if change.direction else ""
-                row.append(
-                    _marked(cell(figure.of(scenario), figure.unit, scenario.clock), mark, change.tone, first=True)
-                )
-            rows.append(tuple(row))
-        headings = [
-            f"Goal: {each.text}" + ", at its worst" * bool(each.every or each.by) for each in self.goals.targets
-        ]
-        return Grid("Scenario", headings + [each.label for each in self.leading()], [("", rows)])
+        names = [_marked(each.label, "best" * any(each is one for one in best), "best") for each in self.scenarios]
+        headings, columns, key = [], [], {}
+        for goal, target in enumerate(self.goals.targets):
+            headings.append(
+                f"Goal: {target.text.replace(' must be ', ', ')}" + ", at its worst" * bool(target.every or target.by)
+            )
+            columns.append([_marked(value, *tag, first=True) for value, tag, _ in self._goal_cells(goal)])
+        for figure in self.leading():
+            changes = [Change(figure, each, self.base) for each in self.scenarios]
+            values = column([figure.of(each) for each in self.scenarios], figure.unit, self.base.clock)
+            headings.append(figure.label)
+            columns.append(
+                [_marked(value, each.tag, each.tone, first=True) for value, each in zip(values, changes, strict=True)]
+            )
+            if any(each.verdict == UNFINISHED for each in changes[1:]):
+                key["Times"] = "A time has no tag where it leaves out too many who are unfinished at the end."
+        return Grid("Scenario", headings, [("", list(zip(names, *columns, strict=True)))], key)
 
     def aims(self) -> Section | None:
         """The goals period by period, and what each cost is made of."""
@@ -86,7 +86,7 @@ class Comparison:
         section = Section("goals", title)
         if self.goals.targets:
             section.note = "A goal is met when its whole 95% interval is on the right side, in all its periods."
-            section.tables.append(("Goals", self._goal_grid()))
+            section.tables.append(("Goals" * bool(costs), self._goal_grid()))
             section.charts += [chart for goal in range(len(self.goals.targets)) if (chart := self._goal_chart(goal))]
         for name in costs:
             self._add_cost(section, name)
@@ -162,16 +162,25 @@ class Comparison:
         draw = partial(bars.draw_bars, bars=known, title=title, label=label, unit=unit, clock=clock)
         return self.gallery.draw(name, draw, bar_size(len(known)), fit=True)
 
+    def _goal_cells(self, goal: int) -> list[tuple[str, tuple[str, str], str]]:
+        """For each scenario: its figure, the verdict with its tone, and where it does worst."""
+        found = [self.goals.standings[each.label][goal] for each in self.scenarios]
+        values = column([each.estimate for each in found], found[0].target.measure.unit, self.base.clock)
+        return [
+            (value, (each.verdict, _TONES.get(each.verdict, "plain")), each.where or "over the whole run")
+            for value, each in zip(values, found, strict=True)
+        ]
+
     def _goal_grid(self) -> Grid:
-        blocks = []
+        blocks: list[tuple[str, list[tuple[str, ...]]]] = []
         for goal, target in enumerate(self.goals.targets):
-            rows: list[tuple[str, ...]] = []
-            for scenario in self.scenarios:
-                verdict = self.goals.verdicts[scenario.label][goal]
-                value = cell(Estimate(*verdict[:4]), target.measure.unit, scenario.clock)  # type: ignore[arg-type]
-                mark = _marked("", verdict.verdict, _TONES.get(verdict.verdict, "plain"))
-                rows.append((scenario.label, value, self.goals.where(scenario, goal) or "over the whole run", mark))
-            blocks.append((target.text, rows))
+            pairs = zip(self.scenarios, self._goal_cells(goal), strict=True)
+            blocks.append(
+                (
+                    wording.capital(target.text),
+                    [(each.label, value, where, _marked("", *tag)) for each, (value, tag, where) in pairs],
+                )
+            )
         return Grid("Scenario", ["Figure", "Where it does worst", "Verdict"], blocks)
 
     def _goal_chart(self, goal: int) -> Chart | None:
@@ -179,14 +188,13 @@ class Comparison:
         for scenario in self.scenarios[: defaults.MOST_TYPES] if target.every is not None else ():
             assert scenario.sample is not None
             found = cells(target, scenario.sample, goal)
-            lines.append(Curve(scenario.label, found.edges, at(found.estimate, 0)))
-        about = {
-            "title": target.text,
-            "label": "Share" if target.measure.unit == "%" else "Figure",
-            "unit": target.measure.unit,
-        }
-        draw = partial(draw_lines, scenario=self.base, lines=lines, goal=target.bound, **about)  # type: ignore[arg-type]
-        return self.gallery.draw(f"goal {goal + 1}", draw) if lines else None
+            worst = np.nan_to_num(target.shortfall(found.estimate.mean), nan=-np.inf).argmax(axis=0)
+            lines.append(Curve(scenario.label, found.edges, at(found.estimate, worst, np.arange(len(worst)))))
+        measure = target.measure
+        title = wording.capital(measure.label) + f", for the worst {' and '.join(target.by)}" * bool(target.by)
+        label = {"share": "Share", "time": "Time"}.get(measure.kind, "Number")
+        draw = partial(draw_lines, scenario=self.base, lines=lines, title=title, label=label, unit=measure.unit)
+        return self.gallery.draw(f"goal {goal + 1}", partial(draw, goal=target.bound)) if lines else None
 
     def _add_cost(self, section: Section, name: str) -> None:
         unit, clock = self.base.custom[name].unit, self.base.clock
@@ -235,7 +243,7 @@ class Comparison:
         }
         shown = [each for each in headings if each == "share_within" or any(value.mean > 0 for value in values[each])]
         units = [clock.unit_name if each == "mean_time" else "%" for each in shown]
-        texts = [[cell(value, unit, clock) for value in values[each]] for each, unit in zip(shown, units, strict=True)]
+        texts = [column(values[each], unit, clock) for each, unit in zip(shown, units, strict=True)]
         rows, several = zip(*texts, strict=True), len(self.scenarios) > 1
         blocks = [
             (name * several, [(each.label if several else name, *next(rows)) for each in self.scenarios])

@@ -52,10 +52,8 @@ def headlines(scenarios: Sequence[Scenario], figures: Sequence[Headline]) -> Exp
     rows = []
     for scenario in scenarios:
         for figure in figures:
-            row: dict[str, Any] = {"scenario": scenario.label, "figure": figure.label.replace(wording.SPACE, " ")}
-            row["unit"] = {"%": "share", "": None if figure.label in scenario.custom else "count"}.get(
-                figure.unit, figure.unit
-            )
+            row: dict[str, Any] = {"scenario": scenario.label, "figure": wording.spaced(figure.label)}
+            row["unit"] = {"%": "share", "": None if figure.own else "count"}.get(figure.unit, figure.unit)
             row |= {name: value.item() for name, value in figure.of(scenario)._asdict().items()}
             if scenario is not scenarios[0]:
                 change, names = (

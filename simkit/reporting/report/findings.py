@@ -79,7 +79,8 @@ def overall(scenario: Scenario) -> Finding:
             not circling,
         )
     rate = wording.number(float(totals.output(scenario).spread.mean))
-    text += f"{count(done)} finish, which is {rate} per {wording.rate_unit(clock)[1]}"
+    measured = wording.time(scenario.ends.mean() - scenario.blueprint.warmup, clock)
+    text += f"{count(done)} finish in {measured}, which is {rate} {totals.per(scenario)}"
     if used := system.mean(SYSTEM, "used"):
         text += f", using {count(used)} parts"
     written = wording.notation(clock.unit_name, mean, clock)._replace(places=None)
@@ -289,8 +290,8 @@ def growth(scenario: Scenario) -> Finding | None:
     subject = first.name if _says_queue(first.name) else noun + title(scenario, first.name)
     text = (
         f"{subject} is still growing {'when arrivals stop' if blueprint.drain else 'at the end'}: "
-        f"from {count(first.before)} at {_moment(scenario, first.since)} "
-        f"to {count(first.after)} at {_moment(scenario, first.until)}."
+        f"from {count(first.before)} at {wording.moment(first.since, blueprint)} "
+        f"to {count(first.after)} at {wording.moment(first.until, blueprint)}."
     )
     if others := [each.name for each in found[1:]]:
         text += f" So {'is the one' if len(others) == 1 else 'are those'} at {listing(others)}."
@@ -337,9 +338,3 @@ def _share(figure: Figure) -> str:
     mean, low, high, _ = map(float, figure.estimate())
     written = wording.notation("%", mean, width=high - low)
     return written.full(mean) + (f" (95% sure: {span})" if (span := written.span(low, high)) else "")
-
-
-def _moment(scenario: Scenario, time: float) -> str:
-    clock = scenario.clock
-    size, unit = wording.elapsed_unit(scenario.blueprint)
-    return clock.label(time) if clock.has_start else f"{time / size:,.6g}\N{NO-BREAK SPACE}{unit}"

@@ -47,12 +47,20 @@ class _Rows:
     """Which keys and intervals of the table they are."""
 
 
-def cell(value: Estimate, unit: str, clock: Clock, *, interval: bool = True, like: float | None = None) -> str:
-    """A figure with its unit, and under it its interval. `like` is the usual size in its column."""
+def column(values: Sequence[Estimate], unit: str, clock: Clock) -> list[str]:
+    """Figures with their intervals, which are to be compared, and so are in one unit where they can be."""
+    longest = float(np.fmax.reduce([each.mean for each in values], initial=0))
+    return [cell(each, unit, clock, beside=longest) for each in values]
+
+
+def cell(
+    value: Estimate, unit: str, clock: Clock, *, interval: bool = True, like: float | None = None, beside: float = 0
+) -> str:
+    """A figure with its unit, and under it its interval. `like` is the usual size in a long column."""
     mean, low, high = (float(each) for each in value[:3])
     # In the column's unit, a short time would be a fraction.
     if like is None or (unit.strip("%") and mean < wording.notation(unit, like, clock).size):
-        written = wording.notation(unit, mean, clock, high - low if interval else np.nan)
+        written = wording.notation(unit, mean, clock, high - low if interval else np.nan, beside)
     else:
         written = wording.notation(unit, like * (1 + 1e-6), clock)
     text = written.full(mean) if unit or interval else wording.count(mean)

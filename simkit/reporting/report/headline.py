@@ -11,6 +11,7 @@ import numpy as np
 from simkit.analysis.families import ALL_QUEUES
 from simkit.experiments.comparing import MANY_UNFINISHED, Figure
 from simkit.experiments.confidence import Estimate
+from simkit.experiments.measure import Description
 from simkit.reporting import wording
 from simkit.reporting.report import bottlenecks, findings, totals
 from simkit.reporting.report.together import counterpart, title
@@ -32,6 +33,8 @@ class Headline:
     """Whether scenarios are ranked by it."""
     least: float = 0.01
     """The smallest share by which it must change to matter, unless it is a time or a share."""
+    own: Description | None = None
+    """The user's Measure, if it is one."""
 
     def of(self, scenario: Scenario) -> Estimate:
         return self.figure(scenario).estimate()
@@ -100,10 +103,15 @@ class Change:
 
     @property
     def size(self) -> str:
-        """The difference in brief, with no sign: "41%", or for a share "3.2 points"."""
-        if self.headline.unit == "%" or not self.before > 0:
+        """The difference in brief, with no sign: "41%", or for a share "3.2 points". A tenfold rise is an amount."""
+        if self.headline.unit == "%" or not (self.before > 0 and self.after < 10 * self.before):
             return self._gap().full(abs(float(self.difference.mean)))
         return wording.percent(abs(self.after / self.before - 1))
+
+    @property
+    def tag(self) -> str:
+        """A clear change in brief, with its sign. It is empty for any other."""
+        return f"{'+' if self.direction > 0 else wording.MINUS}{self.size}" if self.direction else ""
 
     def told(self, *, surely: bool = False) -> str:
         """A clear change in a sentence. `surely` adds the interval of the difference."""
@@ -144,14 +152,14 @@ def other_demand(scenario: Scenario, base: Scenario) -> float:
 
 def headlines(scenarios: Sequence[Scenario]) -> list[Headline]:
     """The user's own measures, then those that matter in the first scenario. The user's decide, if they can."""
-    own = [
-        Headline(
-            name, partial(_figure, scenarios[0], name, SYSTEM, "system"), each.unit, each.better, bool(each.better)
+    base, own = scenarios[0], []
+    for name, measure in base.custom.items():
+        label, figure = wording.described(measure, base.clock).label, partial(_figure, base, name, SYSTEM, "system")
+        own.append(
+            Headline(wording.capital(label), figure, measure.unit, measure.better, bool(measure.better), own=measure)
         )
-        for name, each in scenarios[0].custom.items()
-    ]
     usual = _usual(scenarios, decides=not any(each.decides for each in own))
-    return own + [each for each in usual if each.label not in scenarios[0].custom]
+    return own + [each for each in usual if each.label not in {named.label for named in own}]
 
 
 def _usual(scenarios: Sequence[Scenario], decides: bool) -> list[Headline]:
@@ -169,40 +177,44 @@ def _usual(scenarios: Sequence[Scenario], decides: bool) -> list[Headline]:
     ranked = bottlenecks.loads(base)
     if totals.is_closed(base):  # nothing ever finishes, so the flow is counted where it is slowest
         for load in [each for each in ranked if each.of == "component"][:1]:
-            label = f"Jobs per {wording.rate_unit(base.clock)[1]} at {title(base, load.name, brief=True)}"
+            label = f"Jobs {totals.per(base)} at {title(base, load.name, brief=True)}"
             add(label, partial(totals.output, station=load.name), "", 1, True)
-        return [*found, Headline("Mean number waiting", _waiting), *_of_stations(base, ranked)]
+        return [*found, Headline("Mean number waiting", _waiting), *_of_stations(scenarios, ranked)]
     pulled, queue = totals.is_pulled(base), findings.main_queue(base)
     if pulled:
-        add(f"Output per {wording.rate_unit(base.clock)[1]}", totals.output, "", 1, True)
+        add(f"Output {totals.per(base)}", totals.output, "", 1, True)
     if base.within is not None:
         name, overall = findings.service_subject(base)
         label = f"Share within {wording.length(base.within, base.clock)}"
         add(label + f" at {title(base, name, brief=True)}" * (not overall), of("share_within", name), "%", 1, overall)
     add("Mean time in the system", of("mean_time"), unit, -1, True)
+    if any(totals.lost(each).any() for each in scenarios):
+        add("Share lost", share(totals.lost), "%", -1, True)
     everywhere = ALL_QUEUES if ALL_QUEUES in base.summary("component").rows else None
     if queue and not pulled and (everywhere or (base.waiting_places() == [queue] and not base.families)):
         add("Mean wait", of("mean_time", everywhere or queue), unit, -1)
     elif queue and not pulled:
         add(f"Mean wait at {title(base, queue, brief=True)}", of("mean_time", queue), unit, -1)
-    if any(totals.lost(each).any() for each in scenarios):
-        add("Share lost", share(totals.lost), "%", -1, True)
     # Those who are being served at the end are just the work in hand.
     queued = share(lambda each: totals.total(each, "component", each.waiting_places(), "remaining"))
     if any(queued(each).spread.mean >= MANY_UNFINISHED for each in scenarios):
         add("Share unfinished at the end", share(totals.unfinished), "%", -1, True)
     if queue and not pulled:
         found.append(Headline("Mean number waiting", _waiting, "", -1, decides, least=0.05))
-    found += _of_stations(base, ranked)
+    found += _of_stations(scenarios, ranked)
     add("90th percentile time", of("p90_time"), unit, -1)
     add("Number finished", lambda each: totals.count(each, totals.finished(each)), "", int(pulled))
     return found
 
 
-def _of_stations(base: Scenario, ranked: list[bottlenecks.Load]) -> list[Headline]:
-    """The greatest share of time in changeovers, if there are any, and the utilization of the bottleneck."""
-    changing = sorted((load for load in ranked if load.shares["setup"]), key=lambda load: -load.shares["setup"])
-    chosen = [("Time in changeovers at", "setup", load) for load in changing[:1]]
+def _of_stations(scenarios: Sequence[Scenario], ranked: list[bottlenecks.Load]) -> list[Headline]:
+    """The station with most time in changeovers, if any scenario has some, and the utilization of the bottleneck."""
+    base = scenarios[0]
+
+    def setup(load: bottlenecks.Load) -> float:
+        return max(each.summary(load.of).mean(counterpart(each, base, load.name), "setup") for each in scenarios)
+
+    chosen = [("Time in changeovers at", "setup", load) for load in sorted(filter(setup, ranked), key=setup)[-1:]]
     chosen += [("Utilization of", "utilization", load) for load in (bottlenecks.bottlenecks(ranked) or ranked)[:1]]
     return [
         Headline(

@@ -10,11 +10,13 @@ import pandas as pd
 from simkit.reporting.report.charts import Gallery
 from simkit.reporting.report.files import Export
 from simkit.reporting.report.grids import Grid
+from simkit.reporting.report.sections import bar_size
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_SIZE = (8.5, 3.2)
+_MOST_ROWS = 9
+"""The chart is as tall as the table beside it, up to so many rows."""
 
 
 class Lead(NamedTuple):
@@ -29,7 +31,7 @@ class Lead(NamedTuple):
         """What the page needs."""
         rows = [tuple(map(str, row)) for row in self.brief.itertuples()]
         grid = Grid(str(self.brief.index.name or ""), [str(each) for each in self.brief.columns], [("", rows)])
-        return {"chart": gallery.draw("answer", self.plot, _SIZE), "grid": grid}
+        return {"chart": gallery.draw("answer", self.plot, bar_size(min(len(rows) + 3, _MOST_ROWS))), "grid": grid}
 
     def export(self) -> Export:
         unnamed = not any(self.table.index.names)

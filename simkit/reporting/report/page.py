@@ -106,15 +106,15 @@ def _findings(
 ) -> tuple[list[Finding], list[Finding], list[Scenario]]:
     """The sentences that open the page, those that follow its figures, and the best scenarios."""
     opening, best, found = [], [], findings.findings(scenarios[0])  # type: ignore[var-annotated]
+    aims = [goals.finding(scenarios, goal) for goal in range(len(goals.targets))]
     if isinstance(source, Experiment) and not source.complete:
         opening.append(Finding("Incomplete", "The experiment was stopped before all its runs were done.", True))
     if lead is not None:
-        opening.append(Finding("Answer", lead.text))
-    elif len(scenarios) > 1:
+        return [*opening, Finding("Answer", lead.text)], [*aims, *found], best
+    if len(scenarios) > 1:
         answer, best = verdicts.best(scenarios, figures, goals)
         opening.append(answer)
-    opening += [goals.finding(scenarios, goal) for goal in range(len(goals.targets))]
-    opening += [each for each in found if each.topic in findings.TROUBLE]
+    opening += aims + [each for each in found if each.topic in findings.TROUBLE]
     return opening, [each for each in found if each not in opening], best
 
 

@@ -69,16 +69,9 @@ def when(scenario: Scenario, view: View, found: list[np.ndarray]) -> str:
     """Some stretches in words, such as "during the period 20 to 30 min"."""
     if view == BY_HOUR:
         return f"each day at {wording.listing([wording.hours(each[0], each[-1] + 1) for each in found], 3)}"
-    return (
-        f"during {wording.listing([period(scenario, scenario.intervals('system').edges, each) for each in found], 3)}"
-    )
-
-
-def period(scenario: Scenario, edges: np.ndarray, stretch: np.ndarray) -> str:
-    """The name of a stretch of the periods between `edges`."""
-    label = wording.periods(edges[[stretch[0], stretch[-1] + 1]], scenario.blueprint)[0]
-    unit = wording.elapsed_unit(scenario.blueprint)[1]
-    return label if scenario.clock.has_start else f"the period {label}{wording.SPACE}{unit}"
+    edges = scenario.intervals("system").edges
+    named = [wording.period(edges[each[0]], edges[each[-1] + 1], scenario.blueprint) for each in found]
+    return f"during {wording.listing(named, 3)}"
 
 
 def _is_one_off(scenario: Scenario, by_period: Profile) -> bool:

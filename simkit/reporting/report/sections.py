@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -143,14 +143,18 @@ class Sections:
         if not stocks and not stores:
             return None
         section = Section("stock", "Stock and parts")
-        for name in stocks[:_MOST_CHARTS] if self.timed else ():
+        charted = self._most(stocks, "stock", "share_empty", _MOST_CHARTS)
+        if len(charted) < len(stocks):
+            section.note = f"The charts show the {len(charted)} of {len(stocks)} stocks that are out for longest."
+        for name in charted if self.timed else ():
             draw = partial(over_time.draw_counts, [self._unsplit()], Subject("stock", [name]))
             section.charts.append(self.gallery.draw(f"stock {name}", draw))
             if self.sample is not None and self.sample.end > scenario.blueprint.warmup:
                 # Means over periods and runs hide how a stock is drawn down and filled again.
-                run = scenarios_of(self.sample, every=(self.sample.end - scenario.blueprint.warmup) / _FINE_PERIODS)
                 title = f"Level of {name} in one run"
-                draw = partial(over_time.draw_measure, run, Subject("stock", [name]), "mean_count", title, "Level")
+                draw = partial(
+                    over_time.draw_measure, self._in_detail, Subject("stock", [name]), "mean_count", title, "Level"
+                )
                 section.charts.append(self.gallery.draw(f"stock {name} in one run", draw))
         self._over_time(section, "component", stores, "mean_count", "Parts in store", "Mean level")
         section.tables = [
@@ -198,6 +202,12 @@ class Sections:
             section.parts.append(part_ := self._stays("group", name, min(_MOST_GROUP_CHARTS // len(names), 2)))
             part_.id, part_.note = f"group-{number}", f"Made up of {wording.listing(members[name], 12)}. {part_.note}"
         return section if names else None
+
+    @cached_property
+    def _in_detail(self) -> list[Scenario]:
+        """The one run, in short periods."""
+        assert self.sample is not None
+        return scenarios_of(self.sample, every=(self.sample.end - self.scenario.blueprint.warmup) / _FINE_PERIODS)
 
     def _unsplit(self) -> Scenario:
         assert self.timed is not None

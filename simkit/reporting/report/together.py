@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 
+from simkit.analysis.families import MANY
 from simkit.analysis.outline import outline_of
-from simkit.blueprint import Blueprint
+from simkit.blueprint import Blueprint, StockPart
 from simkit.reporting.scenario import Scenario
 
 
@@ -36,7 +38,7 @@ def counterpart(scenario: Scenario, base: Scenario, name: str) -> str:
 
 def _merged(blueprint: Blueprint, families: dict[str, list[int]]) -> Blueprint:
     if not families:
-        return blueprint
+        return replace(blueprint, stocks=_bundled(blueprint.stocks))
     eldest = {index: members[0] for members in families.values() for index in members}
     kept = [index for index in range(len(blueprint.parts)) if eldest.get(index, index) == index]
     place = {index: at for at, index in enumerate(kept)}
@@ -60,12 +62,24 @@ def _merged(blueprint: Blueprint, families: dict[str, list[int]]) -> Blueprint:
         parts=tuple(replace(part, door=None if part.door is None else place[part.door]) for part in parts),
         links=tuple(links.values()),
         capacities=tuple(capacities[index] for index in kept if capacities),
-        stocks=tuple(
+        stocks=_bundled(
             replace(
                 stock,
-                consumers=tuple({place[each] for each in stock.consumers}),
-                producers=tuple({place[each] for each in stock.producers}),
+                consumers=tuple(sorted({place[each] for each in stock.consumers})),
+                producers=tuple(sorted({place[each] for each in stock.producers})),
             )
             for stock in blueprint.stocks
         ),
+    )
+
+
+def _bundled(stocks: Iterable[StockPart]) -> tuple[StockPart, ...]:
+    """For the diagram, one box for each large set of Stocks that the same parts use."""
+    alike: dict[object, list[StockPart]] = {}
+    for stock in stocks:
+        alike.setdefault((stock.consumers, stock.producers), []).append(stock)
+    return tuple(
+        stock
+        for own in alike.values()
+        for stock in (own if len(own) <= MANY else [replace(own[0], name=f"{own[0].name} and {len(own) - 1} more")])
     )

@@ -56,6 +56,13 @@ def output(scenario: Scenario, station: str | None = None) -> Figure:
     return count(scenario, done / np.where(lengths > 0, lengths, np.nan))
 
 
+def per(scenario: Scenario) -> str:
+    """What `output` is for. In a run of a day or more, it says that the hours when all is closed count too."""
+    blueprint, unit = scenario.blueprint, wording.rate_unit(scenario.clock)[1]
+    whole_days = (blueprint.duration - blueprint.warmup) * scenario.clock.seconds >= 86400
+    return {"hour": "per hour" + " round the clock" * whole_days, "day": "per calendar day"}.get(unit, f"per {unit}")
+
+
 def share_of_queue(scenario: Scenario, name: str, measure: str) -> Figure:
     """A tally, such as those who gave up, as a share of all who were in a queue."""
     joined = sum(total(scenario, "component", [name], each) for each in ("initial", "entered"))

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from simkit.experiments.comparing import UNFINISHED
-from simkit.experiments.judging import MET, MISSED, Target, Verdict, cells, judge
+from simkit.experiments.judging import MET, MISSED, Target
 from simkit.reporting import wording
-from simkit.reporting.report import peaks
+from simkit.reporting.goals import Standing, distance, in_words, standings
 from simkit.reporting.report.findings import Finding
 from simkit.reporting.report.headline import TOO_SMALL, Change, Headline, other_demand
 from simkit.reporting.scenario import Scenario
@@ -20,47 +20,31 @@ class Goals:
     """How each scenario does against each goal."""
 
     def __init__(self, targets: Sequence[Target], scenarios: Sequence[Scenario]) -> None:
-        self.targets = [each._replace(text=wording.plain(each.text)) for each in targets]
-        self.verdicts: dict[str, list[Verdict]] = {
-            each.label: [judge(target, each.sample, at) for at, target in enumerate(targets)] if each.sample else []
-            for each in scenarios
+        self.targets = [in_words(each, scenarios[0].blueprint) for each in targets]
+        self.standings: dict[str, list[Standing]] = {
+            each.label: standings(targets, each.sample) if each.sample else [] for each in scenarios
         }
 
     def are_met(self, scenario: Scenario) -> bool:
-        return all(each.verdict == MET for each in self.verdicts[scenario.label])
+        return all(each.verdict == MET for each in self.standings[scenario.label])
 
     def distance(self, scenario: Scenario) -> tuple[int, float]:
-        """How many goals it misses, and how far it is from those not met, as shares of their bounds added up."""
-        own = self.verdicts[scenario.label]
-        pairs = [(target, each) for target, each in zip(self.targets, own, strict=True) if each.verdict != MET]
-        gaps = [target.shortfall(each.mean) / (abs(target.bound) or 1) for target, each in pairs]
-        return sum(each.verdict == MISSED for each in own), float(np.nan_to_num(gaps, nan=1e9).sum())
-
-    def where(self, scenario: Scenario, goal: int) -> str:
-        """The class and the period in which a scenario does worst against a goal that has several."""
-        target, verdict = self.targets[goal], self.verdicts[scenario.label][goal]
-        if scenario.sample is None or not verdict.where:
-            return ""
-        found = cells(target, scenario.sample, goal)
-        classes, periods = np.nonzero(found.estimate.mean == verdict.mean)
-        if not len(classes):
-            return ""
-        kind = wording.entity_type(found.classes[classes[0]], target.by)
-        when = peaks.period(scenario, found.edges, periods[:1]) if target.every is not None else ""
-        return " ".join(filter(None, (kind and f"for {kind}", when and f"during {when}")))
+        """How many goals it misses, and how far it is from those not met."""
+        own = self.standings[scenario.label]
+        return sum(each.verdict == MISSED for each in own), distance(own)
 
     def finding(self, scenarios: Sequence[Scenario], goal: int) -> Finding:
         """Who meets one goal, and how the first scenario does."""
-        target, base = self.targets[goal], scenarios[0]
-        own = self.verdicts[base.label][goal]
-        value = wording.notation(target.measure.unit, own.mean, base.clock).full(own.mean)
-        where = self.where(base, goal)
+        base = scenarios[0]
+        own = self.standings[base.label][goal]
+        mean = float(own.estimate.mean)
+        value = wording.notation_of(own.target.measure, mean).full(mean)
         state = {MET: "met", MISSED: "missed"}.get(own.verdict, "too close to call")
-        text = f"{target.text}: {state}{f' by {named(base)}' * (len(scenarios) > 1 and own.verdict in (MET, MISSED))}"
-        text += f", with {value}{f' at worst, {where}' * bool(where)}." if np.isfinite(own.mean) else "."
-        if own.verdict == MISSED and not target.shortfall(own.mean) > 0:
-            text += f" It {own.reason.partition(',')[0]}." if np.isfinite(own.mean) else f" {own.reason}."
-        meeting = [named(each) for each in scenarios[1:] if self.verdicts[each.label][goal].verdict == MET]
+        text = f"{wording.capital(own.target.text)}: {state}"
+        text += f" {'by' if own.verdict in (MET, MISSED) else 'for'} {named(base)}" * (len(scenarios) > 1)
+        text += f", with {value}{f' at worst, {own.where}' * bool(own.where)}." if np.isfinite(mean) else "."
+        text += own.remark
+        meeting = [named(each) for each in scenarios[1:] if self.standings[each.label][goal].verdict == MET]
         if own.verdict == MET and len(meeting) == len(scenarios) - 1 > 0:
             text += " Every scenario meets it."
         elif meeting:
@@ -85,12 +69,11 @@ def best(scenarios: Sequence[Scenario], figures: Sequence[Headline], goals: Goal
     if not meeting:
         nearest = min(options, key=goals.distance)
         text = f"No scenario is shown to meet the goal{plural}. The nearest is {named(nearest)}"
-        missed = any(each.verdict == MISSED for each in goals.verdicts[nearest.label])
-        text += "." if missed else ", which is too close to call: more replications may settle it."
+        text += "." if goals.distance(nearest)[0] else ", which is too close to call: more replications may settle it."
         return Finding("Best", text + _gains(nearest, base, deciding) + aside, True), []
     if len(options) == 1:
         return Finding("Best", aside.strip()), []
-    costs = [each for each in deciding if each.label in base.custom and base.custom[each.label].kind == "cost"]
+    costs = [each for each in deciding if each.own and each.own.kind == "cost"]
     deciding = costs if costs and goals.targets else deciding  # the goals then stand for all else
     leaders = {each: _leaders(meeting, each) for each in deciding}
     winners = [each for each in meeting if all(each.label in map(_label, found) for found in leaders.values())]
@@ -104,8 +87,12 @@ def best(scenarios: Sequence[Scenario], figures: Sequence[Headline], goals: Goal
     elif len(winners) == len(meeting):
         text = f"No scenario{among} is clearly better than another by a size that matters."
     elif len(winners) > 1:
-        text = f"{wording.listing([*map(named, winners)])} are best{among}, and cannot be told apart."
-        text += _gains(winners[0], base, deciding, f" With {named(winners[0])}:")
+        text = f"{wording.listing([*map(named, winners)])} are best{among}, and cannot be told apart"
+        text += f" by {wording.listing([each.label for each in deciding])}." if deciding[0].own else "."
+        other = next(each for each in winners if each is not base)
+        text += _gains(
+            other, base, [*deciding, *(each for each in figures if each not in deciding)], f" With {named(other)}:"
+        )
     else:
         text = f"{named(winners[0])} is best{among}." + _gains(winners[0], base, deciding)
         text += _runner_up(winners[0], [each for each in meeting if each is not winners[0]], base, deciding)
@@ -171,10 +158,10 @@ def _leaders(scenarios: Sequence[Scenario], figure: Headline) -> list[Scenario]:
 
 
 def _gains(scenario: Scenario, base: Scenario, figures: Sequence[Headline], lead: str = "") -> str:
-    """Its first clear gain on the base, with how sure that is, and its first clear loss."""
+    """Its first clear gain on the base and its first clear loss, with how sure the first of these is."""
     changes = [Change(each, scenario, base) for each in figures if scenario is not base]
     gains, losses = ([each for each in changes if each.tone == tone] for tone in ("good", "bad"))
-    told = [each.told(surely=True) for each in gains[:1]] + [each.told() for each in (losses or gains[1:])[:1]]
+    told = [each.told(surely=not at) for at, each in enumerate([*gains[:1], *(losses or gains[1:])[:1]])]
     return " ".join([lead, *told]) if told else ""
 
 
@@ -194,7 +181,7 @@ def _strengths(leaders: dict[Headline, list[Scenario]], options: int) -> str:
         if len(level) + 1 < options:
             mean = float(figure.of(top).mean)
             value = wording.notation(figure.unit, mean, top.clock).full(mean)
-            label = figure.label if figure.label in top.custom else figure.label[0].lower() + figure.label[1:]
+            label = figure.label if figure.own else figure.label[0].lower() + figure.label[1:]
             strengths.setdefault(named(top), []).append(f"{label} ({value})")
     text = "; ".join(f"{name} is best on {wording.listing(each, 3)}" for name, each in strengths.items())
     return f"{text[0].upper()}{text[1:]}."
