@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from simkit.decisions.rosters import covering
-from simkit.decisions.rosters.covering import Needs
+from simkit.decisions.rosters.covering import Constraints
 from simkit.decisions.rosters.duties import Duties
 from simkit.decisions.rosters.margins import Margins
 from simkit.decisions.rosters.slopes import Nudges, Slopes
@@ -20,8 +20,8 @@ _ERRORS = 2.6
 """How many standard errors of the final check to aim above a goal: two for its interval, the rest for luck."""
 
 
-class Trial(NamedTuple):
-    """The margins of one roster, over replications that no other Trial has, and its slopes if it was nudged."""
+class Tryout(NamedTuple):
+    """The margins of one roster, over replications that no other Tryout has, and its slopes if it was nudged."""
 
     counts: np.ndarray
     margins: Margins
@@ -52,7 +52,13 @@ class Outlook:
     """A straight-line model of every cell's margin near each trial, and the rosters that these suggest."""
 
     def __init__(
-        self, duties: Duties, nudges: Nudges, trials: Sequence[Trial], rules: Sequence[Needs], share: float, runs: int
+        self,
+        duties: Duties,
+        nudges: Nudges,
+        trials: Sequence[Tryout],
+        rules: Sequence[Constraints],
+        share: float,
+        runs: int,
     ) -> None:
         """Every roster must keep the `rules`. `share` sets the steps, and the final check may have so many `runs`."""
         self._duties, self._nudges, self._rules, self._share = duties, nudges, rules, share
@@ -162,7 +168,7 @@ class Outlook:
         stuck = (short[value <= 0] > 0).sum() * self._duties.costs.max()
         return self._duties.cost(line.counts) + 3 * max(prices.max(), prices.sum() / 6) + stuck
 
-    def _cut(self, line: _Line, errors: float) -> Needs:
+    def _cut(self, line: _Line, errors: float) -> Constraints:
         """What would mend a roster that is short by over so many standard errors. It spares a sound anchor."""
         short, more, anchor = -line.slack - errors * line.error, self._more(line.counts), self._anchor
         parts = []
@@ -171,10 +177,10 @@ class Outlook:
             least = gains @ line.counts + np.minimum(share * short, gains @ more)
             least = np.where(anchor.slack >= 0, np.minimum(least, gains @ anchor.counts), least)
             kept = (short > 0) & gains.any(axis=1)
-            parts.append(Needs(gains[kept], least[kept]))
+            parts.append(Constraints(gains[kept], least[kept]))
         return covering.joined(*parts)
 
-    def _cheapest(self, errors: float, cuts: Sequence[Needs] = ()) -> tuple[np.ndarray, Needs, np.ndarray]:
+    def _cheapest(self, errors: float, cuts: Sequence[Constraints] = ()) -> tuple[np.ndarray, Constraints, np.ndarray]:
         """The cheapest roster if every margin were so many standard errors better, and what it had to meet.
 
         Last comes, for each of those needs, a standard error of the final check, or 0.
@@ -182,7 +188,7 @@ class Outlook:
         duties, (counts, slack, error, gains, _) = self._duties, self._anchor
         own = gains.any(axis=1)
         least = gains @ counts - np.maximum(slack + errors * error, -gains @ self._more(counts))
-        parts = [Needs(gains[own], least[own]), *self._rules, *cuts]
+        parts = [Constraints(gains[own], least[own]), *self._rules, *cuts]
         parts += [self._cut(line, max(errors, 0) + 2) for line in self._lines]
         staff, reach = duties.staff(counts), self._reach(counts)
         needs = covering.joined(*parts, covering.at_least(duties, staff - reach))

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from simkit.decisions.rosters import covering
-from simkit.decisions.rosters.covering import Needs
+from simkit.decisions.rosters.covering import Constraints
 from simkit.decisions.rosters.duties import Duties, Option, schedules_of
 from simkit.decisions.rosters.margins import Cell, Margins, margins_of
-from simkit.decisions.rosters.outlook import Outlook, Trial, step_of
+from simkit.decisions.rosters.outlook import Outlook, Tryout, step_of
 from simkit.decisions.rosters.slopes import Nudges
 from simkit.errors import ModelError, RunError
 from simkit.experiments.judging import MET, MISSED, worst
@@ -55,8 +55,8 @@ class RosterSearch:
         self.hopeless = False
         """Whether a goal is missed however many staff there are."""
         self.runs, self._next = 0, _FIRST
-        self._trials: list[Trial] = []
-        self._rules: list[Needs] = []
+        self._trials: list[Tryout] = []
+        self._rules: list[Constraints] = []
         """What has been learnt from rosters that could not be run."""
         self._sound, self._problem = np.ones(len(options), int), ""
         """The last roster that could be run, and why the last that could not be run failed."""
@@ -174,7 +174,7 @@ class RosterSearch:
         trials = self._trials
         while (margins := self._margins(check, LABEL)) is not None:
             runs, passed = check.count(LABEL), worst(check.verdicts(LABEL)).verdict == MET
-            self._trials = [*trials, Trial(counts, margins, runs, {}, {}, 0)]
+            self._trials = [*trials, Tryout(counts, margins, runs, {}, {}, 0)]
             if passed or runs >= most or not self._outlook(0, most).could_pass(counts):
                 return passed
             self._extend(check, {LABEL: min(runs + max(runs // 3, 100), most)})
@@ -217,7 +217,7 @@ class RosterSearch:
             across.append((nudge._replace(more=more, fewer=fewer), above, below))
             upwards.append((nudge._replace(more=more, fewer=staff), above, centre))
         slopes, rises = (self._nudges.slopes(list(margins), each) for each in (across, upwards))
-        self._trials.append(Trial(counts, margins, runs, slopes, rises, nudged / (4 if share else 1)))
+        self._trials.append(Tryout(counts, margins, runs, slopes, rises, nudged / (4 if share else 1)))
         self._sound = counts
         return counts
 
@@ -228,7 +228,7 @@ class RosterSearch:
         if not (staff < sound).any():
             raise self._failure()
         if (empty := (sound.sum(axis=1) > 0) & (staff.sum(axis=1) == 0)).any():
-            self._rules.append(Needs(1.0 * (empty[duties.team] & duties.usable)[None], np.ones(1)))
+            self._rules.append(Constraints(1.0 * (empty[duties.team] & duties.usable)[None], np.ones(1)))
         elif (gaps := (sound > 0) & (staff == 0)).any():
             self._rules.append(covering.at_least(duties, gaps.astype(int)))
         else:

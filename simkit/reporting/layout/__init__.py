@@ -15,7 +15,7 @@ from simkit.reporting.layout.outlines import outlines
 from simkit.reporting.layout.placed import with_places
 from simkit.reporting.layout.routing import routes
 from simkit.reporting.layout.rows import boxes_in_rows
-from simkit.reporting.layout.shapes import GRID, Box, Label, Layout, round_up
+from simkit.reporting.layout.shapes import GRID, Box, Caption, Layout, round_up
 from simkit.reporting.layout.stacking import middles
 
 __all__ = ["WIDTH", "Box", "Layout", "as_drawn", "lay_out"]
@@ -54,8 +54,8 @@ def lay_out(blueprint: Blueprint, width: float = WIDTH) -> Layout:
     extent = Box.around(boxes + corners + [frame.box for frame in frames] + [note.box for note in notes]).grown(_MARGIN)
     dx, dy = -extent.left, -extent.top
 
-    def moved(label: Label) -> Label:
-        return Label(label.text, label.box.moved(dx, dy))
+    def moved(label: Caption) -> Caption:
+        return Caption(label.text, label.box.moved(dx, dy))
 
     return Layout(
         extent.width,

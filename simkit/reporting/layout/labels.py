@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from simkit.blueprint import Link
 from simkit.reporting.layout.routing import Cell, cells, covered
-from simkit.reporting.layout.shapes import GRID, Box, Label, Outline, Point
+from simkit.reporting.layout.shapes import GRID, Box, Caption, Enclosure, Point
 from simkit.reporting.layout.text import NOTE_SIZE, shortened, text_width
 
 _LONGEST = 16
@@ -21,8 +21,8 @@ def label_size(text: str) -> tuple[float, float]:
 
 
 def labels(
-    links: Sequence[Link], routes: list[list[Point]], boxes: list[Box], outlines: list[Outline]
-) -> tuple[list[Label], list[Link]]:
+    links: Sequence[Link], routes: list[list[Point]], boxes: list[Box], outlines: list[Enclosure]
+) -> tuple[list[Caption], list[Link]]:
     """The notes, and the links for which there is no spot: one that hides nothing, and is not taken for another's."""
     if len(links) > _MOST_LINKS or not any(link.label for link in links):
         return [], []
@@ -49,7 +49,7 @@ def labels(
             box = Box.centred((x * GRID, y * GRID), *label_size(link.label))
             under = list(covered(box.grown(4)))
             if taken.isdisjoint(under) and all(notes.get(cell, set()) <= {link.label} for cell in under):
-                found.append(Label(shortened(link.label, _LONGEST), box))
+                found.append(Caption(shortened(link.label, _LONGEST), box))
                 taken.update(under)
                 labelled.add((x, y))
                 break
@@ -58,6 +58,6 @@ def labels(
     return found, left_out
 
 
-def _on_a_frame(cell: Cell, text: str, outlines: list[Outline]) -> bool:
+def _on_a_frame(cell: Cell, text: str, outlines: list[Enclosure]) -> bool:
     box = Box.centred((cell[0] * GRID, cell[1] * GRID), *label_size(text))
     return any(box.overlaps(each.box) and Box.around([box, each.box]) != each.box for each in outlines)

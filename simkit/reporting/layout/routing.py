@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from simkit.blueprint import Link
-from simkit.reporting.layout.shapes import GRID, Box, Outline, Point
+from simkit.reporting.layout.shapes import GRID, Box, Enclosure, Point
 
 Cell = tuple[int, int]
 Heading = tuple[int, int]
@@ -36,7 +36,7 @@ _MOST_TRACKED = 1000
 
 
 def routes(
-    links: Sequence[Link], boxes: list[Box], outlines: list[Outline], fans: Mapping[int, int]
+    links: Sequence[Link], boxes: list[Box], outlines: list[Enclosure], fans: Mapping[int, int]
 ) -> list[list[Point]]:
     """The corners of each link's route. Those from a part in `fans` first run side by side, for the length given."""
     router = _Router(links, boxes, outlines)
@@ -67,7 +67,7 @@ def covered(box: Box) -> Iterator[Cell]:
 
 
 class _Router:
-    def __init__(self, links: Sequence[Link], boxes: list[Box], outlines: list[Outline]) -> None:
+    def __init__(self, links: Sequence[Link], boxes: list[Box], outlines: list[Enclosure]) -> None:
         self.boxes, self.tracked, self.effort = boxes, len(links) <= _MOST_TRACKED, _EFFORT
         self.sources: dict[int, set[int]] = defaultdict(set)
         self.targets: dict[int, set[int]] = defaultdict(set)
@@ -131,7 +131,9 @@ class _Router:
         return [(x * GRID, y * GRID) for x, y in ([*stub, *corners[1:]] if stub else corners)]
 
     def _may_share(self, link: Link, sources: set[int], targets: set[int]) -> bool:
-        """Whether one line for them all suggests no link that is not there."""
+        """Whether one line for them all suggests no link that is not there, and mixes up no notes."""
+        if link in self.stubs and link.source in sources and targets != {link.target}:
+            return False
         return sources <= self.sources[link.target] and targets <= self.targets[link.source]
 
     def _toll(self, link: Link, cell: Cell, heading: Heading) -> float:

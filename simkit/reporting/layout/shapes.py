@@ -76,19 +76,19 @@ class Card:
 
 
 @dataclass(frozen=True)
-class Label:
+class Caption:
     text: str
     box: Box
 
 
 @dataclass(frozen=True)
-class Outline:
+class Enclosure:
     """A frame round a group, or round one piece of a group that a single frame would misrepresent."""
 
     name: str
     members: frozenset[int]
     box: Box
-    label: Label
+    label: Caption
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class Layout:
     height: float
     cards: list[Card]
     boxes: list[Box]
-    outlines: list[Outline]
+    outlines: list[Enclosure]
     """The outer ones first."""
     routes: list[list[Point]]
-    labels: list[Label]
+    labels: list[Caption]

@@ -12,12 +12,12 @@ import numpy as np
 from simkit.analysis import stock_events, trip_events
 from simkit.blueprint import Blueprint
 from simkit.log import CapacityChange, Log, StockLog, TripLog
-from simkit.reporting.player.window import DEFAULT_ROWS, Window
+from simkit.reporting.player.window import DEFAULT_ROWS, Clip
 
 Change = dict[str, Any]
 
 
-def changes(blueprint: Blueprint, log: Log, window: Window) -> list[Change]:
+def changes(blueprint: Blueprint, log: Log, window: Clip) -> list[Change]:
     """In order: those that are `standing` as the window opens, and then each one in it.
 
     A change comes before the row of the stream that its `cursor` names.
@@ -30,7 +30,7 @@ def changes(blueprint: Blueprint, log: Log, window: Window) -> list[Change]:
     return sorted(found, key=lambda change: (not change["standing"], change["cursor"], change["time"]))
 
 
-def _shown(times: Any, rows: Any, subjects: Sequence[Hashable], window: Window) -> Iterator[tuple[int, Change]]:
+def _shown(times: Any, rows: Any, subjects: Sequence[Hashable], window: Clip) -> Iterator[tuple[int, Change]]:
     """The last record of each subject before the window, and those in it, each with its position."""
     first, stop = (
         bisect_right(range(len(times)), edge, key=lambda at: (times[at], rows[at]))
@@ -44,7 +44,7 @@ def _shown(times: Any, rows: Any, subjects: Sequence[Hashable], window: Window) 
         yield at, {"time": max(float(times[at]), window.start), "cursor": cursor, "standing": at < first}
 
 
-def _capacities(blueprint: Blueprint, records: list[CapacityChange], window: Window) -> Iterator[Change]:
+def _capacities(blueprint: Blueprint, records: list[CapacityChange], window: Clip) -> Iterator[Change]:
     subjects = [(record.is_resource, record.index) for record in records]
     latest: dict[Hashable, float] = {}
     for at, change in _shown([each.time for each in records], [each.row for each in records], subjects, window):
@@ -71,7 +71,7 @@ def _shift(name: str, before: float, record: CapacityChange) -> str:
     return f"The capacity of {name} " + (f"stays at {new}" if old == new else f"goes from {old} to {new}")
 
 
-def _levels(blueprint: Blueprint, stock: StockLog, window: Window) -> Iterator[Change]:
+def _levels(blueprint: Blueprint, stock: StockLog, window: Clip) -> Iterator[Change]:
     shown = dict(_shown(stock.time, stock.row, stock.stock.tolist(), window))
     told = stock_events(blueprint, stock, np.isin(np.arange(len(stock.time)), list(shown)))
     for (at, change), (_, _, entity, *_, message) in zip(shown.items(), told, strict=True):
@@ -79,7 +79,7 @@ def _levels(blueprint: Blueprint, stock: StockLog, window: Window) -> Iterator[C
         yield change | level | {"entity": entity, "message": message}
 
 
-def _trips(blueprint: Blueprint, trips: TripLog, window: Window) -> Iterator[Change]:
+def _trips(blueprint: Blueprint, trips: TripLog, window: Clip) -> Iterator[Change]:
     units = (trips.resource.astype(np.int64) << 32) + trips.unit
     shown = dict(_shown(trips.start, trips.row, units.tolist(), window))
     told = trip_events(blueprint, trips, np.isin(np.arange(len(units)), list(shown)))

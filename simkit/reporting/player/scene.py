@@ -12,7 +12,7 @@ from simkit.blueprint import Blueprint, Part
 from simkit.clock import Clock
 from simkit.reporting.layout import WIDTH, Box, Layout, as_drawn, lay_out
 from simkit.reporting.layout.columns import columns
-from simkit.reporting.player.window import Window
+from simkit.reporting.player.window import Clip
 
 _NARROWER = (1060, 360)
 """Widths of the layouts for a notebook's column and for a phone."""
@@ -20,7 +20,7 @@ _MOST_PARTS_TO_REFLOW = 200
 _TRAITS = ("name", "kind", "role", "timed", "door", "lost", "has_slots", "regroups", "consumed", "belt", "also_uses")
 
 
-def scene(blueprint: Blueprint, window: Window) -> dict[str, Any]:
+def scene(blueprint: Blueprint, window: Clip) -> dict[str, Any]:
     drawn = as_drawn(blueprint)
     layouts = [lay_out(drawn, WIDTH)]
     for width in _NARROWER if len(drawn.parts) <= _MOST_PARTS_TO_REFLOW else ():
@@ -65,7 +65,7 @@ def _layout(layout: Layout) -> dict[str, Any]:
     }
 
 
-def _clock(clock: Clock, window: Window) -> dict[str, Any]:
+def _clock(clock: Clock, window: Clip) -> dict[str, Any]:
     """`day` and `timeOfDay` are what the wall clock shows at time 0. `shifts` are its changes, in seconds."""
     data: dict[str, Any] = {"unit": clock.unit_name, "seconds": clock.seconds, "timeOfDay": None, "shifts": []}
     if clock.has_start:

@@ -13,12 +13,12 @@ from simkit.log import Kind, Log
 from simkit.reporting.player.changes import changes
 from simkit.reporting.player.coloring import attribute
 from simkit.reporting.player.opening import first_parts, starting_rows, times, tokens
-from simkit.reporting.player.window import Window
+from simkit.reporting.player.window import Clip
 
 _LOOKAHEAD = 20_000
 
 
-def event_stream(result: Result, window: Window) -> dict[str, Any]:
+def event_stream(result: Result, window: Clip) -> dict[str, Any]:
     """Rows before `first` only set the scene. A `cursor` counts the rows that have been replayed."""
     log, before = result.log, window.opening
     rows = np.concatenate([before.rows, np.arange(window.rows.start, window.rows.stop)])
@@ -94,7 +94,7 @@ def _journey_ends(result: Result, rows: NDArray[np.intp], stop: int) -> dict[int
     return dict(zip(travelling[who].tolist(), log.time[ahead[when]].tolist(), strict=True))
 
 
-def _attributes(result: Result, window: Window, rows: NDArray[np.intp]) -> list[dict[str, Any]]:
+def _attributes(result: Result, window: Clip, rows: NDArray[np.intp]) -> list[dict[str, Any]]:
     """Those of the entities in `rows`, and then their source, unless an attribute has that name."""
     log = result.log
     sources = first_parts(log, rows) | window.opening.sources

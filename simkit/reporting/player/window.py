@@ -22,7 +22,7 @@ _ROUND_SECONDS = (86_400, 3600, 900, 60, 1)
 
 
 @dataclass(frozen=True)
-class Window:
+class Clip:
     start: float
     end: float
     rows: range
@@ -31,7 +31,7 @@ class Window:
     note: str
 
 
-def choose_window(blueprint: Blueprint, log: Log, start: Any, end: Any) -> Window:
+def choose_window(blueprint: Blueprint, log: Log, start: Any, end: Any) -> Clip:
     """An edge that is not given is that of the run, unless that would make a large page."""
     begins, ends = _bounds(blueprint, log, start, end)
     first, last = _rows_before(log, begins), int(np.searchsorted(log.time, ends, "right"))
@@ -40,7 +40,7 @@ def choose_window(blueprint: Blueprint, log: Log, start: Any, end: Any) -> Windo
         _check_size(int(np.count_nonzero(log.kind[first:last] == int(Kind.ENTER))), "moves")
         before = opening(blueprint, log, first, last)
         _check_size(before.present, "entities in the model at its start")
-        return Window(begins, ends, range(first, last), before, "")
+        return Clip(begins, ends, range(first, last), before, "")
 
     if end is not None:
         begins = _rounded(blueprint, log.time[last - budget], ends)
@@ -56,7 +56,7 @@ def choose_window(blueprint: Blueprint, log: Log, start: Any, end: Any) -> Windo
         ends = _rounded(blueprint, log.time[first + budget], begins)
         last = min(first + budget, int(np.searchsorted(log.time, ends, "right")))
     note = f"This run is too long to show whole. This is the stretch {_span(blueprint, begins, ends)}."
-    return Window(begins, ends, range(first, last), before, note)
+    return Clip(begins, ends, range(first, last), before, note)
 
 
 def _bounds(blueprint: Blueprint, log: Log, start: Any, end: Any) -> tuple[float, float]:

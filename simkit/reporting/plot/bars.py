@@ -16,7 +16,7 @@ from simkit.experiments.comparing import UNFINISHED
 from simkit.experiments.confidence import Estimate
 from simkit.reporting import style, wording
 from simkit.reporting.plot import frame
-from simkit.reporting.plot.choice import Names, Subject, check_measure, choose, label_and_unit
+from simkit.reporting.plot.choice import Names, Topic, check_measure, choose, label_and_unit
 from simkit.reporting.scenario import Scenario, at, scenarios_of
 
 if TYPE_CHECKING:
@@ -85,7 +85,7 @@ def compare(
     return draw_measure(scenarios, subject, measure, ax, base)
 
 
-def stations(scenarios: Sequence[Scenario], subject: Subject | None = None) -> list[Station]:
+def stations(scenarios: Sequence[Scenario], subject: Topic | None = None) -> list[Station]:
     """The rows that have a utilization, of `subject` or else among the components and resources."""
     kinds = ("component", "resource") if subject is None else (subject.of,)
     names = dict.fromkeys((of, name) for of in kinds for each in scenarios for name in each.summary(of).rows)
@@ -140,12 +140,12 @@ def draw_utilization(shown: Sequence[Station], ax: Axes | None) -> Axes:
 
 
 def draw_measure(
-    scenarios: Sequence[Scenario], subject: Subject, measure: str, ax: Axes | None, base: Scenario | None = None
+    scenarios: Sequence[Scenario], subject: Topic, measure: str, ax: Axes | None, base: Scenario | None = None
 ) -> Axes:
     """A bar for each row: the measure, or its paired difference from `base`."""
     first = scenarios[0]
     if measure in first.custom:
-        subject = Subject("system", list(first.summary("system").rows))
+        subject = Topic("system", list(first.summary("system").rows))
     rows = [row for row in subject.rows(scenarios) if base is None or row.scenario.label != base.label]
     known = []
     for row in rows:

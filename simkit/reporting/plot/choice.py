@@ -17,7 +17,7 @@ _OF_STOCK = {"entered": "Amount added to", "left": "Amount taken from", "mean_co
 
 
 @dataclass(frozen=True)
-class Row:
+class Trace:
     """One line or bar: a key of one scenario's table."""
 
     scenario: Scenario
@@ -26,7 +26,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Subject:
+class Topic:
     """The names that a plot shows, all of one kind."""
 
     of: str
@@ -52,7 +52,7 @@ class Subject:
         stock = self.of == "stock" and _OF_STOCK.get(measure)
         return f"{stock} {self.title}" if stock else wording.capital(wording.phrase(measure, self.title, within))
 
-    def rows(self, scenarios: Sequence[Scenario]) -> list[Row]:
+    def rows(self, scenarios: Sequence[Scenario]) -> list[Trace]:
         """A row for each name, scenario and type, labelled by whichever of those vary."""
         rows = []
         for name in self.names:
@@ -62,13 +62,13 @@ class Subject:
                     key = table.keys[position]
                     parts = [name] * (len(self.names) > 1) + [scenario.label] * (len(scenarios) > 1)
                     parts += [wording.entity_type(key[1:], scenario.by)] * (len(key) > 1)
-                    rows.append(Row(scenario, key, ": ".join(parts) or name))
+                    rows.append(Trace(scenario, key, ": ".join(parts) or name))
         return rows
 
 
 def choose(
     scenarios: Sequence[Scenario], name: Names, of: str | None, *, usual: str, most: int | None = defaults.MOST_TYPES
-) -> Subject:
+) -> Topic:
     """What `name=` and `of=` ask for. With no name, the `most` fullest of their kind, which is `usual` if not given."""
     if of is not None and of not in KINDS:
         raise ModelError(f"of={of!r} is not a kind of row. Use one of {', '.join(map(repr, KINDS))}.")
@@ -80,19 +80,19 @@ def choose(
     if of == "component":
         names = [part.name for part in scenarios[0].blueprint.parts if part.role in ("wait", "work")] or names
     if not names and of == "group" == usual:
-        return Subject("system", [SYSTEM])
+        return Topic("system", [SYSTEM])
     if not names:
         raise ModelError(f'{scenarios[0].blueprint.name} has no {of} to plot. Try of="component" or of="system".')
     fullest = set(sorted(names, key=lambda each: -table.mean(each, "mean_count"))[:most])
-    return Subject(of, [each for each in names if each in fullest], len(names) - len(fullest))
+    return Topic(of, [each for each in names if each in fullest], len(names) - len(fullest))
 
 
-def _named(scenarios: Sequence[Scenario], names: list[str], of: str | None) -> Subject:
+def _named(scenarios: Sequence[Scenario], names: list[str], of: str | None) -> Topic:
     known: set[str] = set()
     for kind in KINDS if of is None else (of,):
         here = {name for scenario in scenarios for name in scenario.summary(kind).rows}
         if names and here.issuperset(names):
-            return Subject(kind, names)
+            return Topic(kind, names)
         known |= here
     unknown = [name for name in names if name not in known]
     if not unknown:

@@ -14,7 +14,7 @@ from simkit.experiments.observed import observed_by_period, read_observed
 from simkit.experiments.pooling import RANGE_RUNS
 from simkit.reporting import style, wording
 from simkit.reporting.plot import frame
-from simkit.reporting.plot.choice import Subject
+from simkit.reporting.plot.choice import Topic
 from simkit.reporting.scenario import Scenario
 
 if TYPE_CHECKING:
@@ -39,9 +39,7 @@ def period_of(source: Any, every: Any, observed: Any) -> Any:
     return float(gaps.min()) if len(gaps) else None
 
 
-def draw_observed(
-    scenarios: Sequence[Scenario], subject: Subject, measure: str, observed: Any, ax: Axes | None
-) -> Axes:
+def draw_observed(scenarios: Sequence[Scenario], subject: Topic, measure: str, observed: Any, ax: Axes | None) -> Axes:
     """One measure of one name in each period: each scenario's mean and range, and a dot for each observation."""
     first, rows = scenarios[0], subject.rows(scenarios)
     if first.every is None:

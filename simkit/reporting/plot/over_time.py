@@ -14,7 +14,7 @@ from simkit.experiments.confidence import Estimate
 from simkit.experiments.daily import BY_HOUR
 from simkit.reporting import wording
 from simkit.reporting.plot import bars
-from simkit.reporting.plot.choice import Names, Row, Subject, check_measure, choose
+from simkit.reporting.plot.choice import Names, Topic, Trace, check_measure, choose
 from simkit.reporting.plot.lines import Curve, draw_layers, draw_lines
 from simkit.reporting.plot.observed import draw_observed, period_of
 from simkit.reporting.scenario import Scenario, at, nothing, scenarios_of
@@ -81,7 +81,7 @@ def throughput(
     return draw_throughput(scenarios, subject, ax)
 
 
-def draw_counts(scenarios: Sequence[Scenario], subject: Subject, ax: Axes | None) -> Axes:
+def draw_counts(scenarios: Sequence[Scenario], subject: Topic, ax: Axes | None) -> Axes:
     if scenarios[0].every is None:
         return bars.draw_measure(scenarios, subject, "mean_count", ax)
     rows, stock = subject.rows(scenarios), subject.of == "stock"
@@ -93,7 +93,7 @@ def draw_counts(scenarios: Sequence[Scenario], subject: Subject, ax: Axes | None
     return draw_lines(ax, scenarios[0], lines, title, label)
 
 
-def draw_times(scenarios: Sequence[Scenario], subject: Subject, ax: Axes | None, measure: str = "mean_time") -> Axes:
+def draw_times(scenarios: Sequence[Scenario], subject: Topic, ax: Axes | None, measure: str = "mean_time") -> Axes:
     if scenarios[0].every is None or measure in scenarios[0].custom:
         return bars.draw_measure(scenarios, subject, measure, ax)
     rows, first = subject.rows(scenarios), scenarios[0]
@@ -106,7 +106,7 @@ def draw_times(scenarios: Sequence[Scenario], subject: Subject, ax: Axes | None,
 
 
 def draw_throughput(
-    scenarios: Sequence[Scenario], subject: Subject, ax: Axes | None, measures: Sequence[str] = ("left", "entered")
+    scenarios: Sequence[Scenario], subject: Topic, ax: Axes | None, measures: Sequence[str] = ("left", "entered")
 ) -> Axes:
     """The rate of the first of `measures`, and for one row, of the others too."""
     if scenarios[0].every is None:
@@ -127,35 +127,35 @@ def draw_throughput(
 
 
 def draw_measure(
-    scenarios: Sequence[Scenario], subject: Subject, measure: str, title: str, label: str, ax: Axes | None
+    scenarios: Sequence[Scenario], subject: Topic, measure: str, title: str, label: str, ax: Axes | None
 ) -> Axes:
     lines, unit = lines_of(subject.rows(scenarios), subject, measure), wording.unit_of(measure, scenarios[0].clock)
     return draw_lines(ax, scenarios[0], lines, title, label, unit, by_hour=subject.view == BY_HOUR)
 
 
-def draw_type_times(scenario: Scenario, subject: Subject, types: Sequence[tuple[Any, ...]], ax: Axes) -> Axes:
+def draw_type_times(scenario: Scenario, subject: Topic, types: Sequence[tuple[Any, ...]], ax: Axes) -> Axes:
     """The mean time of each of `types`, whose places give the colours."""
     title, unit = f"Time in {subject.title}, by type", scenario.clock.unit_name
     return draw_lines(ax, scenario, _type_lines(scenario, subject, types, "mean_time"), title, "Mean time", unit)
 
 
-def draw_mix(scenario: Scenario, subject: Subject, types: Sequence[tuple[Any, ...]], ax: Axes) -> Axes:
+def draw_mix(scenario: Scenario, subject: Topic, types: Sequence[tuple[Any, ...]], ax: Axes) -> Axes:
     """The number inside as a layer for each of `types`, whose places give the colours."""
     lines, title = _type_lines(scenario, subject, types, "mean_count"), f"Number in {subject.title}, by type"
     return draw_layers(ax, scenario, lines, title, "Mean number inside")
 
 
-def _subject(scenarios: Sequence[Scenario], name: Names, of: str | None) -> Subject:
+def _subject(scenarios: Sequence[Scenario], name: Names, of: str | None) -> Topic:
     return choose(scenarios, name, of, usual="system" if len(scenarios) > 1 or scenarios[0].by else "group")
 
 
-def _type_lines(scenario: Scenario, subject: Subject, types: Sequence[tuple[Any, ...]], measure: str) -> list[Curve]:
+def _type_lines(scenario: Scenario, subject: Topic, types: Sequence[tuple[Any, ...]], measure: str) -> list[Curve]:
     rows = [row for row in subject.rows([scenario]) if row.key[1:] in types]
     lines = lines_of(rows, subject, measure)
     return [replace(line, color=types.index(row.key[1:])) for row, line in zip(rows, lines, strict=True)]
 
 
-def lines_of(rows: Sequence[Row], subject: Subject, measure: str, label: str | None = None) -> list[Curve]:
+def lines_of(rows: Sequence[Trace], subject: Topic, measure: str, label: str | None = None) -> list[Curve]:
     """One measure of each row, period by period."""
     lines = []
     for row in rows:

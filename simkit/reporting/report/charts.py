@@ -84,7 +84,7 @@ class Gallery:
         picture = picture.quantize(_COLORS, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
         # Quantizing averages the paper with the palest tints, which would show against the page.
         palette = np.reshape(picture.getpalette() or [], (-1, 3))
-        palette[palette.min(axis=1) > 250] = 255
+        palette[(palette.min(axis=1) > 250) | (np.arange(len(palette)) == picture.getpixel((0, 0)))] = 255
         picture.putpalette(palette.ravel().tolist())
         file = io.BytesIO()
         picture.save(file, "png", dpi=(canvas.figure.dpi,) * 2)

@@ -17,7 +17,7 @@ from simkit.experiments.judging import MET, MISSED, cells
 from simkit.experiments.sample import SERVICE, View, measure_view
 from simkit.reporting import defaults, wording
 from simkit.reporting.plot import bars, over_time
-from simkit.reporting.plot.choice import Row, Subject
+from simkit.reporting.plot.choice import Topic, Trace
 from simkit.reporting.plot.lines import Curve, draw_lines
 from simkit.reporting.report import bottlenecks, findings, grids, totals, verdicts
 from simkit.reporting.report.charts import Chart, Gallery
@@ -104,7 +104,7 @@ class Comparison:
             known = [(each.label, value) for each in self.scenarios if np.isfinite((value := figure.of(each)).mean)]
             section.charts.append(self._bars(f"scenarios {figure.label}", known, figure.label, figure.unit))
         if base.every is not None and len(self.scenarios) <= defaults.MOST_TYPES:
-            whole, system = [each.unsplit() for each in self.scenarios], Subject("system", [SYSTEM])
+            whole, system = [each.unsplit() for each in self.scenarios], Topic("system", [SYSTEM])
             first = (
                 partial(over_time.draw_throughput, measures=["finished"])
                 if totals.is_pulled(base)
@@ -130,20 +130,20 @@ class Comparison:
         )
         if base.every is None:
             return section
-        subject = Subject(of, names[: defaults.MOST_TYPES], view=_SERVICE_BY_PERIOD)
+        subject = Topic(of, names[: defaults.MOST_TYPES], view=_SERVICE_BY_PERIOD)
         title = f"Share within {target}"
         if len(names) > 1 or len(self.scenarios) == 1:
             draw = partial(over_time.draw_measure, [base.unsplit()], subject, "share_within", title, "Share")
             section.charts.append(self.gallery.draw("service level", draw))
         if 1 < len(self.scenarios) <= defaults.MOST_TYPES:
-            rows = [Row(each, (counterpart(each, base, main),), each.label) for each in self.scenarios]
+            rows = [Trace(each, (counterpart(each, base, main),), each.label) for each in self.scenarios]
             title += f" {'over all queues' if main == ALL_QUEUES else f'at {main}'}" * (of == "component")
             lines = over_time.lines_of(rows, subject, "share_within")
             draw_all = partial(draw_lines, scenario=base, lines=lines, title=title, label="Share", unit="%")
             section.charts.append(self.gallery.draw("service level of scenarios", draw_all))
         if len(ends := base.service(of, timed=True).edges) > 2 and findings.has_backlog(base, main):
             rows = [
-                Row(each, (counterpart(each, base, main),), each.label)
+                Trace(each, (counterpart(each, base, main),), each.label)
                 for each in self.scenarios[: defaults.MOST_TYPES]
             ]
             lines = over_time.lines_of(rows, subject, "share_waiting_within")

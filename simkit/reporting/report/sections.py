@@ -16,7 +16,7 @@ from simkit.experiments.occupancy import OCCUPANCY
 from simkit.experiments.sample import View
 from simkit.reporting import defaults, plot, wording
 from simkit.reporting.plot import bars, frame, over_time
-from simkit.reporting.plot.choice import Subject
+from simkit.reporting.plot.choice import Topic
 from simkit.reporting.report import bottlenecks, grids, totals
 from simkit.reporting.report.charts import SIZE, Chart, Gallery
 from simkit.reporting.report.grids import Columns, Grid
@@ -147,13 +147,13 @@ class Sections:
         if len(charted) < len(stocks):
             section.note = f"The charts show the {len(charted)} of {len(stocks)} stocks that are out for longest."
         for name in charted if self.timed else ():
-            draw = partial(over_time.draw_counts, [self._unsplit()], Subject("stock", [name]))
+            draw = partial(over_time.draw_counts, [self._unsplit()], Topic("stock", [name]))
             section.charts.append(self.gallery.draw(f"stock {name}", draw))
             if self.sample is not None and self.sample.end > scenario.blueprint.warmup:
                 # Means over periods and runs hide how a stock is drawn down and filled again.
                 title = f"Level of {name} in one run"
                 draw = partial(
-                    over_time.draw_measure, self._in_detail, Subject("stock", [name]), "mean_count", title, "Level"
+                    over_time.draw_measure, self._in_detail, Topic("stock", [name]), "mean_count", title, "Level"
                 )
                 section.charts.append(self.gallery.draw(f"stock {name} in one run", draw))
         self._over_time(section, "component", stores, "mean_count", "Parts in store", "Mean level")
@@ -176,7 +176,7 @@ class Sections:
             alone = self.scenario.stores() or totals.is_pulled(self.scenario)
             out = "finished" if self.timed.intervals("system").column("finished") else "left"
             flows = [out] if alone else [out, "entered"]
-            draw = partial(over_time.draw_throughput, [self._unsplit()], Subject("system", [SYSTEM]), measures=flows)
+            draw = partial(over_time.draw_throughput, [self._unsplit()], Topic("system", [SYSTEM]), measures=flows)
             section.charts.insert(0, self.gallery.draw("system throughput", draw))
         if (sample := self.sample) is not None:
             title = "Spread of times in the system" + ", in one run" * (self.scenario.replications > 1)
@@ -256,7 +256,7 @@ class Sections:
             for words, view in views.items():
                 whole = f"{title.partition(' of ')[0]} at {some[0]}, {words}" if len(some) == 1 else f"{title} {words}"
                 draw = partial(
-                    over_time.draw_measure, [self._unsplit()], Subject(of, some, view=view), measure, whole, label
+                    over_time.draw_measure, [self._unsplit()], Topic(of, some, view=view), measure, whole, label
                 )
                 section.charts.append(self.gallery.draw(f"{title} {words}", draw))
 
@@ -273,7 +273,7 @@ class Sections:
 
     def _stays(self, of: str, name: str, charts: int) -> Section:
         """The system or one group: overall and by type, over the whole run and by interval."""
-        section, subject, timed = Section("", name), Subject(of, [name]), self.timed
+        section, subject, timed = Section("", name), Topic(of, [name]), self.timed
         section.tables = [("", grids.of_names(self.scenario, of, [name], "", _STAYS, split=True))]
         if timed is None:
             return section

@@ -45,7 +45,7 @@ class Coloring {
     const entries = [...(attribute?.legend ?? [])];
     const lacksOne = ({ kind, entity, row, target }) =>
       kind === "ENTER" && target.part.role !== "source" && attribute.valueOf(entity, row + 1) < 0;
-    if (attribute && this.replay.events.some(lacksOne)) entries.push(["not set", UNSET_COLOR]);
+    if (attribute && this.replay.events.some(lacksOne)) entries.push([`no ${attribute.name}`, UNSET_COLOR]);
     byId("legend").replaceChildren(
       ...entries.map(([text, color]) => html("li", { title: text }, swatch(color), html("span", {}, text))),
     );

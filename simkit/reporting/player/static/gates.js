@@ -35,7 +35,7 @@ function noPlace(part) {
 function noUnits(part, replay) {
   for (const [index, units] of part.needs) {
     const { name, capacity, held } = replay.resources[index];
-    if (capacity === 0) return closed(`${name} off shift`);
+    if (capacity === 0) return closed(`${name} off shift`, "off shift");
     if (capacity !== null && held + units > capacity)
       return closed(`needs ${units} ${name}, ${held} of ${capacity} in use`);
   }
