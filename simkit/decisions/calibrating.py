@@ -26,7 +26,7 @@ from simkit.experiments.runner import Runner
 from simkit.experiments.sample import Sample, View
 from simkit.model import Model
 from simkit.reporting import wording
-from simkit.reporting.plot.observed import Fit, draw_fits
+from simkit.reporting.plot.observed import Overlay, draw_fits
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -55,7 +55,7 @@ class Calibration(Found):
         edges = np.union1d(self.periods.index, self.periods["end"])
         table, figure = self.periods.reindex(edges[:-1]), self._figure
         ends = table[["least", "most"]].to_numpy().T
-        fit = Fit("Model", edges, table["mean"].to_numpy(), ends, self.table["n"].iloc[0])
+        fit = Overlay("Model", edges, table["mean"].to_numpy(), ends, self.table["n"].iloc[0])
         title = f"{wording.capital(figure.label)}, with {self.table.index[0]}"
         label = {"share": "Share", "time": "Time"}.get(figure.kind, "Number")
         return draw_fits(ax, self._blueprint, [fit], table["observed"].to_numpy(), title, label, figure.unit)

@@ -25,7 +25,7 @@ from simkit.model import Model
 from simkit.reporting import style, wording
 from simkit.reporting.goals import distance, standings
 from simkit.reporting.plot import frame
-from simkit.reporting.plot.options import Candidate, draw_options
+from simkit.reporting.plot.options import Contender, draw_options
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -48,7 +48,7 @@ class Optimum(Found):
         if too_long := max(map(len, labels)) > frame.LONGEST_LABEL:
             labels = [", ".join(map(str, row)) for row in table[names].itertuples(index=False)]
         options = list(
-            map(Candidate, labels, map(Estimate._make, table[list(Estimate._fields)].to_numpy()), self._kinds)
+            map(Contender, labels, map(Estimate._make, table[list(Estimate._fields)].to_numpy()), self._kinds)
         )
         colors = {
             "Best": style.BLUE,

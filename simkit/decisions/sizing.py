@@ -28,7 +28,7 @@ from simkit.experiments.scenarios import checked, grid
 from simkit.model import Model
 from simkit.reporting import style, wording
 from simkit.reporting.goals import Standing, standings, worst_of
-from simkit.reporting.plot.options import Candidate, draw_options
+from simkit.reporting.plot.options import Contender, draw_options
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -61,7 +61,7 @@ class Sizing(Answer):
         target = worst_of(last).target
         rows = [each for own in self._standings for each in own if each.target == target]
         options = [
-            Candidate(label, each.estimate, each.verdict.capitalize())
+            Contender(label, each.estimate, each.verdict.capitalize())
             for label, each in zip(self.experiment.scenarios, rows, strict=True)
         ]
         colors = {"Met": style.GREEN, "Too close": style.ORANGE, "Missed": style.VERMILION}

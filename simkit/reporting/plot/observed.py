@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class Fit(NamedTuple):
+class Overlay(NamedTuple):
     """A model's figure in each period, and the least and the most that its single `runs` had, if it has several."""
 
     label: str
@@ -58,7 +58,7 @@ def draw_observed(scenarios: Sequence[Scenario], subject: Topic, measure: str, o
     for row, table in zip(rows, tables, strict=True):
         at, runs = table.rows[row.key[0]][0], row.scenario.replications
         ends = single[:, at] if runs > 1 and (single := table.single_runs(measure)) is not None else None
-        fits.append(Fit(row.label if len(rows) > 1 else "Model", table.edges, table[measure].mean[at], ends, runs))
+        fits.append(Overlay(row.label if len(rows) > 1 else "Model", table.edges, table[measure].mean[at], ends, runs))
     label = wording.heading(measure)
     if measure == "left":
         label = f"Left per {wording.length(first.every, first.clock) if not isinstance(first.every, str) else 'month'}"
@@ -67,7 +67,7 @@ def draw_observed(scenarios: Sequence[Scenario], subject: Topic, measure: str, o
 
 
 def draw_fits(
-    ax: Axes | None, blueprint: Blueprint, fits: Sequence[Fit], seen: np.ndarray, title: str, label: str, unit: str
+    ax: Axes | None, blueprint: Blueprint, fits: Sequence[Overlay], seen: np.ndarray, title: str, label: str, unit: str
 ) -> Axes:
     """Each model's line and range, and a dot for what was `seen` in each period of the longest."""
     legend: list[tuple[Any, str]] = []

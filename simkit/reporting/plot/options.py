@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class Candidate(NamedTuple):
+class Contender(NamedTuple):
     """A figure with its confidence interval. Candidates of one `kind` share a look and an entry in the legend."""
 
     label: str
@@ -26,7 +26,7 @@ class Candidate(NamedTuple):
 
 def draw_options(
     ax: Axes | None,
-    options: Sequence[Candidate],
+    options: Sequence[Contender],
     colors: dict[str, str],
     measure: Description,
     title: str,
