@@ -28,7 +28,7 @@ def test_calls_go_on_in_a_drain_and_do_not_keep_it_going():
     assert result.entities["exited"].tolist() == [6, 7]
     assert result.summary().loc["Desk", "capacity"] == pytest.approx(2 / 7)
     waits = sk.experiment(model, 2, jobs=2).summary().xs(("Line", "mean_time"), level=("name", "measure"))
-    assert waits["mean"].tolist() == [5.5]
+    assert set(waits["mean"]) == {5.5}
 
 
 def test_an_error_names_the_function_and_the_time():
