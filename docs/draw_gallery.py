@@ -17,7 +17,10 @@ REPLICATIONS = 30
 PICTURES = {
     "bank": (partial(sk.plot.compare, name="Line"), {}),
     "border_crossing": (partial(sk.plot.times, name="Primary"), {"every": "30min"}),
-    "call_centre": (partial(sk.plot.times, name="On hold", measure="share_within"), {"every": "1h", "within": "20s"}),
+    "call_centre": (
+        partial(sk.plot.compare, name="On hold", measure="share_within", by="skill"),
+        {"by": "skill", "within": "20s"},
+    ),
     "emergency_department": (partial(sk.plot.counts, name="Waiting room"), {"every": "3h"}),
     "treatment_centre": (sk.plot.counts, {"every": "1h"}),
     "wards": (partial(sk.plot.compare, name="Waiting for a bed", baseline="Base"), {}),

@@ -113,6 +113,9 @@ def test_a_step_forward_and_back_gives_the_same_picture(watch):
         assert player.picture() == picture
 
 
+DRAWN = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
+
+
 def test_a_message_can_be_clicked_while_playing(watch):
     player = watch(shipped("call_centre"), start=shipped("call_centre").end / 2)
     page = player.page
@@ -127,8 +130,10 @@ def test_a_message_can_be_clicked_while_playing(watch):
         page.mouse.down()
         page.evaluate("new Promise(done => setTimeout(done, 250))")
         page.mouse.up()
+        page.evaluate(DRAWN)
         assert page.inner_text("#inspected h3") == f"Entity {entity}"
         page.keyboard.press("Escape")
+        page.evaluate(DRAWN)
     assert page.inner_text("#play") == "Pause"
 
 

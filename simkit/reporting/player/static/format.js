@@ -68,7 +68,7 @@ class Clock {
   // In the model's unit, unless that would make a very large or a very small number.
   length(length) {
     const seconds = length * this.seconds;
-    const isAwkward = length >= 1000 || (length > 0 && length < 0.1);
+    const isAwkward = length >= 1000 || (length > 0 && length < 1);
     const fitting = UNITS.find(([, size]) => seconds >= 2 * size) ?? UNITS.at(-1);
     const [unit, size] = isAwkward ? fitting : [this.unit, this.seconds];
     const count = seconds / size;
