@@ -10,14 +10,15 @@ from importlib.util import spec_from_file_location
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parent
+_COMPILED = ("engine/*.py", "running/*.py", "clock/grid.py", "*/loops/*.py")
 _INTERPRETED = ("__init__", "attributes", "tokens")
 """The modules of the kernel that gain nothing by compiling."""
 
 
 def sources() -> dict[str, Path]:
     """The source file of each module that is compiled."""
-    files = [*_PACKAGE.glob("engine/*.py"), *_PACKAGE.glob("running/*.py"), _PACKAGE / "clock" / "grid.py"]
-    return {f"simkit.{file.parent.name}.{file.stem}": file for file in sorted(files) if file.stem not in _INTERPRETED}
+    files = sorted(file for pattern in _COMPILED for file in _PACKAGE.glob(pattern) if file.stem not in _INTERPRETED)
+    return {".".join(("simkit", *file.relative_to(_PACKAGE).with_suffix("").parts)): file for file in files}
 
 
 def library() -> str:

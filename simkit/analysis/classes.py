@@ -10,12 +10,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simkit.analysis.arrays import starts_run
-from simkit.analysis.history import OUTCOMES, RENEGED, History
+from simkit.analysis.arrays import renumber, starts_run
+from simkit.analysis.history import OUTCOMES, History
+from simkit.analysis.loops.cells import Split
+from simkit.analysis.loops.visits import RENEGED
 from simkit.analysis.table import free_name, in_order
 from simkit.log import RESERVED_NAMES, AttributeLog, Log
 
 BUILT_IN = ("source", "exit", "outcome")
+NO_SPLIT = Split([()], (), None, 0)
 
 
 def attribute_names(log: Log) -> dict[str, str]:
@@ -45,21 +48,39 @@ class Classes:
         given = self.initial[self.initial > 0]
         return int(given.min()) if len(given) else 0
 
-    @cached_property
-    def _initial_by_row(self) -> np.ndarray:
-        """Narrow, so that it stays in the cache as the entities themselves would not."""
-        return self.initial.astype(np.min_scalar_type(len(self.labels))).take(np.maximum(self.log.entity, -1))
+    def by_row(self) -> np.ndarray:
+        """The code of a stay that begins at each row of the log, unless it ends in reneging."""
+        entity = self.log.entity
+        codes = self.initial.take(np.maximum(entity, -1))
+        if self.changes is not None:
+            moments, given = self.changes
+            latest = moments.searchsorted(History.moment(entity, np.arange(len(entity))), side="right") - 1
+            codes = np.where((latest >= 0) & (moments.take(latest) >> 32 == entity), given.take(latest), codes)
+        return codes
 
     def codes(self, row: np.ndarray, flags: np.ndarray) -> np.ndarray:
         """The class of each stay, from the row at which it began and how it ended."""
-        codes = self._initial_by_row.take(row).astype(np.int32)
-        if self.changes is not None:
-            (moments, given), entity = self.changes, self.log.entity.take(row)
-            latest = moments.searchsorted(History.moment(entity, row), side="right") - 1
-            codes = np.where((latest >= 0) & (moments.take(latest) >> 32 == entity), given.take(latest), codes)
-        if self.reneged is not None:
-            codes[flags & RENEGED > 0] = self.reneged
-        return codes
+        codes = self.by_row().take(row)
+        return codes if self.reneged is None else np.where(flags & RENEGED, self.reneged, codes)
+
+
+def combine(splits: Sequence[Classes]) -> Split:
+    """The split by all of these at once, whose classes are in order of the first's, then of the second's, and so on."""
+    rows, overrides = len(splits[0].log.time), any(classes.reneged is not None for classes in splits)
+
+    def every_code(classes: Classes) -> np.ndarray:
+        """That of each row, then any for reneging, then the missing label's and that of a subject which saw nobody."""
+        codes = classes.by_row()
+        if_reneged = codes if classes.reneged is None else np.full_like(codes, classes.reneged)
+        return np.concatenate((codes, if_reneged[: rows * overrides], (0, classes.first_seen)), dtype=np.int32)
+
+    codes, labels = every_code(splits[0]), [(label,) for label in splits[0].labels]
+    for classes in splits[1:]:
+        size = len(classes.labels)
+        distinct, codes = renumber(codes.astype(np.int64) * size + every_code(classes), len(labels) * size)
+        labels = [(*labels[each // size], classes.labels[each % size]) for each in distinct.tolist()]
+    codes = codes.astype(np.int32, copy=False)
+    return Split(labels, codes[: rows + 1], codes[rows:] if overrides else None, codes.item(-1))
 
 
 def classify(history: History, by: str) -> Classes:
@@ -71,7 +92,7 @@ def classify(history: History, by: str) -> Classes:
         parts = history.sources() if by == "source" else history.exits()
         labels, code_of = _encode([None, *(part.name for part in history.blueprint.parts)])
         return Classes(history.log, labels, code_of.take(_shifted(parts)))
-    return _by_attribute(history.log, history.log.attributes[attribute_names(history.log)[by]], len(history.first))
+    return _by_attribute(history.log, history.log.attributes[attribute_names(history.log)[by]], history.entities)
 
 
 def _shifted(codes: np.ndarray) -> np.ndarray:

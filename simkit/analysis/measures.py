@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-import numpy as np
+from simkit.analysis.loops.cells import Layout
 
 COUNTS = ("initial", "entered", "left", "remaining", "min_count", "mean_count", "max_count")
 TIMES = ("min_time", "mean_time", "p50_time", "p90_time", "p95_time", "max_time")
@@ -62,19 +62,9 @@ class Columns:
         self.denominators |= {f"share_within{suffix}": f"judged{suffix}" for suffix in suffixes}
         names = dict.fromkeys((*self.measures, *self.denominators.values()))
         self.at = {name: position for position, name in enumerate(names)}
-        shares = [each for each in self.denominators if each != "mean_time"]
-        self._shares = np.array([self.at[each] for each in shares])
-        self._wholes = np.array([self.at[self.denominators[each]] for each in shares])
-        features = np.arange(2 * max(_NEEDS.values()))
-        self._blanks = np.where([_NEEDS.get(name, 0) & ~features for name in names], np.nan, 0)[:, :, None]
-
-    def finish(self, values: np.ndarray, features: list[int]) -> None:
-        """Divide the totals in `values`, indexed [column, key, interval], and blank the measures that a key lacks."""
-        wholes = values.take(self._wholes, axis=0)
-        wholes[wholes == 0] = np.nan
-        # Rounding must not lift a share that is whole above 1.
-        values[self._shares] = np.minimum(values.take(self._shares, axis=0) / wholes, 1)
-        values += self._blanks.take(features, axis=1)
+        self.wholes = {whole: self.at[whole] for whole in self.denominators.values()}
+        shares = {each: self.at[whole] for each, whole in self.denominators.items() if each != "mean_time"}
+        self.layout = Layout([shares.get(name, -1) for name in names], [_NEEDS.get(name, 0) for name in names])
 
 
 columns_for = lru_cache(Columns)

@@ -8,11 +8,27 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
-
 from simkit.analysis.families import ALL_QUEUES, MANY, families, parallel_queues
+from simkit.analysis.loops.stays import DOES_WORK, MIXED, SEVERAL
+from simkit.analysis.loops.visits import (
+    ENDS_WAY_OUT,
+    HAS_WAY_OUT,
+    IS_DEAD_END,
+    IS_EXIT,
+    IS_LOSING,
+    IS_PASSAGE,
+    IS_PROCESS,
+    IS_QUEUE,
+    IS_STEP,
+    IS_SUPPLY_LINE,
+    IS_TIMED,
+    IS_WAIT,
+    Traits,
+)
 from simkit.analysis.measures import LOSES, OVERFLOWS, QUEUES, SERVES, STORES, WORKS
 from simkit.blueprint import Blueprint, Link, Part
+
+_BY_ROLE = {"exit": IS_EXIT, "step": IS_STEP | IS_PASSAGE, "travel": IS_PASSAGE, "work": IS_PROCESS, "wait": IS_WAIT}
 
 
 class Subject(NamedTuple):
@@ -25,44 +41,62 @@ class Subject(NamedTuple):
     """Those whose capacities it adds up."""
     features: int
     """Which of the measures that not all names have it has."""
+    traits: int = 0
+    """What decides which of a group's stays are in its times, as bits."""
 
 
 class Outline:
-    """Shared by every result of one blueprint. Each array has an item for each part, and then one for `outside`."""
+    """Shared by every result of one blueprint."""
 
     def __init__(self, blueprint: Blueprint) -> None:
         self._parts = parts = blueprint.parts
         self.groups: dict[str, list[int]] = {}
-        self.doors: dict[int, list[int]] = {}
-        """For a part, those in which an entity is on its way to a place reserved there."""
         for index, part in enumerate(parts):
             for group in dict.fromkeys(part.groups):
                 self.groups.setdefault(group, []).append(index)
-            if part.door is not None:
-                self.doors.setdefault(part.door, []).append(index)
-        traits = np.array([*map(_traits, parts), [False] * 7]).T.copy()
-        self.is_exit, self.is_lost, self.is_step, self.is_passage, self.is_timed, self.is_queue, self.is_process = (
-            traits
-        )
+        self._bits = [*map(_traits, parts), 0]
         self.ways = ways = [link for link in blueprint.links if link.kind not in ("consume", "produce")]
         """The links along which entities move."""
         self._names = [part.name for part in parts]
         self.ways_out = [link for link in ways if link.lost]
-        self.dead_ends = _leading_only_to(ways, self.is_lost.nonzero()[0].tolist(), self.is_passage)
+        lost = [index for index, part in enumerate(parts) if part.lost]
+        self.dead_ends = _leading_only_to(ways, lost, self._bits)
         """The lost Exits, and the Paths and steps that lead nowhere else."""
         stores = {index for index, part in enumerate(parts) if part.consumed}
         self.supply_lines = _leading_only_to(ways, stores - {link.source for link in ways if link.kind == "route"})
         """Where every entity is a part that is to be used up."""
-        self.lines_adjoin = any(
-            link.kind != "route" and (self.is_queue[link.target] or self.is_step[link.target]) for link in ways
-        )
-        """Whether an entity might leave one Queue early and go straight into another."""
-        self._features: list[int] = (self.is_queue * (QUEUES | OVERFLOWS)).tolist()
+        self.traits = self._find_traits()
+        self._features = [QUEUES | OVERFLOWS if part.is_queue else 0 for part in parts]
         overflowing = {link.source for link in ways if link.kind == "overflow"}
         for feature, having in ((LOSES, self._losing()), (OVERFLOWS, overflowing), (STORES, stores)):
             for index in having:
                 self._features[index] |= feature
         self._subjects: dict[tuple[str, frozenset[int], bool], list[Subject]] = {}
+        self._queues_after: dict[frozenset[int], dict[int, list[int]]] = {}
+
+    def _find_traits(self) -> Traits:
+        bits = self._bits
+        for bit, having in (
+            (IS_DEAD_END, self.dead_ends),
+            (IS_SUPPLY_LINE, self.supply_lines),
+            (HAS_WAY_OUT, [link.source for link in self.ways_out]),
+            (ENDS_WAY_OUT, [link.target for link in self.ways_out]),
+        ):
+            for index in having:
+                bits[index] |= bit
+        return Traits(bits, [*(-1 if part.door is None else part.door for part in self._parts), -1], self.ways_out)
+
+    def queues_after(self, limited: frozenset[int]) -> dict[int, list[int]]:
+        """For each part, the Queues among `limited` in which an entity that leaves it takes or reserves a place."""
+        if limited not in self._queues_after:
+            found, reserves = defaultdict(set), self.traits.reserves
+            for link in self.ways:
+                queue = link.target if reserves[link.target] < 0 else reserves[link.target]
+                leads_there = link.kind in ("route", "overflow") and reserves[link.source] < 0
+                if leads_there and queue in limited and self._parts[queue].is_queue:
+                    found[link.source].add(queue)
+            self._queues_after[limited] = {part: sorted(queues) for part, queues in found.items()}
+        return self._queues_after[limited]
 
     @cached_property
     def families(self) -> dict[str, list[int]]:
@@ -101,7 +135,7 @@ class Outline:
         found = self.dead_ends | {link.source for link in self.ways if link.lost or link.target in self.dead_ends}
         beyond: set[int] = set()
         reached = {link.target for link in self.ways_out}
-        while reached := {part for part in reached - beyond if self.is_passage[part] or self.is_exit[part]}:
+        while reached := {part for part in reached - beyond if self._bits[part] & (IS_PASSAGE | IS_EXIT)}:
             beyond |= reached
             reached = {link.target for link in self.ways if link.source in reached}
         return found | beyond
@@ -124,31 +158,37 @@ class Outline:
         parts, stations = self._parts, [index for index in members if index in limited]
         if len(members) > 1:
             stations = [index for index in stations if parts[index].role == "work"]
-            stations = [index for index in stations if self.is_process[index]] or stations
+            stations = [index for index in stations if self._bits[index] & IS_PROCESS] or stations
         features = SERVES if stations and parts[stations[0]].role in ("work", "travel") else 0
-        features |= WORKS if stations and self.is_process[stations[0]] else 0
+        features |= WORKS if stations and self._bits[stations[0]] & IS_PROCESS else 0
         for index in members:
             features |= self._features[index]
-        return Subject(of, tuple(members), tuple(stations), features)
+        traits = 0
+        if len(members) > 1:  # a group that only makes or stores parts is about them
+            traits = SEVERAL if self.supply_lines.issuperset(members) else SEVERAL | MIXED
+            traits |= DOES_WORK if any(parts[index].role == "work" for index in members) else 0
+        return Subject(of, tuple(members), tuple(stations), features, traits)
 
 
-def _traits(part: Part) -> list[bool]:
-    role = part.role
-    is_passage, is_process = role in ("step", "travel"), role == "work" and not part.has_slots
-    return [role == "exit", part.lost, role == "step", is_passage, part.timed, part.is_queue, is_process]
+def _traits(part: Part) -> int:
+    """The bits that a part has whatever it is linked to."""
+    bits = _BY_ROLE.get(part.role, 0) & ~(IS_PROCESS * part.has_slots)
+    return bits | IS_TIMED * part.timed | IS_QUEUE * part.is_queue | IS_LOSING * (part.lost or part.partly_lost)
 
 
-def _leading_only_to(links: Sequence[Link], ends: Collection[int], among: np.ndarray | None = None) -> set[int]:
-    """These parts, and those (of the ones marked in `among`) whose every way on leads to them."""
+def _leading_only_to(links: Sequence[Link], ends: Collection[int], bits: list[int] | None = None) -> set[int]:
+    """These parts, and those whose every way on leads to them; given their `bits`, only such passages."""
+    if not ends:
+        return set()
     ways_on, ways_in = defaultdict(set), defaultdict(set)
-    for link in links if ends else ():
+    for link in links:
         ways_on[link.source].add(link.target)
         ways_in[link.target].add(link.source)
     found = list(ends)
     for target in found:  # grows as it is read
         for source in ways_in[target]:
             ways_on[source].discard(target)
-            if not ways_on[source] and source not in ends and (among is None or among[source]):
+            if not ways_on[source] and source not in ends and (bits is None or bits[source] & IS_PASSAGE):
                 found.append(source)
     return set(found)
 

@@ -9,12 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from simkit.analysis.classes import BUILT_IN, Classes, attribute_names, classify
-from simkit.analysis.flow import Question
+from simkit.analysis.classes import BUILT_IN, NO_SPLIT, Classes, attribute_names, classify, combine
 from simkit.analysis.history import History
 from simkit.analysis.measures import MEASURES, STOCK_MEASURES, columns_for
-from simkit.analysis.measuring import measure_subjects
-from simkit.analysis.outline import Subject
+from simkit.analysis.measuring import Figures, Question
 from simkit.analysis.scopes import Parts, Resources, Scope, Steps
 from simkit.analysis.stock import stock_table
 from simkit.analysis.table import Table, free_name
@@ -104,21 +102,19 @@ class Analysis:
         by, limits = self.splits(by), self._limits(within)
         own = {of: self.scope(of) for of in scopes if of != "stock"}
         named = {of: dict(zip(scope.names(of), scope.subjects(of), strict=True)) for of, scope in own.items()}
-        names = {of: [name for name in each if name not in omit or of == "resource"] for of, each in named.items()}
-        window = Window.of(self.history, every, max([len(self.blueprint.stocks), *map(len, names.values())]))
+        for of in named.keys() - {"resource"} if omit else ():
+            named[of] = {name: subject for name, subject in named[of].items() if name not in omit}
+        window = Window.of(self.history, every, max([len(self.blueprint.stocks), *map(len, named.values())]))
         classes, columns = [*map(self.classes, by)], columns_for(tuple(limits))
-        question = Question(window, columns, classes, limits, when, whole, stays, occupancy, times)
+        split = combine(classes) if by else NO_SPLIT
+        figures = Figures(Question(window, columns, split, limits, when, whole, stays, occupancy, times))
+        for scope in dict.fromkeys(own.values()):
+            figures.measure(scope, [subject for of in own if own[of] is scope for subject in named[of].values()])
         labelled = column_names(by, (*_TABLE_COLUMNS, *columns.measures)) if by else ()
-
-        subjects = {of: [named[of][name] for name in names[of]] for of in own}
-        together: dict[Scope, dict[Subject, None]] = {}
-        for of, scope in own.items():
-            together.setdefault(scope, {}).update(dict.fromkeys(subjects[of]))
-        rows = {scope: measure_subjects(scope, [*distinct], question) for scope, distinct in together.items()}
         return {
-            of: rows[own[of]].table(names[of], subjects[of], labelled)
+            of: figures.table(named[of], labelled)
             if of in own
-            else stock_table(self.history, question, labelled)
+            else stock_table(self.history, window, classes, labelled)
             for of in scopes
         }
 
@@ -131,8 +127,10 @@ class Analysis:
         if of is None:
             raise no_such_name(name, [each for known in names.values() for each in known])
         subject = self.scope(of).subjects(of)[names[of].index(name)]
-        question = Question(Window.of(self.history, None, 1), columns_for(()), (), {}, "left", False, occupancy=True)
-        occupancy = measure_subjects(self.scope(of), [subject], question).table([name], [subject], ()).occupancy
+        window = Window.of(self.history, None, 1)
+        figures = Figures(Question(window, columns_for(()), NO_SPLIT, {}, "left", False, occupancy=True))
+        figures.measure(self.scope(of), [subject])
+        occupancy = figures.table({name: subject}, ()).occupancy
         assert occupancy is not None
         return occupancy[0]
 

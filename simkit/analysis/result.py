@@ -13,7 +13,6 @@ from numpy.typing import ArrayLike
 
 from simkit.analysis import log_columns, records, storage, trace
 from simkit.analysis.classes import attribute_names
-from simkit.analysis.history import RENEGED
 from simkit.analysis.questions import WITH_STAYS, Analysis, choose
 from simkit.analysis.table import Table
 from simkit.blueprint import Blueprint
@@ -130,9 +129,11 @@ class Result:
     def gave_up(self) -> int:
         """How many entities reneged after the warm-up, each counted once however often it did."""
         history = self._analysis.history
-        visit = history.ended(RENEGED)
+        if not len(history.visits.early):
+            return 0
+        visit = history.reneges()
         late = history.time.take(history.leave.take(visit)) >= self.blueprint.clock.snap(self.blueprint.warmup)
-        return len(np.unique(history.entity.take(visit[late])))
+        return len(np.unique(self.log.entity.take(visit[late])))
 
     def stays(self, of: str = "component", by: By = None) -> pd.DataFrame:
         """A row for each stay, with its labels. `counted` marks those that the summary's times are made from."""

@@ -3,48 +3,33 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from functools import cached_property
-from itertools import groupby
-from operator import attrgetter
-from typing import Any, TypeVar
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
 
 import numpy as np
 
-from simkit.analysis.arrays import Shelves
-from simkit.analysis.history import OVERFLOWED, RENEGED, History
+from simkit.analysis.arrays import view
+from simkit.analysis.history import History
+from simkit.analysis.loops.stays import Layer, Stays, component_stays, group_stays, holds, steps, system_stays
+from simkit.analysis.loops.usage import Usage
+from simkit.analysis.loops.waits import Waits
 from simkit.analysis.measures import SERVES, TRAVELS
 from simkit.analysis.outline import Subject
-from simkit.analysis.place_time import PlaceTime
-from simkit.analysis.stays import Stays, component_stays, group_stays, holds, place_steps, system_stays, work_steps
-from simkit.analysis.usage import PartUsage, ResourceUsage, Usage
-from simkit.analysis.waits import Waits
 
-T = TypeVar("T")
-
+MOST_PAIRS = 4_000_000
+"""A layer has at most so many subjects times classes, unless it has one subject, which bounds the memory in use."""
 _SHORT_LOG = 100_000
-_STAYS = {"component": component_stays, "group": group_stays, "system": lambda history, _: system_stays(history)}
 
 
 class Scope(ABC):
     """Things that have stays, and that can be measured together."""
 
-    sizes: list[int]
-    """How many visits, holds or steps each possible member of a subject has."""
+    size: int
+    """How many possible members of a subject there are."""
     usage: Usage | None = None
 
     def __init__(self, history: History) -> None:
         self.history = history
-        self._kept: dict[tuple[Any, ...], Any] = {}
-
-    def kept(self, find: Callable[[Sequence[Subject]], T], subjects: Sequence[Subject]) -> T:
-        """What one of these methods gives. Of a short log it is kept, since several tables are often asked for."""
-        if self.history.never > _SHORT_LOG:
-            return find(subjects)
-        key = find.__name__, *subjects
-        if key not in self._kept:
-            self._kept[key] = find(subjects)
-        return self._kept[key]
 
     @abstractmethod
     def names(self, of: str) -> Sequence[str]:
@@ -55,109 +40,121 @@ class Scope(ABC):
         """What each name stands for."""
 
     @abstractmethod
-    def stays(self, subjects: Sequence[Subject]) -> Stays:
-        """The stays of each subject in turn."""
+    def stays(self, layer: Layer) -> Stays:
+        """The stays of a layer's subjects, and perhaps others."""
 
-    def place_time(self, subjects: Sequence[Subject]) -> PlaceTime | None:
-        """None if no subject has a station."""
-        return PlaceTime(self.usage, subjects) if self.usage and any(each.stations for each in subjects) else None
+    def layers(self, subjects: Sequence[Subject], classes: int = 1) -> list[Layer]:
+        """The distinct subjects, shared out among as few layers as will hold them."""
+        return _layers(tuple(subjects), self.size, max(MOST_PAIRS // classes, 1))
 
     def waits(self, whole: bool) -> Waits | None:
         """How the waits that are judged differ from the stays, if they do."""
         return None
 
-    def endings(self, subjects: Sequence[Subject]) -> tuple[np.ndarray, np.ndarray] | None:
-        """The visits to each subject that ended in reneging or overflow, if any did: the subject, and the visit."""
+    def empty_trips(self) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
+        """The trips of units to where they were needed: the stay that each is part of, its start and its end."""
         return None
+
+
+@lru_cache(maxsize=64)
+def _layers(subjects: tuple[Subject, ...], size: int, most: int) -> list[Layer]:
+    found: list[tuple[list[Subject], set[int]]] = []
+    for subject in dict.fromkeys(subjects):
+        for chosen, members in found:
+            if chosen[0].of == subject.of and len(chosen) < most and members.isdisjoint(subject.members):
+                chosen.append(subject)
+                members.update(subject.members)
+                break
+        else:
+            found.append(([subject], set(subject.members)))
+    return [Layer(chosen, size) for chosen, _ in found]
 
 
 class Parts(Scope):
     """Components, groups and the system."""
 
-    usage: PartUsage
+    usage: Usage
 
     def __init__(self, history: History) -> None:
         super().__init__(history)
-        self.sizes, self.usage = history.by_part.counts, PartUsage(history)
-        self._limited = frozenset(self.usage.capacities)
+        self.size, self._visits = history.blueprint.outside + 1, component_stays(history.visits)
+        self.usage = Usage(history.visits, self._visits, history.log.capacities, False)
+        self.usage.divide_visits(history.log.steps)
+        self._kept: dict[Layer, Stays] = {}
 
     def names(self, of: str) -> Sequence[str]:
         return self.history.outline.names(of)
 
     def subjects(self, of: str) -> list[Subject]:
-        return self.history.outline.subjects(of, self._limited, self.history.log.copy is not None)
+        return self.history.outline.subjects(of, self.usage.limited, self.history.log.copy is not None)
 
-    def stays(self, subjects: Sequence[Subject]) -> Stays:
-        pieces, done = [], 0
-        for of, alike in groupby(subjects, attrgetter("of")):
-            members = [subject.members for subject in alike]
-            stays = _STAYS[of](self.history, members)
-            pieces.append(stays._replace(name=stays.name + done) if done else stays)
-            done += len(members)
-        if not pieces:
-            return component_stays(self.history, [])
-        return Stays(*map(np.concatenate, zip(*pieces, strict=True))) if pieces[1:] else pieces[0]
+    def stays(self, layer: Layer) -> Stays:
+        if layer.of == "component":
+            return self._visits
+        visits = self.history.visits
+        stays = self._kept.get(layer) or (group_stays(visits, layer) if layer.of == "group" else system_stays(visits))
+        if visits.never <= _SHORT_LOG:  # several tables are often asked for
+            self._kept[layer] = stays
+        return stays
 
     def waits(self, whole: bool) -> Waits | None:
         return self._whole_waits if whole else self._unbroken_waits
 
     @cached_property
     def _whole_waits(self) -> Waits:
-        return Waits(self.history, self.usage)
+        return Waits(self.history.visits, self.usage, self.history.outline.queues_after(self.usage.limited))
 
     @cached_property
     def _unbroken_waits(self) -> Waits | None:
-        return Waits(self.history, None) if len(self.history.line_changes[0]) else None
-
-    def endings(self, subjects: Sequence[Subject]) -> tuple[np.ndarray, np.ndarray] | None:
-        if not self.history.endings & (RENEGED | OVERFLOWED):
-            return None
-        visit = self.history.ended(RENEGED | OVERFLOWED)
-        by_part = Shelves(self.history.part.take(visit), len(self.sizes))
-        subject, found = by_part.fetch([subject.members for subject in subjects])
-        return subject, visit.take(found)
+        return Waits(self.history.visits, None, {}) if self.history.visits.line_changes else None
 
 
-class _Uses(Scope):
-    """Stays that are no visits: each is of one of `size` things, from row `enter` to row `leave`."""
-
-    def __init__(self, history: History, size: int, thing: np.ndarray, enter: np.ndarray, leave: np.ndarray) -> None:
-        super().__init__(history)
-        self._by_thing, self._enter, self._leave = Shelves(thing, size), enter, leave
-        self.sizes = self._by_thing.counts
-
-    def stays(self, subjects: Sequence[Subject]) -> Stays:
-        name, use = self._by_thing.fetch([subject.members for subject in subjects])
-        return Stays(name, self._enter.take(use), self._leave.take(use), use, use, np.zeros(len(use), np.uint16))
-
-
-class Resources(_Uses):
+class Resources(Scope):
     usage: Usage
 
     def __init__(self, history: History) -> None:
-        super().__init__(history, len(history.blueprint.resources), *holds(history))
-        self.usage = ResourceUsage(history, self._by_thing, self._enter, self._leave)
+        super().__init__(history)
+        self.size, self._holds = len(history.blueprint.resources), holds(history.visits)
+        self.usage = Usage(history.visits, self._holds, history.log.capacities, True)
 
     def names(self, of: str) -> Sequence[str]:
         return self.history.blueprint.resources
 
     def subjects(self, of: str) -> list[Subject]:
-        limited = self.usage.capacities
-        return [Subject(of, (each,), (each,) * (each in limited), SERVES | TRAVELS) for each in range(len(self.sizes))]
+        limited = self.usage.limited
+        return [Subject(of, (each,), (each,) * (each in limited), SERVES | TRAVELS) for each in range(self.size)]
+
+    def stays(self, layer: Layer) -> Stays:
+        return self._holds
+
+    def empty_trips(self) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
+        log, trips, moment = self.history.log, self.history.log.trips, self.history.moment
+        if trips is None:
+            return None
+        trip = (~trips.loaded & (trips.end > trips.start)).nonzero()[0]
+        taken = (view(self._holds.member) >= 0).nonzero()[0]
+        # A trip is part of its holder's latest hold. Complex numbers sort by their real part, then the imaginary.
+        held = moment(log.index.take(taken), log.entity.take(taken).clip(-1)) + 1j * taken
+        order = held.argsort()
+        set_off = moment(trips.resource.take(trip), trips.entity.take(trip)) + 1j * trips.row.take(trip)
+        hold = taken.take(order.take(held.searchsorted(set_off, sorter=order) - 1))
+        return hold, trips.start.take(trip), np.minimum(trips.end.take(trip), log.end)
 
 
-class Steps(_Uses):
+class Steps(Scope):
     def __init__(self, history: History) -> None:
-        steps, parts = history.log.steps, history.blueprint.parts
-        both = work_steps(history), place_steps(history, unbroken=True)
-        super().__init__(history, len(steps), *map(np.concatenate, zip(*both, strict=True)))
+        super().__init__(history)
+        self.size, self._steps = len(history.log.steps), steps(history.visits)
         self._named: dict[str, list[int]] = {}
-        for index, step in sorted(enumerate(steps), key=lambda each: each[1].part):
+        for index, step in sorted(enumerate(history.log.steps), key=lambda each: each[1].part):
             if step.name:
-                self._named.setdefault(f"{parts[step.part].name}: {step.name}", []).append(index)
+                self._named.setdefault(f"{history.blueprint.parts[step.part].name}: {step.name}", []).append(index)
 
     def names(self, of: str) -> Sequence[str]:
         return list(self._named)
 
     def subjects(self, of: str) -> list[Subject]:
         return [Subject(of, tuple(members), (), 0) for members in self._named.values()]
+
+    def stays(self, layer: Layer) -> Stays:
+        return self._steps

@@ -89,14 +89,13 @@ class Table:
 
     def _frame(self, index: pd.Index, lead: dict[str, Any]) -> pd.DataFrame:
         """The `lead` columns, then the measures. A block for each type is far quicker to make than a column each."""
-        values = self.values.transpose(2, 0, 1)
+        values = self.values.reshape(len(index), len(self.measures)).T
         blocks = [
             (column[None] if isinstance(column, np.ndarray) else column, np.array([position]))
             for position, column in enumerate(lead.values())
         ]
         for dtype, chosen in _by_type(self.measures, self.integers):
-            block: np.ndarray = values.take(chosen, axis=0).astype(dtype, copy=False).reshape(len(chosen), len(index))
-            blocks.append((block, chosen + len(lead)))
+            blocks.append((values.take(chosen, axis=0).astype(dtype, copy=False), chosen + len(lead)))
         return create_dataframe_from_blocks(blocks, index, _text_index((*lead, *self.measures), None)[:])
 
     def _index(self) -> pd.MultiIndex:

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simkit.analysis.history import LOST, MOVED, RENEGED, History
+from simkit.analysis.history import History
+from simkit.analysis.loops.visits import IS_EXIT, IS_QUEUE, LOST, MOVED, RENEGED
 from simkit.analysis.table import text_column
 from simkit.analysis.window import refuse_if_too_many
 from simkit.blueprint import Blueprint
@@ -73,10 +74,10 @@ def _place_names(history: History) -> list[str]:
 
 def describe(history: History, rows: np.ndarray) -> list[str]:
     """A sentence for each of these rows of the log."""
-    log, names, visit = history.log, _place_names(history), history.visit_before.take(rows)
-    ending = history.ending.take(visit) * (visit >= 0) if len(history.ending) else np.zeros_like(visit)
+    log, names, visit = history.log, _place_names(history), history.before.take(rows)
+    ending = history.ending.take(visit)
     columns = log.kind.take(rows), log.index.take(rows), _places(history, rows), history.part_before(rows), ending
-    facts = zip(*(column.tolist() for column in (*columns, rows < history.opening)), strict=True)
+    facts = zip(*(column.tolist() for column in (*columns, rows < history.visits.opening)), strict=True)
     copies = [0] * len(rows) if log.copy is None else log.copy.take(rows).tolist()
     phrases: dict[tuple[int, ...], str] = {}
     sentences = []
@@ -102,7 +103,7 @@ def _phrase(
         return "gives up waiting to be put in"
     if kind == Kind.RENEGE and ending & MOVED:
         return f"runs out of patience in {names[here]}, and overflows to another line"
-    if kind == Kind.DIVERT and not history.outline.is_queue[here]:
+    if kind == Kind.DIVERT and not history.outline.traits.has(here, IS_QUEUE):
         return f"is turned away from {names[here]}"
     name = history.log.steps[index].name if kind in _OF_STEP else ""
     return _WORDS[Kind(kind)].format(here=names[here], index=index, step=f'"{name}"' if name else "its work")
@@ -118,7 +119,7 @@ def _move(history: History, names: list[str], index: int, before: int, ending: i
         return f"{'arrives at' if history.blueprint.parts[index].role == 'source' else 'is made in'} {names[index]}"
     if before == outside:
         return f"is put in {names[index]} by {_OWN_CODE}"
-    if history.outline.is_exit[index]:
+    if history.outline.traits.has(index, IS_EXIT):
         return f"leaves {names[before]} and {'is lost at' if ending & LOST else 'exits at'} {names[index]}"
     return f"moves from {names[before]} to {names[index]}"
 
@@ -152,10 +153,10 @@ def trace_table(history: History, entity: Any) -> pd.DataFrame:
     if entity is None:
         refuse_if_too_many(len(log.time), "Tracing every entity", "Trace one at a time, with entity=")
         rows = np.arange(len(log.time))
-    elif isinstance(entity, Integral) and not isinstance(entity, bool) and 0 <= int(entity) < len(history.first):
+    elif isinstance(entity, Integral) and not isinstance(entity, bool) and 0 <= int(entity) < history.entities:
         rows = (log.entity == entity).nonzero()[0]
     else:
-        choices = f"They are numbered 0 to {len(history.first) - 1}" if len(history.first) else "It has none"
+        choices = f"They are numbered 0 to {history.entities - 1}" if history.entities else "It has none"
         raise ModelError(f"entity={entity!r} is not an entity of this run. {choices}.")
 
     kind, names = log.kind.take(rows), _place_names(history)

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from simkit.experiments.job import Record
+from simkit.experiments.occupancy import Occupancy, OccupancyPooler
 from simkit.experiments.pooling import Pooler
+from simkit.experiments.reading import Reading
 from simkit.experiments.sample import Panel, Sample, View
 from simkit.model import Model
 
@@ -18,7 +20,8 @@ class Collector:
     def __init__(self, label: Any, model: Model, first: int, unbounded: frozenset[str]) -> None:
         """The figures of the `unbounded` subjects are the user's own, and may be any number."""
         self.label, self.model = label, model
-        self.poolers: dict[View, Pooler] = {}
+        self.poolers: dict[View, Any] = {}
+        """The Pooler or the OccupancyPooler of each table."""
         self.asked = 0
         """How many replications have been started."""
         self.problem = ""
@@ -52,6 +55,9 @@ class Collector:
             self._sample = Sample(self.model.blueprint, np.array(list(self._ends)), ends, panels)
         return self._sample
 
+    def _pooler(self, view: View, first: Reading | Occupancy) -> Any:
+        return OccupancyPooler() if isinstance(first, Occupancy) else Pooler(view, self.model.blueprint, first)
+
     def _pool(self, record: Record) -> None:
         self.problem = self.problem or record.problem
         if self.problem:
@@ -59,5 +65,5 @@ class Collector:
         self._sample, self._ends[record.unit.replication] = None, record.end
         for view, reading in record.readings.items():
             if view not in self.poolers:
-                self.poolers[view] = Pooler(view, self.model.blueprint, reading)
+                self.poolers[view] = self._pooler(view, reading)
             self.poolers[view].add(record.unit.replication, reading)

@@ -82,7 +82,7 @@ def skewed_errors(squares: np.ndarray, cubes: np.ndarray, n: np.ndarray) -> tupl
     """
     with np.errstate(invalid="ignore", divide="ignore"):
         error = np.sqrt(squares.clip(0) * n / (n - 1))
-        skew = _SKEW * np.nan_to_num(cubes / squares**1.5).clip(-1, 1)
+        skew = _SKEW * np.nan_to_num(cubes / (squares * np.sqrt(squares))).clip(-1, 1)
     return error * (1 - skew.clip(max=0)), error * (1 + skew.clip(min=0))
 
 

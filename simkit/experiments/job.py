@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from simkit.analysis import Result
 from simkit.errors import SimkitError
+from simkit.experiments.occupancy import Occupancy
 from simkit.experiments.reading import Probe, Reading
 from simkit.experiments.sample import View
 from simkit.limits import limits
@@ -32,7 +33,7 @@ class Record(NamedTuple):
 
     unit: Unit
     end: float
-    readings: dict[View, Reading]
+    readings: dict[View, Reading | Occupancy]
     problem: str = ""
     """In a lenient job, why the run could not go on. There are then no readings."""
 

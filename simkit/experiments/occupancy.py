@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import lru_cache
-from itertools import repeat
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from simkit.analysis import Table
+from simkit.analysis.arrays import view
 from simkit.analysis.questions import no_such_name
 from simkit.errors import ModelError
 from simkit.experiments.confidence import Spread
-from simkit.experiments.sample import OVERALL, Row, Sample, View
+from simkit.experiments.loops.sums import TimeByCount
+from simkit.experiments.sample import OVERALL, Panel, Row, Sample, View
 
 OCCUPANCY = View(timed=True, split=False, subject="occupancy")
 """A row for each name and count that occurred. It is filed as by interval, so that no run's own figures are kept."""
@@ -22,23 +22,46 @@ SUMS = ("time", "time squared", "time by total")
 """Of a run's time at one count. A ratio and its error follow from their sums, to which other runs add nothing."""
 
 
-@lru_cache(maxsize=4096)
-def _row(*row: Any) -> Row:
-    """Replications share their rows, since hundreds of new ones for each would keep the garbage collector busy."""
-    return row
+class Occupancy(NamedTuple):
+    """The time for which each name had 0, 1, 2, ... inside, in one replication."""
+
+    names: list[Row]
+    counts: list[int]
+    times: np.ndarray
+    """Each name has so many `counts`, whose times lie end to end."""
+    length: float
+
+    @classmethod
+    def of(cls, tables: Mapping[str, Table]) -> Occupancy:
+        having = {of: table for of, table in tables.items() if table.occupancy is not None}
+        names = [(of, *key) for of, table in having.items() for key in table.keys]
+        times, edges = [each for table in having.values() for each in table.occupancy or ()], tables["system"].edges
+        return cls(names, [*map(len, times)], np.concatenate(times), edges.item(-1) - edges.item(0))
 
 
-def time_by_count(tables: Mapping[str, Table]) -> tuple[list[Row], np.ndarray]:
-    """One run's rows of OCCUPANCY, and their SUMS."""
-    rows: list[Row] = []
-    pieces = []
-    for of, table in tables.items():
-        for (name,), each in zip(table.keys, table.occupancy or (), strict=False):
-            (counts,) = each.nonzero()
-            rows += map(_row, repeat(of), repeat(name), counts.tolist())
-            pieces.append(each.take(counts))
-    time, edges = np.concatenate(pieces), tables["system"].edges
-    return rows, np.column_stack((time, time * time, time * (edges[-1] - edges[0])))
+class OccupancyPooler:
+    """Does for OCCUPANCY what a `Pooler` does for the other tables."""
+
+    def __init__(self) -> None:
+        self.rows: dict[Row, int] = {}
+        self.cells = 0
+        self._sums, self._count = TimeByCount(), 0
+
+    def add(self, replication: int, reading: Occupancy) -> None:
+        places = [self.rows.setdefault(name, len(self.rows)) for name in reading.names]
+        self._sums.add(places, reading.counts, reading.times, reading.length)
+        self.cells, self._count = max(self.cells, len(reading.times)), self._count + 1
+
+    def panel(self, whole: Panel | None, bounded: bool) -> Panel:
+        rows, pieces = [], []
+        for name, own in zip(self.rows, self._sums.sums, strict=True):
+            sums = view(own).reshape(-1, 1, len(SUMS))
+            counts = sums[:, 0, 0].nonzero()[0]
+            rows += [(*name, count) for count in counts.tolist()]
+            pieces.append(sums.take(counts, axis=0))
+        mean = np.concatenate(pieces) / self._count
+        errors, n = np.zeros((2, *mean.shape)), np.full(mean.shape, self._count, dtype=np.int32)
+        return Panel(rows, np.zeros(2), SUMS, Spread(mean, errors[0], errors[1], n))
 
 
 def occupancy_table(samples: Mapping[Any, Sample], name: str, of: str | None, level: float) -> pd.DataFrame:

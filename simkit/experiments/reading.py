@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -14,7 +15,7 @@ from simkit.analysis.measures import OF_STAYS, base_measure
 from simkit.analysis.outline import outline_of
 from simkit.errors import ModelError
 from simkit.experiments import daily
-from simkit.experiments.occupancy import OCCUPANCY, SUMS, time_by_count
+from simkit.experiments.occupancy import OCCUPANCY, Occupancy
 from simkit.experiments.sample import GAVE_UP, OVERALL, SERVICE, Row, View
 from simkit.experiments.sketch import Bins
 
@@ -40,11 +41,6 @@ class Reading(NamedTuple):
     unfinished: tuple[np.ndarray, np.ndarray] | None = None
     """The row of each stay that has not ended, and its time so far."""
 
-    @property
-    def size(self) -> int:
-        """About how many numbers it holds."""
-        return self.values.size + (0 if self.times is None else 4 * len(self.times.key))
-
     @classmethod
     def of_numbers(cls, rows: Iterable[Row], values: Any, measures: tuple[str, ...] = ("value",)) -> Reading:
         """Figures for the whole run."""
@@ -52,18 +48,15 @@ class Reading(NamedTuple):
 
     @classmethod
     def of_tables(
-        cls, tables: Mapping[str, Table], wanted: Iterable[str] | None = None, *, unfinished: bool = False
+        cls, tables: Mapping[str, Table], wanted: tuple[str, ...] | None = None, *, unfinished: bool = False
     ) -> Reading:
         """The tables of several scopes, one below the other, with all their measures or those `wanted`."""
         tables = {of: table for of, table in tables.items() if table.keys} or dict(list(tables.items())[:1])
         first = next(iter(tables.values()))
-        measures = tuple(dict.fromkeys(chain.from_iterable(table.measures for table in tables.values())))
-        if wanted is not None:
-            measures = tuple(each for each in measures if each in wanted or base_measure(each) in wanted)
-        pooled = tuple(each for each in measures if base_measure(each) in OF_STAYS)
+        measures, pooled = _chosen(tuple(table.measures for table in tables.values()), wanted)
         rows = tuple([(of, *key) for of, table in tables.items() for key in table.keys])
         intervals = len(first.edges) - 1
-        values = np.full((len(rows), intervals, len(measures)), np.nan)
+        values = np.empty((len(rows), intervals, len(measures)))
         weights = np.zeros((len(rows), intervals, len(pooled)))
         top = 0
         for table in tables.values():
@@ -71,8 +64,8 @@ class Reading(NamedTuple):
             if table.measures == measures:
                 values[own] = table.values
             else:
-                for measure in {*measures} & {*table.measures}:
-                    values[own, :, measures.index(measure)] = table[measure]
+                for at, measure in enumerate(measures):
+                    values[own, :, at] = table[measure] if measure in table.measures else np.nan
             for at, measure in enumerate(pooled):
                 weights[own, :, at] = table.denominators.get(measure, 0)
             top = own.stop
@@ -87,7 +80,18 @@ class Reading(NamedTuple):
         return reading._replace(times=Bins.of_sorted(cell, counted), unfinished=(row, so_far) if unfinished else None)
 
 
-Probe = Callable[[Result], dict[View, Reading]]
+@lru_cache(maxsize=256)
+def _chosen(
+    had: tuple[tuple[str, ...], ...], wanted: tuple[str, ...] | None
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The measures that some table had and that are wanted, and those of them that are means or shares of stays."""
+    measures = tuple(dict.fromkeys(chain.from_iterable(had)))
+    if wanted is not None:
+        measures = tuple(each for each in measures if each in wanted or base_measure(each) in wanted)
+    return measures, tuple(each for each in measures if base_measure(each) in OF_STAYS)
+
+
+Probe = Callable[[Result], Mapping[View, Reading | Occupancy]]
 """Something that an experiment measures in each replication."""
 
 
@@ -102,10 +106,11 @@ class Tables:
     brief: bool = False
     """Whether the members of large families are left to the row of their family, except in the plain summary."""
 
-    def __call__(self, result: Result) -> dict[View, Reading]:
+    def __call__(self, result: Result) -> dict[View, Reading | Occupancy]:
         outline = outline_of(result.blueprint)
         omit = outline.details() if self.brief else frozenset()
-        readings = {GAVE_UP: Reading.of_numbers([("system", "System")], result.gave_up)}
+        readings: dict[View, Reading | Occupancy] = {}
+        readings[GAVE_UP] = Reading.of_numbers([("system", "System")], result.gave_up)
         others = {"resource": result.blueprint.resources, "stock": result.blueprint.stocks, "step": result.log.steps}
         scopes = [of for of in SCOPES if (others[of] if of in others else outline.names(of))]
         for every in dict.fromkeys((None, self.every)):
@@ -116,7 +121,7 @@ class Tables:
                     scopes, every, by, self.within, self.when, times=True, occupancy=plain, omit=omit
                 )
                 if plain:
-                    readings[OCCUPANCY] = Reading.of_numbers(*time_by_count(tables), SUMS)
+                    readings[OCCUPANCY] = Occupancy.of(tables)
                     if omit:
                         tables["component"] = result.measure(within=self.within, when=self.when, times=True)
                 if view.split and not view.timed:

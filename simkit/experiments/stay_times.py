@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from simkit.experiments.confidence import Spread, rounded
+from simkit.experiments.loops.pages import BIN_BITS
 from simkit.experiments.reading import Reading
 from simkit.experiments.sample import PERCENTILES, View
 from simkit.experiments.sketch import Bins, Sketch
@@ -31,23 +31,18 @@ class StayTimes:
         self._unfinished = np.zeros((2, 0))
         """By row, how many stays had not ended, and the sum of their times so far."""
 
-    def add(self, readings: Sequence[tuple[int, np.ndarray, Reading]]) -> None:
-        """Each reading comes with its replication, and with the positions of its rows in the pooled table."""
-        pieces = []
-        for _, places, reading in readings:
-            assert reading.times is not None
-            row, interval = np.divmod(reading.times.cell, len(reading.edges) - 1)
-            pieces.append(reading.times.moved(places.take(row) << _COLUMN_BITS | interval))
-        bins = Bins(*map(np.concatenate, zip(*pieces, strict=True)))
-        replication = np.repeat([each[0] for each in readings], [len(piece.key) for piece in pieces])
-        self._finished.add(bins, replication)
+    def add(self, replication: int, places: np.ndarray, reading: Reading) -> None:
+        """Count a reading whose rows have these positions in the pooled table."""
+        assert reading.times is not None
+        cells = places[:, None] << _COLUMN_BITS | np.arange(len(reading.edges) - 1)
+        bins = reading.times.moved(cells.take(reading.times.cell))
+        self._finished.add(bins)
         if self._batches is not None:
-            self._batches.add(bins.moved(bins.cell | replication % BATCHES), replication)
-        if self._open is not None:
-            open_stays = [(places.take(each.unfinished[0]), each.unfinished[1]) for _, places, each in readings]  # type: ignore[index]
-            row, time = map(np.concatenate, zip(*open_stays, strict=True))
-            rows = max(self._unfinished.shape[1], row.max(initial=-1) + 1)
-            self._unfinished = _padded(self._unfinished, rows) + [np.bincount(row, w, rows) for w in (None, time)]
+            self._batches.add(bins._replace(key=bins.key | replication % BATCHES << BIN_BITS))
+        if self._open is not None and reading.unfinished is not None and len(reading.unfinished[0]):
+            row, time = places.take(reading.unfinished[0]), reading.unfinished[1]
+            self._unfinished = _padded(self._unfinished, places.max() + 1)
+            self._unfinished += [np.bincount(row, weights, self._unfinished.shape[1]) for weights in (None, time)]
             self._open.add(Bins.of(row << _COLUMN_BITS, time))
 
     def finish(self, spread: Spread, measures: tuple[str, ...]) -> dict[str, Any]:
@@ -106,4 +101,4 @@ class StayTimes:
 
 
 def _padded(sums: np.ndarray, rows: int) -> np.ndarray:
-    return np.pad(sums, ((0, 0), (0, rows - sums.shape[1])))
+    return np.pad(sums, ((0, 0), (0, rows - sums.shape[1]))) if rows > sums.shape[1] else sums

@@ -156,7 +156,7 @@ def test_a_dropped_result_frees_its_memory_at_once():
         for of in ("component", "group", "resource", "system"):
             result.intervals(10, of=of, by="kind")
         result.trace()
-        arrays = [weakref.ref(result._analysis.history.enter), weakref.ref(result.log.time)]
+        arrays = [weakref.ref(result._analysis.history), weakref.ref(result.log.time)]
         del result
         assert [array() for array in arrays] == [None, None]
     finally:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import simkit as sk
-from simkit.analysis import arrays
+from simkit.analysis import scopes as layering
 from tests.analysis.random_models import random_model
 from tests.analysis.shops import run_line
 
@@ -12,7 +12,7 @@ from tests.analysis.shops import run_line
 @pytest.mark.parametrize("seed", range(40))
 def test_tables_made_together_equal_those_made_alone(seed, monkeypatch):
     chance = random.Random(seed)
-    monkeypatch.setattr(arrays, "BATCH", chance.choice([30, 150, arrays.BATCH]))
+    monkeypatch.setattr(layering, "MOST_PAIRS", chance.choice([1, 8, layering.MOST_PAIRS]))
     result = sk.run(random_model(seed), seed=seed)
     scopes = chance.sample(["component", "group", "resource", "system"], chance.choice([2, 3, 4, 4]))
     asked = chance.choice([None, 5]), chance.choice([None, "kind", ["outcome", "exit"]]), 1

@@ -71,6 +71,17 @@ def test_times_that_recur_are_exact_percentiles(station):
     assert summary.loc["Bank", "component", "Line", "p90_time"].tolist() == pytest.approx([17.1, 17.1, 17.1, 5])
 
 
+def test_a_bin_may_hold_any_number_of_stays():
+    model = sk.Model("Press", duration=50_000)
+    press = sk.Process("Press", time=sk.Cycle([0.5, 0.5, 0.5, 0.5, 0.55]))
+    model.connect(sk.Arrivals("In", gap=1), press, sk.Exit("Out"))
+    study = sk.experiment(model, 2, every=50_000, jobs=1)
+    for table in (study.summary(), study.intervals()):
+        own = table.xs(("component", "Press"), level=("of", "name"))["mean"]
+        found = [own.xs(measure, level="measure").item() for measure in ("p50_time", "p90_time")]
+        assert found == pytest.approx([0.5, 0.55], rel=0.01)
+
+
 def test_intervals_cover_the_truth():
     shares = coverage.coverage(20, replications=10, days=20_000)
     assert 0.88 < np.mean(list(shares.values())) < 0.995
