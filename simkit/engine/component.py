@@ -195,10 +195,10 @@ class Running(WayOut):
     def create(self, entity: Entity) -> None:
         """Give an entity its number, and log that it begins here with the attributes that it has."""
         run = self.run
-        entity.key, entity.created, entity.exists = run.created, self.calendar.now, True
+        entity.key, entity.created_at, entity.exists = run.created, self.calendar.now, True
         run.created += 1
         run.present += 1
-        self.recorder.write(entity.created, entity.key, ENTER, self.index)
+        self.recorder.write(entity.created_at, entity.key, ENTER, self.index)
         self.seat(entity)
         if entity.given:
             for name, value in entity.given.items():

@@ -33,7 +33,7 @@ class Entity(Ranked):
         super().__init__()
         self.key = key
         """What the log calls it."""
-        self.created = created
+        self.created_at = created
         self.given: dict[str, Any] = {}
         """Its attributes. A change here is not logged."""
         self.exists = True
@@ -84,6 +84,17 @@ class Entity(Ranked):
     def id(self) -> int:
         """0, 1, ... in order of creation. A batch goes by its first member's, and a copy by its original's."""
         return self.component.recorder.number(self.key)
+
+    @property
+    def created(self) -> float:
+        """When it arrived. For an entity of the starting state, that may be before time 0."""
+        return self.created_at
+
+    @created.setter
+    def created(self, created: float) -> None:
+        raise AttributeError(
+            'entity.created cannot be set. For time already spent, use sk.Initial(..., attributes={"elapsed": ...}).'
+        )
 
     @property
     def priority(self) -> float:
@@ -158,7 +169,7 @@ class Entity(Ranked):
 
     def stand_in(self) -> Entity:
         """A likeness of it under the same key, for work that goes on in its name after it has left."""
-        likeness = Entity(self.key, self.created, self.component)
+        likeness = Entity(self.key, self.created_at, self.component)
         likeness.given, likeness.urgency = self.given.copy(), self.urgency
         return likeness
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, Final
 
 import numpy as np
@@ -13,7 +14,7 @@ from mypy_extensions import i64
 from simkit.engine.calendar import Calendar
 from simkit.engine.draws import Draw
 from simkit.values import Cycle, Schedule, is_constant, is_continuous, walk
-from simkit.values.questions import overall_mean
+from simkit.values.questions import branches, mean_of, overall_mean
 
 
 class ArrivalTimes:
@@ -65,11 +66,25 @@ class ScheduledGaps(Gaps):
             timetable = value.timetable(self._clock)
             mean, until = self._block(timetable.at(time), time)
             return mean, min(until, float(timetable.around(time)[1]))
-        return float(overall_mean(value, self._clock) or 0) if _is_distribution(value) else 0.0, math.inf
+        if not has_schedule(value):
+            return float(overall_mean(value, self._clock) or 0) if _is_distribution(value) else 0.0, math.inf
+        found = branches(value, partial(self._options_at, time))
+        means = [(share, mean_of(leaf, self._clock)) for share, leaf in found]
+        is_known = any(_is_distribution(leaf) for _, leaf in found) and all(mean is not None for _, mean in means)
+        ends = [each.timetable(self._clock).around(time)[1] for each in walk(value) if isinstance(each, Schedule)]
+        return float(sum([share * (mean or 0) for share, mean in means])) if is_known else 0.0, float(min(ends))
+
+    def _options_at(self, time: float, value: Any) -> list[tuple[float, Any]]:
+        options = [value.timetable(self._clock).at(time)] if isinstance(value, Schedule) else value.parts()
+        return [(1 / len(options), each) for each in options]
+
+
+def has_schedule(value: Any) -> bool:
+    return any(isinstance(each, Schedule) for each in walk(value))
 
 
 def _is_distribution(value: Any) -> bool:
-    return not is_constant(value) and not any(isinstance(each, Cycle | Schedule) for each in walk(value))
+    return not is_constant(value) and not any(isinstance(each, Cycle) for each in walk(value))
 
 
 def blocks_within(timetable: Any, duration: float) -> Iterator[Any]:

@@ -22,6 +22,12 @@ def _has_function(value: Any) -> bool:
     return any(callable(each) and not is_scipy(each) for each in walk(value))
 
 
+def _has_nan(value: object) -> bool:
+    if isinstance(value, float):
+        return math.isnan(value)
+    return any(_has_nan(each) for each in value) if isinstance(value, tuple | list) else value != value
+
+
 @mypyc_attr(free_list_len=1)
 class _Standing:
     """An entity as it stands now: the lowest priority number comes first, then the lowest value, then `tie_break`."""
@@ -111,7 +117,7 @@ class Dispatcher(FollowUp):
 
     def _standing(self, entity: Entity) -> _Standing:
         value = self._sort_by.value(entity) if self._is_afresh else entity.sort_value
-        if value != value:
+        if _has_nan(value):
             raise self._queue.error("sort_by", entity, f"{brief(value)} has no place in an order. Give a number.")
         return _Standing(entity, value, float(entity.order) if self._chance is None else self._chance.number(None))
 

@@ -69,6 +69,8 @@ class Job(Activity):
         self._lent: list[Claim] = []
         """What it gave back as it was set aside."""
         self._asked: i64 = 0
+        self._lacks_since = math.inf
+        """Since when it has been short of what its stage needs. A stop does not end that."""
         self._noted: i64 = UNLOGGED
         self._awaits_units = False
 
@@ -162,7 +164,7 @@ class Job(Activity):
     def set_aside(self, why: i64) -> None:
         """Stop, and give back its Resources."""
         self.stop(why)
-        self.is_aside = True
+        self.is_aside, self._lacks_since = True, math.inf
         holds = self.own_holds()
         self._lent = [hold.claim.of(1.0) for hold in holds]
         self.give_back_all()
@@ -282,8 +284,10 @@ class Job(Activity):
         if missing:
             request = _JobRequest(self, self.station.gates.gate(None, None, missing), self._asked)
             if not self.station.allocator.take_at_once(request):
-                self.request, self.worker.since = request, self.calendar.now
+                self._lacks_since = min(self._lacks_since, self.calendar.now)
+                self.request, self.worker.since = request, self._lacks_since
                 return False
+        self._lacks_since = math.inf
         return True
 
     def _expose(self) -> None:

@@ -71,7 +71,7 @@ class RunningProcess(Running):
 
     def start_with(self, entity: Entity, time_left: float) -> None:
         job = self._take_on(entity)
-        job.times[0] = time_left - entity.created
+        job.times[0] = time_left - entity.created_at
         job.start(time_left)
 
     def on_displaced(self, job: Job) -> None:

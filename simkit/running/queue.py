@@ -58,7 +58,7 @@ class RunningQueue(Running):
         self.allocator.add_ready(entity)
 
     def start_with(self, entity: Entity, time_left: float) -> None:
-        self._rank(entity, entity.created)
+        self._rank(entity, entity.created_at)
         self.wait(entity)
 
     def on_wait(self, entity: Entity) -> None:

@@ -17,7 +17,7 @@ from simkit.engine.recorder import AttributeColumn
 from simkit.engine.run import Run
 from simkit.limits import limits
 from simkit.routing import attributes_read_by
-from simkit.running.arrival_times import ArrivalTimes, Gaps, Listed, Rates, ScheduledGaps, counted_times
+from simkit.running.arrival_times import ArrivalTimes, Gaps, Listed, Rates, ScheduledGaps, counted_times, has_schedule
 from simkit.values import Attribute, Schedule, is_continuous
 
 _ENDLESS: Final = 100_000
@@ -110,7 +110,7 @@ class TimedSource(Source):
 
     def _drawn_times(self, arrivals: Any) -> ArrivalTimes:
         run, clock = self.run, self.run.clock
-        if isinstance(arrivals.gap, Schedule):
+        if has_schedule(arrivals.gap):
             return ScheduledGaps(
                 self.calendar, self.bind("gap", arrivals.gap, "time"), arrivals.gap, clock, run.duration
             )
@@ -134,7 +134,7 @@ class TimedSource(Source):
         self._times = times = Listed(iter([moments[order]]))
         for name in arrivals.columns():
             column = arrivals.column(name).iloc[order]
-            cells = _Column(own_copy(column.tolist()) if column.dtype == object else column.tolist(), times)
+            cells = _Column(column.tolist(), times, column.dtype == object)
             self._attributes.append(AttributeDraw(self, name, cells))
             if arrivals.at_once == Attribute(name):
                 self._at_once = CheckedDraw(self.run.site(self.name, "at_once"), cells, "count", f"the column {name!r}")
@@ -143,12 +143,14 @@ class TimedSource(Source):
 class _Column(Draw):
     """A column of a table of arrivals, at the row whose time was given last."""
 
-    def __init__(self, cells: list[object], times: Listed) -> None:
+    def __init__(self, cells: list[object], times: Listed, is_mutable: bool) -> None:
         self._cells = cells
         self._times = times
+        self._is_mutable = is_mutable
 
     def value(self, entity: Entity | None) -> object:
-        return self._cells[self._times.taken - 1]
+        cell = self._cells[self._times.taken - 1]
+        return own_copy(cell) if self._is_mutable else cell
 
 
 class OnDemandSource(Source):
@@ -183,7 +185,7 @@ class OnDemandSource(Source):
             self._refuse_endless()
             self.left -= 1
             self.places.take(1.0)
-            entity.key, entity.created = self.run.created, self.calendar.now
+            entity.key, entity.created_at = self.run.created, self.calendar.now
             self._describe(entity, self._attributes[self._early :])
             self.create(entity)
             self.on_arrival()

@@ -20,6 +20,8 @@ from simkit.log import StockEvent
 from simkit.values import is_continuous
 
 _ANY_ROOM: Final = 1e-9
+_SLACK: Final = 1e-6
+"""The most by which a level may miss an amount and yet be that amount, as after 16 seventeenths have gone."""
 _INITIAL: Final = int(StockEvent.INITIAL)
 _GET: Final = int(StockEvent.GET)
 _PUT: Final = int(StockEvent.PUT)
@@ -56,7 +58,7 @@ class _PartCounter(WaitListener):
 
 
 class Level(Capacity):
-    """A Stock. Its total is its level, and `room` is what more it can hold."""
+    """A Stock. Its total is its level, and `room` is what more it can hold. `used` is below 0 by its slack."""
 
     def __init__(self, stock: Any, run: Run, index: int) -> None:
         super().__init__(stock.name, run.allocator, 0.0)
@@ -80,6 +82,9 @@ class Level(Capacity):
 
     def change(self, event: int, amount: float, key: int) -> None:
         level = rounded(self.total - amount if event == _GET else self.total + amount)
+        if event == _GET and level <= -self.used:
+            level = 0.0
+        self.used = -min(_SLACK, level * 1e-4)
         self.allocator.recorder.write_stock(self.allocator.calendar.now, self.index, event, key, amount, level)
         self.resize(level)
         self.room.resize(rounded(self.limit - level))

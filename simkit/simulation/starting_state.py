@@ -18,7 +18,7 @@ def place_initial(run: Run, components: Iterable[Running]) -> None:
     placed = [pair for component in components for pair in _create(component)]
     if placed:
         run.allocator.begin_round()
-        for entity, time_left in sorted(placed, key=lambda pair: pair[0].created):
+        for entity, time_left in sorted(placed, key=lambda pair: pair[0].created_at):
             entity.component.start_with(entity, time_left)
         run.allocator.in_round = False
         run.calendar.call_at(0.0, CAPACITY, run.allocator.settle)
@@ -54,7 +54,7 @@ def _create(component: Running) -> Iterator[tuple[Entity, float]]:
             except ModelError as error:
                 raise component.error("initial", entity, str(error)) from None
         _admit(component, entity)
-        entity.created = entity.ready_at = 0.0 - (elapsed or 0.0)
+        entity.created_at = entity.ready_at = 0.0 - (elapsed or 0.0)
         run.recorder.elapsed.append(elapsed or 0.0)
         yield entity, float(time_left or 0.0)
 

@@ -13,6 +13,9 @@ from simkit.engine.requests import Link
 from simkit.engine.run import Run
 from simkit.errors import RunError
 
+_MEMBERS = ("name", "run", "env", "users", "queue", "put_queue", "get_queue")
+"""These are set once, as a view is made."""
+
 
 class LiveList(Sequence[Any]):
     """A read-only list that is worked out each time it is looked at."""
@@ -73,6 +76,13 @@ class View:
     def __init__(self, name: str, run: Run) -> None:
         self.name, self.run = name, run
         self.env = self._env = run.bridge.env
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """What would change nothing in the run is refused."""
+        if name[0] != "_" and name != "capacity" and (name not in _MEMBERS or name in vars(self)):
+            mend = "Of a running part, only capacity can be. Keep your own values in sim.state."
+            raise self.error(f"{name} cannot be set. {mend}")
+        super().__setattr__(name, value)
 
     def error(self, problem: str) -> RunError:
         return RunError(f"In {self.name!r}, at {self.run.clock.describe(self.env.now)}: {problem}")

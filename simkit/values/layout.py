@@ -206,12 +206,31 @@ def open_ended(
             is_met = start < duration or end > timetable.period
             if timetable.at(start) and is_met and (end - start > others[-1] if others else end > duration):
                 return _OPEN_ENDED.format(brief(key), clock.labels([start, end])[1])
-        return None
+        return _open_overnight(clock, timetable, keys, duration) if forms == {WEEKLY} else None
     starts = np.sort(clock.moments(keys))
     steps, last = set(clock.snap_all(np.diff(starts))), clock.snap(duration - starts[-1])
     odd_one_out = len(keys) > 2 and len(steps) == 1 and last not in steps
     if last > 0 and timetable.at(duration) and (odd_one_out or (forms != {OFFSET} and last > max(steps, default=last))):
         return _OPEN_ENDED.format(brief(max(keys, key=clock.moment)), "the end of the run")
+    return None
+
+
+def _open_overnight(clock: Clock, timetable: Timetable, keys: list[Any], duration: float) -> str | None:
+    """As `open_ended`, for the last block of each weekday, where that runs on past midnight."""
+    days: dict[int | None, list[tuple[float, Any]]] = {}
+    for key in keys:
+        if time := clock_time(key):
+            days.setdefault(time.weekday, []).append((float(time.seconds), key))
+    for times in days.values():
+        times.sort(key=itemgetter(0))
+        *earlier, (start, end, _) = (timetable.around(clock.moment(key)) for _, key in times)
+        seconds, key = times[-1]
+        length = clock.snap(end - start)
+        others = [clock.snap(stop - begin) for begin, stop, _ in earlier if timetable.at(begin)]
+        is_met = start < duration or end > (timetable.period or math.inf)
+        is_overnight = seconds > 0 and length > clock.snap((DAY - seconds) / clock.seconds)
+        if timetable.at(start) and is_met and is_overnight and length > max(others, default=duration):
+            return _OPEN_ENDED.format(brief(key), clock.labels([start, end])[1])
     return None
 
 

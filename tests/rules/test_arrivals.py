@@ -111,3 +111,31 @@ def test_a_gap_that_follows_a_schedule_never_steps_over_a_peak():
 
 def test_a_constant_gap_that_follows_a_schedule_is_left_as_drawn():
     assert exited(run_line(sk.Arrivals("In", gap=sk.Schedule({0: 8, 10: 1})), duration=18)) == [8, 16, 17]
+
+
+def test_those_who_come_at_once_each_have_their_own_copy_of_a_list():
+    pair = sk.Arrivals("In", times=pd.DataFrame({"time": [0], "todo": [[1, 2, 3]]}), at_once=2)
+    assert exited(run_line(pair, sk.Process("P", time=lambda entity, sim: entity["todo"].pop(), capacity=2))) == [3, 3]
+
+
+@pytest.mark.parametrize("nest", [lambda gaps: sk.Choice({gaps: 1, 0: 1}), lambda gaps: sk.Cycle([gaps, 0])])
+def test_a_schedule_inside_another_gap_steps_over_no_peak(nest):
+    quiet = sk.Exponential(mean=240)
+    gaps = sk.Schedule({"00:00": quiet, "08:00": sk.Exponential(mean=1), "10:00": quiet})
+    # The schedule brings 120 + 22 * 60 / 240 a day, and the gaps of 0 as many again.
+    assert len(created("100d", "00:00", gap=nest(gaps))) / 100 == pytest.approx(2 * 125.5, rel=0.04)
+
+
+@pytest.mark.parametrize("duration", ["3h", "2d"])
+@pytest.mark.parametrize("counts", [{"08:00": 20, "09:00": 45, "10:00": 30}, {"08:00": 20, "10:00": 75}])
+def test_each_weekdays_last_block_of_counts_needs_an_end(counts, duration):
+    counts = {f"Mon-Fri {time}": count for time, count in counts.items()}
+    with pytest.raises(sk.ModelError, match="from 'Mon 10:00' has no end"):
+        created(duration, "Mon 08:00", counts=sk.Schedule(counts))
+    ended = created(duration, "Mon 08:00", counts=sk.Schedule(counts | {"Mon-Fri 11:00": 0}))
+    assert len(ended) == (95 if duration == "3h" else 190)
+
+
+def test_a_night_that_is_as_long_as_the_days_other_blocks_needs_no_end():
+    counts = sk.Schedule({"Mon-Sun 06:00": 5, "Mon-Sun 14:00": 4, "Mon-Sun 22:00": 1})
+    assert len(created("2d", "Mon 06:00", counts=counts)) == 20

@@ -187,3 +187,10 @@ def test_a_deadlock_names_the_resource_that_is_lacking_and_does_not_advise_anoth
     steps = LINE, sk.Seize("Take", resource=sk.Resource("Cards", capacity=2)), sk.Batch("Box", size=3)
     message = str(deadlock_in(model_of([arrive(0, 1, 2), *steps, OUT])))
     assert "'Cards'" in message and "with a Resource" not in message
+
+
+def test_repairs_do_not_put_off_the_date_of_a_deadlock():
+    crew = sk.Resource("Crew", capacity=2)
+    steps = [sk.Step("Alone", 1, needs=crew), sk.Step("Together", 1, needs={crew: 2})]
+    machine = sk.Process("P", time=steps, capacity=2, failures=sk.Failures(after=20, repair=3, clock="calendar"))
+    assert deadlock_in(model_of([arrive(0, 0), machine, OUT])).time == 1

@@ -156,3 +156,11 @@ def test_a_drain_says_what_a_producer_waits_for_though_its_machine_keeps_failing
 def test_a_drawn_size_that_can_never_fill_is_an_error():
     with pytest.raises(sk.RunError, match="a batch of 3 can never fill"):
         run_line(arrive(0, amount=[3]), sk.Batch("Box", size=AMOUNT, capacity=2))
+
+
+@pytest.mark.parametrize("shares", [17, 19, 23, 31, 365])
+def test_a_stock_lasts_for_all_its_equal_shares_and_no_more(shares):
+    take = sk.Process("Take", time=0, consumes={sk.Stock("Supply", initial=1): 1 / shares})
+    result = run_line(arrive(*[0] * (shares + 1)), LINE, take)
+    assert exited(result) == [0] * shares + [None]
+    assert result.summary(of="stock").loc["Supply", "share_empty"] == 1

@@ -74,3 +74,27 @@ def test_an_attribute_set_through_the_mapping_shows_in_the_tables():
     source = sk.Arrivals("In", times=[0], attributes={"kind": "plain"})
     model.connect(source, sk.Process("Desk", time=promote), sk.Exit("Out"))
     assert sk.run(model).entities[["kind", "seen"]].to_numpy().tolist() == [["vip", 1]]
+
+
+@pytest.mark.parametrize(("part", "name"), [("Desk", "capcity"), ("Desk", "time"), ("Staff", "users"), ("Staff", "n")])
+def test_a_setting_that_would_change_nothing_is_refused(part, name):
+    model = sk.Model("M", duration=10)
+    model.connect(None, sk.Process("Desk", time=1, capacity=1, needs=sk.Resource("Staff")), sk.Exit("Out"))
+    with pytest.raises(sk.RunError, match=f"{name} cannot be set.*only capacity"):
+        setattr(sk.Simulation(model)[part], name, 2)
+
+
+def test_when_an_entity_was_created_cannot_be_set():
+    model = sk.Model("M", duration=10)
+    model.connect(None, sk.Queue("Line"), sk.Exit("Out"))
+    with pytest.raises(AttributeError, match="elapsed"):
+        sk.Simulation(model).entity().created = -50
+
+
+def test_a_missing_number_in_a_tuple_has_no_place_in_an_order():
+    model = sk.Model("M", duration=10)
+    line = sk.Queue("Line", sort_by=lambda entity, sim: (entity["due"], entity.id))
+    jobs = sk.Arrivals("In", times=[0, 1, 1], attributes={"due": sk.Cycle([1, 2, float("nan")])})
+    model.connect(jobs, line, sk.Process("Desk", time=5), sk.Exit("Out"))
+    with pytest.raises(sk.RunError, match=r"entity 2.*has no place in an order"):
+        sk.run(model)
