@@ -51,11 +51,12 @@ from .experiments import experiment as experiment
 from .experiments import grid as grid
 from .experiments import load as load
 from .experiments import suggest_warmup as suggest_warmup
-from .inputs import Fit as Fit
-from .inputs import fit as fit
-from .inputs import read_arrivals as read_arrivals
-from .inputs import read_schedule as read_schedule
-from .inputs import read_table as read_table
+from .inputs.arrivals import read_arrivals as read_arrivals
+from .inputs.fits import Fit as Fit
+from .inputs.fits import Fits as Fits
+from .inputs.fitting import fit as fit
+from .inputs.layouts import read_table as read_table
+from .inputs.schedules import read_schedule as read_schedule
 from .limits import Limits as Limits
 from .model import Model as Model
 from .model.load import offered_load as offered_load

@@ -1,4 +1,4 @@
-"""What single cells look like. Enough to find the header and the likely columns; reading them comes later."""
+"""What cells look like, and their conversion to and from text."""
 
 from __future__ import annotations
 
@@ -43,19 +43,10 @@ def is_day(text: str) -> bool:
 
 def as_text(cell: Any) -> str:
     """A spreadsheet's or DataFrame's cell as a CSV file would have it."""
-    if isinstance(cell, str):
-        return cell.strip()
-    if pd.api.types.is_scalar(cell) and pd.isna(cell):
-        return ""
     if isinstance(cell, dt.timedelta) and cell >= dt.timedelta():
         minutes, rest = divmod(cell, dt.timedelta(minutes=1))
         return f"{minutes // 60:02}:{minutes % 60:02}:{rest.total_seconds():09.6f}".removesuffix(".000000")
-    return str(plain(cell))
-
-
-def texts(cells: pd.Series) -> pd.Series:
-    """A column as text."""
-    return cells if cells.dtype == "str" else cells.astype(object).map(as_text).astype("str")
+    return "" if pd.isna(cell) is True else str(plain(cell)).strip()
 
 
 def cast(cells: pd.Series, to: pa.DataType) -> np.ndarray:
@@ -66,11 +57,8 @@ def cast(cells: pd.Series, to: pa.DataType) -> np.ndarray:
 
 
 def typed(cells: pd.Series) -> pd.Series:
-    """A column as numbers, timestamps or lengths if all its cells are stored as such, and else as text."""
+    """A column as numbers, timestamps or lengths if all its cells are stored as such, and else as stripped text."""
     if isinstance(cells.dtype, pd.StringDtype):
-        return cells.fillna("").astype("str").str.strip()
-    if cells.dtype.kind in "iufMm":
-        return cells
-    if pd.api.types.infer_dtype(filled := cells.where(cells != "")) in ("integer", "floating", "mixed-integer-float"):
-        return pd.to_numeric(filled)
-    return texts(cells)
+        return cells.astype("str").fillna("").str.strip()
+    inferred = cells.mask(cells.isin([""])).infer_objects() if cells.dtype == object else cells
+    return inferred if inferred.dtype.kind in "iufMm" else cells.astype(object).map(as_text).astype("str")

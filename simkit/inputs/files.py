@@ -10,8 +10,6 @@ import os
 import re
 import warnings
 from collections import Counter
-from contextlib import suppress
-from itertools import zip_longest
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile, ZipFile
@@ -25,8 +23,10 @@ HEAD = 40
 """The rows that are looked at to learn a file's layout."""
 _NO_SEPARATOR, _MOST_CELLS = "\x1f", 200_000_000
 _AS_TEXT = {"dtype": "large_string[pyarrow]", "na_filter": False, "skip_blank_lines": False, "skipinitialspace": True}
-_QUOTED = re.compile(r'"(?<![^,;\t|\n ]")(?:[^"]++|"")*+("|\Z)')  # a quote counts only at the start of a cell
-_DRIFT = dt.timedelta(milliseconds=3)
+_QUOTED = r'"(?<![^,;\t|\n ]")(?:[^"]++|"")*+"'  # a quote counts only at the start of a cell
+# A cell may span lines. But if no separator then follows its closing quote, that one was meant to open another.
+_CLOSED_QUOTES = re.compile(rf'(?:[^"]++|{_QUOTED}(?![^,;\t|\n ])|"(?:[^"\n]++|"")*+"|(?<=[^,;\t|\n ])")*+')
+_1904, _DRIFT = dt.datetime(1904, 1, 1), dt.timedelta(milliseconds=3)
 
 
 class DataFile(NamedTuple):
@@ -56,52 +56,31 @@ def load(source: Any) -> Any:
 
 
 def read_text(file: DataFile, encoding: str | None) -> tuple[pd.DataFrame, str]:
-    """The cells as stripped text, and the separator between them."""
+    """The cells as text, and the separator between them."""
     try:
         text = io.TextIOWrapper(io.BytesIO(file.content), encoding or json.detect_encoding(file.content)).read()
-    except UnicodeError:
+    except (UnicodeError, LookupError):
         text = "\0"
-    except LookupError:
-        raise InputError(f'{file.name}: encoding={encoding!r} is not known. Try "cp1252" or "utf-16".') from None
     if "\0" in text:
         mend = 'Save it as CSV UTF-8, or name its encoding, such as encoding="cp1252".'
         raise InputError(f"{file.name} is not {encoding or 'UTF-8'} text. {mend}")
-    if not (head := _lines(text[:20_000].removeprefix("\ufeff"))[:HEAD]):
+    if '"' in text and (closed := _CLOSED_QUOTES.match(text)) and closed.end() < len(text):
+        row = text.count("\n", 0, closed.end()) + 1
+        raise InputError(f"{file.name}, row {row}: a quote is not closed, and takes in the rows below. Close it.")
+    head = re.sub(_QUOTED, "0", text[: text.find("\n", 10_000) + 1 or None].lstrip("\ufeff"))
+    if not (lines := list(filter(str.strip, head.split("\n")))):
         raise InputError(f"{file.name} is empty. It needs a header and a row of data.")
-    separator = _separator(head)
-    try:
-        grid = _parse(text, file.name, separator, head)
-    except pd.errors.ParserError:  # a quote is open, or a later row is longer than the first ones
-        _refuse_open_quotes(text, file.name)
-        try:
-            grid = _parse(text, file.name, separator, _lines(text))
-        except pd.errors.ParserError as error:
-            raise InputError(f"{file.name} is not a table ({str(error).strip()}). Save it again as CSV.") from None
-    if '"' in text and len(grid) <= text.count("\n", 0, -1):
-        _refuse_open_quotes(text, file.name)
-    return grid, separator
-
-
-def _parse(text: str, name: str, separator: str, lines: list[str]) -> pd.DataFrame:
+    separator = _separator(lines[:HEAD])
     width = max(line.count(separator) for line in lines) + 1
     if width > 100 and width * max(text.count("\n"), 10_000) > _MOST_CELLS:
-        raise InputError(f"{name} has a row of {width:,} cells, which is too many for its length. Look for stray text.")
-    grid = pd.read_csv(io.BytesIO(text.encode()), sep=separator, names=range(width), **_AS_TEXT)
-    grid.index += 1
-    return pd.DataFrame({column: cells.str.strip().astype("str") for column, cells in grid.items()}, copy=False)
-
-
-def _lines(text: str) -> list[str]:
-    """The rows that are not empty, with a stand-in for what is in quotes."""
-    return list(filter(str.strip, _QUOTED.sub("0", text).split("\n")))
-
-
-def _refuse_open_quotes(text: str, name: str) -> None:
-    """A cell may span lines. But if no separator follows its closing quote, that one was meant to open another."""
-    for cell in _QUOTED.finditer(text):
-        if not cell[1] or ("\n" in cell[0] and text[cell.end() : cell.end() + 1] not in ",;\t|\n "):
-            row = text.count("\n", 0, cell.start()) + 1
-            raise InputError(f"{name}, row {row}: a quote is not closed, and takes in the rows below. Close it.")
+        raise InputError(f"{file.name} has {width:,} cells in a row, too many for its length. Look for stray text.")
+    try:
+        grid = pd.read_csv(io.BytesIO(text.encode()), sep=separator, names=range(width), low_memory=False, **_AS_TEXT)
+    except pd.errors.ParserError as error:
+        mend = "If a comma has split a number or a text, put it in quotes."
+        raise InputError(f"{file.name} has a row that is longer than its first rows. {error}{mend}") from None
+    grid = pd.DataFrame({i: cells.str.strip().astype("str") for i, cells in grid.items()}, copy=False)
+    return grid.set_axis(grid.index + 1), separator
 
 
 def _separator(lines: list[str]) -> str:
@@ -117,37 +96,33 @@ def _separator(lines: list[str]) -> str:
     return _NO_SEPARATOR
 
 
-def read_workbook(file: DataFile, sheet: str | None, skipped: tuple[Any, ...]) -> pd.DataFrame:
+def read_workbook(file: DataFile, sheet: str | None, skipped: list[Any]) -> pd.DataFrame:
     """The cells of the named sheet, or of the only visible one that holds data."""
+    from openpyxl import load_workbook  # which is slow to import
+
     try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions, which hold no data
-            rows, epoch, title = _rows(file, sheet, data_only=True)
-            written = (cell for row in _rows(file, title, data_only=False)[0] for cell in row)
-            formulas = [rows[cell.row - 1][cell.column - 1] for cell in written if cell.data_type == "f"]
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # about styles, which hold no data
+            book, written = (load_workbook(io.BytesIO(file.content), True, data_only=only) for only in (True, False))
+            # Counted from 1904, which has no false 29 February, a cell gives back its number of days whole.
+            epoch, book.epoch = book.epoch, _1904
+            for each in [*book, *written]:
+                each.reset_dimensions()  # which some programs write wrongly
+            rows = list(book[title := _title(file, book, sheet)].rows)
+            formulas = [rows[at.row - 1][at.column - 1] for row in written[title] for at in row if at.data_type == "f"]
+        settings = ZipFile(io.BytesIO(file.content)).read("xl/workbook.xml")
     except (BadZipFile, KeyError, ValueError, TypeError, ParseError, OSError) as error:
         raise InputError(f"{file.name} is not a readable xlsx workbook ({error}). Save it again as xlsx.") from None
     # A program that does not work formulas out stores nothing for them, or 0 and a request to do so on opening.
-    unknown = [cell for cell in formulas if cell.value is None and cell.data_type == "n"]
-    with suppress(KeyError), ZipFile(io.BytesIO(file.content)) as archive:
-        if b"fullCalcOnLoad" in archive.read("xl/workbook.xml") and not any(cell.value for cell in formulas):
-            unknown = formulas
-    if cell := next((cell for cell in unknown if cell.row not in skipped), None):
-        mend = "Open the workbook in a spreadsheet program, and save it."
-        raise InputError(f"{file.name}, cell {cell.coordinate}: its formulas have no stored results. {mend}")
-    columns = zip_longest(*([_stored(cell.value, epoch) for cell in row] for row in rows))
-    return pd.DataFrame(dict(enumerate(columns)), index=range(1, len(rows) + 1), dtype=object).fillna("")
+    are_zeros = b"fullCalcOnLoad" in settings and not any(cell.value for cell in formulas)
+    for cell in formulas:
+        if cell.row not in skipped and (are_zeros or (cell.value is None and cell.data_type == "n")):
+            mend = "Open the workbook in a spreadsheet program, and save it."
+            raise InputError(f"{file.name}, cell {cell.coordinate}: its formulas have no stored results. {mend}")
+    cells = [{i: _stored(cell.value, epoch) for i, cell in enumerate(row)} for row in rows]
+    return pd.DataFrame(cells, range(1, len(rows) + 1), dtype=object).fillna("")
 
 
-def _rows(file: DataFile, sheet: str | None, *, data_only: bool) -> tuple[list[Any], dt.datetime, str]:
-    """A sheet's rows, the day from which its workbook counts, and its title."""
-    import openpyxl  # which is slow to import
-
-    book = openpyxl.load_workbook(io.BytesIO(file.content), read_only=True, data_only=data_only)
-    # Counted from 1904, which has no false 29 February, a cell gives back its number of days whole.
-    epoch, book.epoch = book.epoch, dt.datetime(1904, 1, 1)
-    for each in book.worksheets:
-        each.reset_dimensions()  # which some programs write wrongly
+def _title(file: DataFile, book: Any, sheet: str | None) -> str:
     if sheet is None:
         heads = {each: each.iter_rows(max_row=HEAD, values_only=True) for each in book if each.sheet_state == "visible"}
         filled = {each: sum(any(map(is_data, map(as_text, row))) for row in head) for each, head in heads.items()}
@@ -157,14 +132,15 @@ def _rows(file: DataFile, sheet: str | None, *, data_only: bool) -> tuple[list[A
     if len(chosen) != 1:
         problem = "has several sheets of data" if chosen else "has no data" if sheet is None else f"has no {sheet!r}"
         raise InputError(f"{file.name} {problem}. Its sheets are {book.sheetnames}. Name one with sheet=.")
-    return list(chosen[0].rows), epoch, chosen[0].title
+    return chosen[0].title
 
 
 def _stored(value: Any, epoch: dt.datetime) -> Any:
+    """A number as it is, and any other cell as text."""
     if not isinstance(value, dt.datetime):
-        return value.strip() if isinstance(value, str) else value
-    days = value - dt.datetime(1904, 1, 1)
+        return value if isinstance(value, int | float) else as_text(value)
+    days = value - _1904
     # Times filled down a sheet are sums of floats, and drift a millisecond or two off the minute.
     if (past := (days + _DRIFT) % dt.timedelta(minutes=1)) <= 2 * _DRIFT:
         days += _DRIFT - past
-    return days if 0 <= days.days < 1000 else epoch + days  # 24:00 and 36:30 are stored as the calendar's first days
+    return as_text(days if 0 <= days.days < 1000 else epoch + days)  # 24:00 and 36:30 are the calendar's first days

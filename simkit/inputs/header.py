@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from simkit.clock.notation import SECONDS_IN
+from simkit.clock.notation import SECONDS_IN, weekdays_in
 from simkit.inputs.cells import MISSING, is_data, is_day
 
 Row = Sequence[str]
@@ -63,7 +63,12 @@ def _top_of_grid(rows: Sequence[Row]) -> int | None:
         if _heads_a_square(cells[side + 1 :], [each[side:] for each in rows[row + 1 :]]):
             return row
         top = [cell for cell in cells[side + 1 :] if is_data(cell)]
-        if len(set(top)) == len(top) > 2 and all(map(is_day, top)) != is_day(below[side]):
+        if all(map(is_day, top)):  # two dates may be a title's, with names below them
+            least = 2 if any(map(weekdays_in, top)) or any(map(is_data, below)) else 3
+            is_grid = len(top) >= least and not any(map(is_day, below))
+        else:
+            is_grid = len(top) > 2 and is_day(below[side])
+        if is_grid and len(set(top)) == len(top):
             return row
     return None
 

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
+from typing import Any, Unpack, cast
 
 import numpy as np
 import pandas as pd
@@ -14,40 +13,33 @@ import pandas as pd
 from simkit.clock.headers import unit_of_lengths
 from simkit.clock.notation import on_each_day
 from simkit.errors import InputError
-from simkit.inputs.cells import MICRO, TOTAL, is_data, is_day, texts, words
+from simkit.inputs.cells import MICRO, TOTAL, is_data, is_day, words
+from simkit.inputs.column import Column, whole_if_so
 from simkit.inputs.files import DataFile, load
-from simkit.inputs.labels import read_label
-from simkit.inputs.numbers import as_lengths, is_missing, looks_numeric, read_numbers, whole_if_so
 from simkit.inputs.periods import settle
 from simkit.inputs.profiles import average_profile
-from simkit.inputs.table import Options, Source, Table, open_table
+from simkit.inputs.table import DataTable, Names, Options, Source, open_table, require_one_of
 from simkit.inputs.times import CYCLES, NUMBERS, Times, read_times
+from simkit.inputs.written import read_label
 from simkit.values import Schedule
 
 _LARGEST_REMEMBERED = 1_000_000  # bytes
 _OFF = {"", "-", "off", "day off", "rest", "leave", "holiday", "vacation", "sick"}
 _AND = r"\s*[,;/&\n]\s*"  # between the parts of a split shift
 _NOT_STAFF = {"id", "code", "badge", "phone", "hours", "hrs", "length", "break", "wage", "pay", "total"}
+_TOP, _CELL = "top row", "cell"  # the columns that a grid gets when it is given a row for each cell
 
 
 def read_schedule(
     source: Source,
-    time: str | Sequence[str] | None = None,
+    time: Names = None,
     value: str | int | None = None,
     repeat: Any = None,
     gaps: str | None = None,
     *,
     every: Any = None,
     repeats: str | None = None,
-    unit: str | None = None,
-    ignore: str | Sequence[str] = (),
-    dayfirst: bool | None = None,
-    yearfirst: bool | None = None,
-    timezone: str | None = None,
-    decimal: str | None = None,
-    skip_rows: Iterable[Any] = (),
-    sheet: str | None = None,
-    encoding: str | None = None,
+    **options: Unpack[Options],
 ) -> Schedule:
     """A Schedule from a table of periods and values, 0 outside them.
 
@@ -58,50 +50,50 @@ def read_schedule(
     With `every`, each row is one arrival, and the Schedule has their mean number in each period of that length of the
     day (`repeat="1d"`) or the week (`repeat="1w"`).
 
-    A table with two readings raises InputError, which names the argument that settles it.
+    A table with two readings raises InputError, which names the argument that settles it: one of these, or one of the
+    `options` of `read_arrivals`.
     """
-    options = Options(unit, decimal, skip_rows, sheet, encoding, time, ignore, dayfirst, yearfirst, timezone)
-    options = Options._make(tuple(each) if isinstance(each, list) else each for each in options)
-    call = load(source), options._replace(gaps=gaps, repeats=repeats), value, repeat, every
-    is_small = isinstance(call[0], DataFile) and len(call[0].content) <= _LARGEST_REMEMBERED
-    return _remembered(*call) if is_small and pd.api.types.is_hashable(call) else _read(*call)
-
-
-def _read(source: Source | DataFile, options: Options, value: Any, repeat: Any, every: Any) -> Schedule:
-    table = open_table(source, options)
-    if every is None:
-        return _by_period(table, value, repeat)
-    if value not in (None, 1) or options.repeats or options.gaps == "hold":
+    require_one_of("gaps", gaps, "zero", "hold")
+    require_one_of("repeats", repeats, "sum", "mean")
+    if every is not None and (value not in (None, 1) or repeats or gaps == "hold"):
         raise InputError('every= counts the rows of a log, so it cannot go with value=, repeats= or gaps="hold".')
-    return average_profile(table, every, repeat)
+    named = {name: tuple(each) if isinstance(each, list) else each for name, each in dict(options, time=time).items()}
+    call = load(source), value, repeat, gaps, every, repeats
+    is_small = isinstance(call[0], DataFile) and len(call[0].content) <= _LARGEST_REMEMBERED
+    return (_remembered if is_small and pd.api.types.is_hashable((call, *named.values())) else _read)(*call, **named)
 
 
-def _by_period(table: Table, value: Any, repeat: Any) -> Schedule:
-    counts_rows, options = value == 1 and "1" not in table.names, table.options
-    name = None if value is None or counts_rows else table.find(value, "value")
+def _read(source: Any, value: Any, repeat: Any, gaps: Any, every: Any, repeats: Any, time: Any, **options: Any) -> Any:
+    table = open_table(source, cast(Options, options))
+    if every is not None:
+        return average_profile(table, time, every, repeat, gaps)
+    counts_rows = value == 1 and "1" not in [each.name for each in table.columns]
     if duties := _duties(table):
-        table = duties
-    elif value is None and (grid := _unstacked(table)):
-        table, name = grid, "value"
-    table = _a_row_for_each_day(table)
-    times, used = read_times(table, [name] if name else [], log=False)
-    if name is None and not counts_rows:
-        name = _value_column(table, used + table.find_all(options.ignore, "ignore"), not np.isnan(times.ends).all())
-    if name is None:
-        table.options = table.options._replace(repeats=options.repeats or "sum", gaps=options.gaps or "zero")
-    values = _read_values(table, name) if name else np.ones(len(table.frame))
-    layers = settle(table, used[-1], times, values)
+        table, time = duties, (_TOP, _CELL)
+    elif value is None and (grid := _grid(table, time, gaps)):
+        (table, time), value = grid, _CELL
+    for position, each in enumerate(table.columns):  # "Mon-Fri" stands for five rows
+        if any(len(on_each_day(text)) > 1 for text in each.sample if text[0].isalpha()):
+            table = _exploded(table, position, on_each_day)
+    column = None if value is None or counts_rows else table.find(value, "value")
+    times, used = read_times(table, time, [column] if column else [], log=False, repeats=repeats)
+    if column is None and not counts_rows:
+        column = _value_column(table, table.besides(used), not np.isnan(times.ends).all())
+    if column is None:
+        layers = settle(used[-1], times, np.ones(len(times.starts)), gaps or "zero", repeats or "sum")
+    else:
+        layers = settle(used[-1], times, _read_values(column, gaps), gaps, repeats)
     if len(layers) > 1 and repeat is True and times.form not in CYCLES:
         raise InputError(f'{table.name}: for periods that overlap, say how often they repeat, as in repeat="7d".')
 
-    schedules, header = [], table.header(name) if name else _rows_per(times, *layers[0][:2])
-    for starts, ends, values in layers:
-        column = pd.Series(whole_if_so(values), name=header)  # `check()` holds the name against the use
-        if name and header and (unit := unit_of_lengths(header, table.names, must_say_time=True)):
-            column = as_lengths(table, name, values, unit).to_pytimedelta()
-        cycle = CYCLES.get(times.form, np.inf)
+    header = column.header if column else _rows_per(times, *layers[0][:2])
+    unit = column and unit_of_lengths(column.header, [each.name for each in table.columns], must_say_time=True)
+    schedules, cycle = [], CYCLES.get(times.form, np.inf)
+    for starts, ends, numbers in layers:
+        values = pd.Series(whole_if_so(numbers), name=header)  # `check()` holds the name against the use
+        values = column.as_lengths(numbers, unit).to_pytimedelta() if column and unit else values
         ends = None if ends is None else times.moments(np.fmod(ends, cycle))
-        schedules.append(Schedule.periods(times.moments(np.fmod(starts, cycle)), ends, column, repeat))
+        schedules.append(Schedule.periods(times.moments(np.fmod(starts, cycle)), ends, values, repeat))
     return sum(schedules[1:], schedules[0])
 
 
@@ -118,77 +110,74 @@ def _rows_per(times: Times, starts: np.ndarray, ends: np.ndarray | None) -> str 
     return f"rows per {(ends[0] - starts[0]) / 1000:.0f} ms" if fraction else f"rows per {seconds:.0f} s"
 
 
-def _value_column(table: Table, used: list[str], has_ends: bool) -> str | None:
+def _value_column(table: DataTable, others: list[Column], has_ends: bool) -> Column | None:
     """The column of values. None for a roster that has a row for each person, and so no such column."""
-    others = [name for name in table.names if name not in used]
-    numeric = [name for name in others if looks_numeric(table, name)]
-    cells = [text for name in others for text in table.sample(name)]
+    numeric, cells = [each for each in others if each.is_numeric], [text for each in others for text in each.sample]
     if has_ends and (cells or not others) and not any(re.match(r"[-+.]?\d", text) for text in cells):
         return None
-    is_doubtful = _NOT_STAFF.intersection(words(numeric[0])[-1:]) if len(numeric) == 1 else not numeric and others[1:]
+    is_doubtful = _NOT_STAFF & set(words(numeric[0].name)[-1:]) if len(numeric) == 1 else not numeric and others[1:]
     if has_ends and is_doubtful:
-        mend = f"Give value=1 if each row is one person, or name the column, as in value={(numeric or others)[0]!r}."
+        mend = f"Give value=1 if each row is one person, or name the column, as in value={(numeric or others)[0]}."
         raise InputError(f"{table.name}: it is not clear which of {others} holds the values, if any does. {mend}")
     return table.only(others if len(others) == 1 else numeric, "the values", "value")
 
 
-def _read_values(table: Table, name: str) -> np.ndarray:
-    values = read_numbers(table, name)
-    if np.isnan(values).any():
-        missing = is_missing(table, name)
+def _read_values(column: Column, gaps: str | None) -> np.ndarray:
+    if np.isnan(values := column.numbers()).any():
         mend = 'Fill it in, or give gaps="zero" if it is 0.'
-        table.refuse(missing & (table.options.gaps != "zero"), name, "is not a number", mend)
-        values = np.where(missing, 0, values)
-    table.refuse(~np.isfinite(values), name, "is not a number")
-    table.refuse(values < 0, name, "is negative")
+        column.refuse(column.missing & (gaps != "zero"), "is not a number", mend)
+        values = np.where(column.missing, 0, values)
+    column.refuse(~np.isfinite(values), "is not a number")
+    column.refuse(values < 0, "is negative")
     return values
 
 
-def _duties(table: Table) -> Table | None:
+def _duties(table: DataTable) -> DataTable | None:
     """A rota with days across the top and hours such as 08:00-16:00 in its cells, with a row for each duty."""
-    days = list(filter(is_day, table.names))
-    if not any(_is_duty(part) for day in days for text in table.sample(day) for part in re.split(_AND, text)):
+    days = [each for each in table.besides([]) if is_day(each.name)]
+    if not any(_is_duty(part) for day in days for text in day.sample for part in _parts(text)):
         return None
-    duties = []
     for day in days:
-        parts = texts(table[day]).map(lambda text: [] if text.casefold() in _OFF else re.split(_AND, text))
-        mend = 'Write its hours, or "off" for a day off.'
-        table.refuse([not all(map(_is_duty, each)) for each in parts], day, 'is not hours such as "08:00-16:00"', mend)
-        frame = table.frame.drop(columns=days).assign(**{"day (top row)": day, "hours (cell)": parts})
-        duties.append(frame[parts.map(bool)].explode("hours (cell)").astype({"hours (cell)": "str"}))
-    options = table.options._replace(time=("day (top row)", "hours (cell)"))
-    return Table(table.name, pd.concat(duties), options, table.separator)
+        odd = [not all(map(_is_duty, _parts(text))) for text in day.text]
+        day.refuse(odd, 'is not hours such as "08:00-16:00"', 'Write its hours, or "off" for a day off.')
+    return _exploded(_melted(table, days, table.besides(days), [day.text for day in days]), -1, _parts)
+
+
+def _parts(duty: str) -> list[str]:
+    return [] if duty.casefold() in _OFF else re.split(_AND, duty)
 
 
 def _is_duty(text: str) -> bool:
     return not np.isnan(read_label(text).end)
 
 
-def _unstacked(table: Table) -> Table | None:
-    """A grid of days by times, whichever run across the top, as a table with a row for each cell."""
-    across, ignored = list(filter(is_data, table.names)), table.find_all(table.options.ignore, "ignore")
-    down = [name for name in table.names if name not in across + ignored and not TOTAL.match(name)]
-    days_across = all(map(is_day, across))
-    if len(across) < 2 or not down or not (days_across or all(map(is_day, table.sample(down[0])))):
+def _grid(table: DataTable, time: Any, gaps: str | None) -> tuple[DataTable, list[str]] | None:
+    """A grid of days by times, whichever run across the top, with a row for each cell; and its columns of time."""
+    across = [each for each in table.besides([]) if is_data(each.name)]
+    down = [each for each in table.besides(across) if not TOTAL.match(each.name)]
+    has_days = all(is_day(each.name) for each in across) or (down and all(map(is_day, down[0].sample)))
+    if len(across) < 2 or not down or not has_days:
         return None
-    side = table.find_all(table.options.time, "time") or [
-        name for name in down if any(map(is_data, table.sample(name)))
-    ]
-    if odd := [name for name in side[1:] if looks_numeric(table, name)]:
+    side = table.find_all(time, "time") or [each for each in down if any(map(is_data, each.sample))]
+    if odd := [each for each in side[1:] if each.is_numeric]:
         mend = f"Name it as the others are named, or give ignore={odd}."
-        raise InputError(f"{table.name}: the column {odd[0]!r} has no place in a grid of days by times. {mend}")
-    top, rows = "day (top row)" if days_across else "hour (top row)", np.tile(np.arange(len(table.frame)), len(across))
-    values = np.concatenate([_read_values(table, name) for name in across])
-    frame = table.frame[side].iloc[rows].assign(**{top: np.repeat(across, len(table.frame)), "value": values})
-    return Table(
-        table.name, frame, table.options._replace(time=(top, *side) if days_across else (*side, top), ignore=())
-    )
+        raise InputError(f"{table.name}: the column {odd[0]} has no place in a grid of days by times. {mend}")
+    return _melted(table, across, side, [_read_values(each, gaps) for each in across]), [_TOP, *(c.name for c in side)]
 
 
-def _a_row_for_each_day(table: Table) -> Table:
-    """The table with a row for each day of one such as "Mon-Fri"."""
-    for name in table.names:
-        if any(len(on_each_day(text)) > 1 for text in table.sample(name) if text[0].isalpha()):
-            frame = table.frame.assign(**{name: table[name].map(on_each_day)}).explode(name)
-            return replace(table, frame=frame.astype({name: "str"}))
+def _melted(table: DataTable, across: list[Column], kept: list[Column], cells: list[Any]) -> DataTable:
+    """The `kept` columns, with a row for each of the `cells` of those `across`, and that cell's header and content."""
+    size, names = len(across[0].cells), [each.name for each in across]
+    rows, options = np.tile(across[0].cells.index, len(names)), table.options | {"ignore": None}
+    columns = DataTable(table.name, kept, options).take(np.tile(range(size), len(names))).columns
+    for name, content in ((_TOP, np.repeat(names, size)), (_CELL, np.concatenate(cells))):
+        columns.append(Column(name, pd.Series(content, rows), table.name, name))
+    return DataTable(table.name, columns, options)
+
+
+def _exploded(table: DataTable, position: int, split: Callable[[str], list[str]]) -> DataTable:
+    """The table with a row for each of the parts that `split` makes of the cells of one column."""
+    parts = table.columns[position].text.reset_index(drop=True).map(split).explode().dropna()
+    column = (table := table.take(parts.index)).columns[position]
+    column.cells = parts.astype("str").set_axis(column.cells.index)
     return table

@@ -12,16 +12,15 @@ import pandas as pd
 from simkit.clock.headers import unit_of_the_day, unit_of_times, words_in
 from simkit.clock.notation import DAY, SECONDS_IN, WEEK, WEEKDAYS, write_time_of_day
 from simkit.errors import InputError
-from simkit.inputs import time_columns as columns
-from simkit.inputs.cells import MICRO, texts, words
-from simkit.inputs.dates import from_index, read_stamps, to_index
-from simkit.inputs.labels import read_labels
-from simkit.inputs.numbers import clock_format, read_lengths, read_numbers
-from simkit.inputs.table import Table
-from simkit.inputs.time_columns import part_named
+from simkit.inputs import time_columns as holds
+from simkit.inputs.cells import MICRO, typed, words
+from simkit.inputs.column import Column
+from simkit.inputs.table import DataTable, Options
+from simkit.inputs.time_columns import Contents, content_of, infer_time, named_time, part_named, varies
+from simkit.inputs.written import microseconds, read_labels, read_stamps
 
 NUMBERS, LENGTHS, DAILY, WEEKLY, RUN_DAYS, DATED = "numbers", "lengths", "daily", "weekly", "run days", "dated"
-CYCLES = {DAILY: DAY * MICRO, WEEKLY: WEEK * MICRO}
+HOUR, CYCLES = 3600 * MICRO, {DAILY: DAY * MICRO, WEEKLY: WEEK * MICRO}
 _NOT_A_TIME = 'is not a time such as "07:00", "6AM-7AM", "Mon 08:00", "2024-03-01 08:00" or 90'
 
 
@@ -34,172 +33,178 @@ class Times:
     ends: np.ndarray
     zone: dt.tzinfo | None = None
 
+    @property
+    def local(self) -> np.ndarray:
+        """The starts as the clocks of their zone show them."""
+        return self.starts if self.zone is None else microseconds(self.moments(self.starts).tz_localize(None))
+
     def moments(self, times: np.ndarray) -> Any:
         """Times of this form, as a model takes them."""
-        if self.form in (DATED, NUMBERS):
-            return to_index(times, self.zone) if self.form == DATED else times
-        if self.form == LENGTHS:
-            return pd.TimedeltaIndex(times.astype(np.int64).view("timedelta64[us]"))
+        if self.form == DATED:
+            stamps = pd.DatetimeIndex(times.astype("datetime64[us]"))
+            return stamps if self.zone is None else stamps.tz_localize("UTC").tz_convert(self.zone)
+        if self.form in (LENGTHS, NUMBERS):
+            return pd.TimedeltaIndex(times.astype("timedelta64[us]")) if self.form == LENGTHS else times
         codes, distinct = pd.factorize(times.astype(np.int64))
         return pd.array([self._written(each) for each in distinct.tolist()], dtype="str").take(codes)
 
-    def _written(self, microseconds: int) -> str:
-        seconds, fraction = divmod(microseconds, 10**6)
-        day, seconds = (0, DAY) if self.form == DAILY and microseconds == DAY * MICRO else divmod(seconds, DAY)
+    def _written(self, time: int) -> str:
+        seconds, fraction = divmod(time, 10**6)
+        day, seconds = (0, DAY) if self.form == DAILY and time == DAY * MICRO else divmod(seconds, DAY)
         text = write_time_of_day(seconds, bool(fraction)) + (f".{fraction:06}" if fraction else "")
         return {WEEKLY: f"{WEEKDAYS[day % 7][:3]} ", RUN_DAYS: f"Day {day + 1} "}.get(self.form, "") + text
 
 
-def read_times(table: Table, taken: list[str], *, log: bool) -> tuple[Times, list[str]]:
-    """When each row is, and the columns that say so. `taken` are known to hold something else."""
-    others = {*taken, *table.find_all(table.options.ignore, "ignore")} - {*table.find_all(table.options.time, "time")}
-    found = {name: columns.content_of(table, name) for name in table.names if name not in others}
-    days, clock = columns.choose_time(table, found, log=log)
-    used, day = days + clock, _read_day(table, days, found) if days else None
-    times = day if day and not clock else _read_span(table, clock, found, bool(days), log)
-    if clock:
-        _refuse_afternoons(table, clock[-1], times)
+def read_times(
+    table: DataTable, time: Any, taken: list[Column], *, log: bool, repeats: str | None = None, argument: str = "time"
+) -> tuple[Times, list[Column]]:
+    """When each row is, and the columns that say so. `taken` hold something else. In a `log` a row is a moment."""
+    if unit := table.options.get("unit"):  # which is that of the times alone
+        table = replace(table, columns=[replace(each, unit=unit) for each in table.columns])
+    named = table.find_all(time, argument)
+    found = {column: content_of(column) for column in named + table.besides(taken + named)}
+    days, clock = named_time(named, found, folds_days=bool(repeats)) if named else infer_time(table, found, log=log)
+    used, day = days + clock, _read_day(days, found, table.options) if days else None
+    times = day if day and not clock else _read_span(clock, found, table.options, bool(days), log)
+    _refuse_afternoons(used[-1], times)
     if day and clock:
-        mend = f"Name other columns with time=, or give ignore={days} if that is no part of the time."
-        table.refuse(times.form not in (DAILY, RUN_DAYS), clock[0], "is not a time of day", mend)
+        mend = f"Name other columns with {argument}=, or give ignore={days} if that is no part of the time."
+        clock[0].refuse(times.form not in (DAILY, RUN_DAYS), "is not a time of day", mend)
         times = Times(day.form, day.starts + times.starts, day.starts + times.ends)
-    for name in found if table.options.repeats != "mean" else ():
-        if name not in used and _is_left_out(table, name, found[name], times, log):
-            problem = f"the column {name!r} looks like part of the time, which is read from {used} without it"
-            raise InputError(f"{table.name}: {problem}. Give time= all those columns, or give ignore=[{name!r}].")
-    zone = table.options.timezone or (day and day.zone)
-    return _in_zone(table, used[-1], times, zone) if zone and times.form == DATED else times, used
+    for column in found if repeats != "mean" else ():
+        if column not in used and _is_left_out(column, found[column], times, log):
+            problem = f"the column {column} looks like part of the time, which is read from {used} without it"
+            raise InputError(f"{table.name}: {problem}. Give {argument}= all those columns, or give ignore=[{column}].")
+    mend = f"Read counts by period with sk.read_schedule, or name one column of moments with {argument}=."
+    used[-1].refuse(log and ~np.isnan(times.ends), "makes a period, not a moment", mend)
+    zone = table.options.get("timezone") or (day and day.zone)
+    return _in_zone(used[-1], times, zone) if zone and times.form == DATED else times, used
 
 
-def _refuse_afternoons(table: Table, name: str, times: Times) -> None:
+def _refuse_afternoons(column: Column, times: Times) -> None:
     """9:00 to 5:00 is 20 hours on the 24-hour clock, and 8 as people say it."""
-    hour = 3600 * MICRO
-    if times.form == DAILY and (wraps := (times.starts < 13 * hour) & (times.ends - times.starts > 12 * hour)).any():
-        bare = texts(table[name]).str.contains(r"(?:^|[^\d:.])[1-9](?:[:.]\d\d){1,2}$").to_numpy()
+    if times.form == DAILY and (wraps := (times.starts < 13 * HOUR) & (times.ends - times.starts > 12 * HOUR)).any():
+        bare = column.text.str.contains(r"(?:^|[^\d:.])[1-9](?:[:.]\d\d){1,2}$").to_numpy()
         mend = 'Write an afternoon as "17:00" or "5 pm", and the next morning as "05:00" or "5 am".'
-        table.refuse(wraps & bare, name, "may end in the afternoon or on the next morning", mend)
+        column.refuse(wraps & bare, "may end in the afternoon or on the next morning", mend)
 
 
-def _is_left_out(table: Table, name: str, content: str, times: Times, log: bool) -> bool:
+def _is_left_out(column: Column, content: str, times: Times, log: bool) -> bool:
     """Whether a column would tell apart rows that `times` folds together."""
-    part = part_named(name)
-    if log and times.form not in (NUMBERS, DAILY) and not (times.starts % CYCLES[DAILY]).any():
-        return content == columns.CLOCK or part == "hour"
-    is_day = content in (*columns.DAYS, columns.STAMP) or part in ("year", "month", "week", "day", "date")
-    if times.form == DATED or not is_day or not columns.varies(table, name):
+    part = part_named(column)
+    if log and times.form not in (NUMBERS, DAILY) and not (times.starts.astype(int) % (DAY * 10**6)).any():
+        return content == holds.CLOCK or part == "hour"
+    is_day = content in (holds.STAMP, holds.DATE, holds.WEEKDAY, holds.DAY_NUMBER)
+    if times.form == DATED or not (is_day or part in ("year", "month", "week", "day", "date")) or not varies(column):
         return False
-    cells = texts(table[name]).str[:10]  # of a timestamp, its date
+    cells = column.text.str[:10]  # of a timestamp, its date
     if times.form in CYCLES or (times.form == RUN_DAYS and part in ("year", "month")):
-        return cells.nunique() > 1 and not (times.form == WEEKLY and content == columns.WEEKDAY)
+        return cells.nunique() > 1 and not (times.form == WEEKLY and content == holds.WEEKDAY)
     # Times that count from the start go back only where they begin afresh each day, or each month.
     back = np.diff(times.starts) < 0
     return bool(back.any() and (cells.array[1:] != cells.array[:-1])[back].all() and back.mean() < 0.5)
 
 
-def _read_day(table: Table, names: list[str], found: dict[str, str]) -> Times:
+def _read_day(columns: list[Column], found: Contents, options: Options) -> Times:
     """The midnights, from a column of days or from the year, the month and the day."""
-    label, (cells, *others) = ", ".join(names), (_filled_down(table[name]) for name in names)
+    days, *others = map(_filled_down, columns)
+    content = holds.DATE if others else holds.DAY_NUMBER if found[columns[0]] == holds.NUMBER else found[columns[0]]
     if others:
-        cells = texts(cells).str.cat([texts(each).array for each in others], sep="-").str.replace(".0", "")
-    content = columns.DAY_NUMBER if found[names[0]] == columns.NUMBER else found[names[0]]
-    days = Table(table.name, cells.to_frame(label), table.options._replace(unit=None))
-    times = _read_column(days, label, columns.DATE if others else content, None, is_hour=False)
-    midnights = times.starts if times.zone is None else from_index(times.moments(times.starts).tz_localize(None))
-    days.refuse(midnights % CYCLES[DAILY] != 0, label, "has a time of day of its own")
-    return replace(times, starts=midnights)
+        cells = days.text.str.cat([each.text.array for each in others], sep="-").str.replace(".0", "")
+        days = replace(days, name=", ".join(each.name for each in columns), cells=cells)
+    times = _read_column(days, content, options, None, is_hour=False)
+    days.refuse(times.local % CYCLES[DAILY] != 0, "has a time of day of its own")
+    return replace(times, starts=times.local)
 
 
-def _filled_down(cells: pd.Series) -> pd.Series:
+def _filled_down(column: Column) -> Column:
     """A day that is written only where it changes stands for the empty cells below it."""
-    filled = cells.notna() & (cells != "")
-    return cells if filled.all() or (cells[filled].shift() == cells[filled]).any() else cells.where(filled).ffill()
+    cells, filled = column.cells, column.cells.notna() & (column.cells != "")
+    is_complete = filled.all() or (cells[filled].shift() == cells[filled]).any()
+    return column if is_complete else replace(column, cells=typed(cells.where(filled).ffill()))
 
 
-def _read_span(table: Table, names: list[str], found: dict[str, str], is_hour: bool, log: bool) -> Times:
+def _read_span(columns: list[Column], found: Contents, options: Options, is_hour: bool, log: bool) -> Times:
     """The column of the start, then any of its minutes and seconds, and any of the end."""
-    first, unit = names[0], table.options.unit
-    pieces = {name: part for name in names[1:] if (part := part_named(name)) in ("minute", "second")}
-    last = [name for name in names[1:] if name not in pieces]
-    named = [each for name in [first, *last] if (each := unit_of_times(table.header(name)))]
-    if last and not unit and len(named) == 1 and "hour" not in words(f"{first} {last[0]}"):
+    first, unit = columns[0], columns[0].unit
+    pieces = {each: part for each in columns[1:] if (part := part_named(each)) in ("minute", "second")}
+    last = [each for each in columns[1:] if each not in pieces]
+    named = [own for each in [first, *last] if (own := unit_of_times(each.header))]
+    if last and not unit and len(named) == 1 and "hour" not in words(f"{first.name} {last[0].name}"):
         unit = named[0]  # as in `from` and `to (min)`
-    times = _read_column(table, first, found[first], unit, is_hour=is_hour)
-    for name, part in pieces.items():
-        numbers = read_numbers(table, name)
-        table.refuse(~((numbers >= 0) & (numbers < 60)) | (times.form == NUMBERS), name, f"is not a {part} of a time")
+    times = _read_column(first, found[first], options, unit, is_hour=is_hour)
+    for column, part in pieces.items():
+        numbers = column.numbers()
+        column.refuse(~((numbers >= 0) & (numbers < 60)) | (times.form == NUMBERS), f"is not a {part} of a time")
         times = replace(times, starts=times.starts + np.rint(numbers * SECONDS_IN[part] * MICRO))
     if last:
-        ends = _read_column(table, last[0], found[last[0]], unit, is_hour=times.form == DAILY)
-        alike = ends.form == times.form or (times.form, ends.form) == (DAILY, RUN_DAYS)  # as in 22:00 to 26:00
-        if len(last) > 1 or not alike or (ends.zone is None) != (times.zone is None):
-            raise InputError(f"{table.name}: time={names} must be a day and a time of day, or a start and an end.")
+        end = _read_column(last[0], found[last[0]], options, unit, is_hour=times.form == DAILY)
+        alike = end.form == times.form or (times.form, end.form) == (DAILY, RUN_DAYS)  # as in 22:00 to 26:00
+        if len(last) > 1 or not alike or (end.zone is None) != (times.zone is None):
+            raise InputError(f"{first.source}: time={columns} must be a day and a time of day, or a start and an end.")
         cycle = CYCLES.get(times.form)
-        return replace(
-            times, ends=times.starts + cycle - (times.starts - ends.starts) % cycle if cycle else ends.starts
-        )
-    hours = times.starts / (3600 * MICRO) if found[first] == columns.NUMBER and times.form == DAILY else np.zeros(1)
-    if not log and ("ending" in words(first) or (hours.min(), hours.max(), (hours % 1).max()) == (1, 24, 0)):
+        return replace(times, ends=times.starts + cycle - (times.starts - end.starts) % cycle if cycle else end.starts)
+    hours = times.starts / HOUR if found[first] == holds.NUMBER and times.form == DAILY else np.zeros(1)
+    if not log and ("ending" in words(first.name) or (hours.min(), hours.max(), (hours % 1).max()) == (1, 24, 0)):
         # These are the ends of equal periods, as hours numbered 1 to 24 are.
         steps = np.diff(np.unique(times.starts))
         return replace(times, starts=times.starts - steps.min()) if len(steps) and np.isnan(times.ends).all() else times
     mend = "Number the hours from 0 to 23, or write them as 00:00-01:00."
-    table.refuse((hours == 24) & hours.all(), first, "suggests that hour 1 may be the one that ends at 01:00", mend)
+    first.refuse((hours == 24) & hours.all(), "suggests that hour 1 may be the one that ends at 01:00", mend)
     return times
 
 
-def _read_column(table: Table, name: str, content: str, unit: str | None, *, is_hour: bool) -> Times:
+def _read_column(column: Column, content: str, options: Options, unit: str | None, *, is_hour: bool) -> Times:
     """`is_hour` says that the column is known to hold times of day."""
-    none = np.full(len(table.frame), np.nan)
-    if content in (columns.STAMP, columns.DATE):
-        return Times(DATED, *read_stamps(table, name))
-    if content == columns.DAY_NUMBER:
-        days = pd.to_numeric(texts(table[name]).str.lower().str.removeprefix("day"), errors="coerce").to_numpy(float)
-        table.refuse(~((days >= 0) & (days < 30_000) & (days % 1 == 0)), name, "is not the number of a day, such as 1")
+    none = np.full(len(column.cells), np.nan)
+    if content in (holds.STAMP, holds.DATE):
+        return Times(DATED, *read_stamps(column, options))
+    if content == holds.DAY_NUMBER:
+        days = pd.to_numeric(column.text.str.lower().str.removeprefix("day"), errors="coerce").to_numpy(float)
+        column.refuse(~((days >= 0) & (days < 30_000) & (days % 1 == 0)), "is not the number of a day, such as 1")
         return Times(RUN_DAYS, (days - min(days.min(), 1)) * CYCLES[DAILY], none)
-    if content == columns.RANGE:
-        starts, ends = table[name].str.extract(f"^{columns.NUMBER_RANGE}$").astype(float).to_numpy().T
-        times = _from_numbers(table, name, starts, ends, unit, is_hour)
-    elif content == columns.NUMBER:
-        times = _from_numbers(table, name, read_numbers(table, name), none, unit, is_hour)
-    elif content == columns.LENGTH:
-        times = Times(DAILY if is_hour else LENGTHS, np.rint(read_lengths(table, name) * MICRO), none)
+    if content == holds.RANGE:
+        starts, ends = column.text.str.extract(f"^{holds.NUMBER_RANGE}$").astype(float).to_numpy().T
+        times = _from_numbers(column, starts, ends, unit, is_hour)
+    elif content == holds.NUMBER:
+        times = _from_numbers(column, column.numbers(), none, unit, is_hour)
+    elif content == holds.LENGTH:
+        times = Times(DAILY if is_hour else LENGTHS, np.rint(column.seconds() * MICRO), none)
     else:
-        times = _from_labels(table, name, is_hour)
-    table.refuse(~(np.abs(times.starts) < 1e18), name, _NOT_A_TIME)
-    table.refuse(times.starts < 0, name, "is negative")
+        times = _from_labels(column, is_hour)
+    column.refuse(~(np.abs(times.starts) < 1e18), _NOT_A_TIME)
+    column.refuse(times.starts < 0, "is negative")
     return times
 
 
-def _from_labels(table: Table, name: str, is_hour: bool) -> Times:
-    cells = texts(table[name])
-    starts, ends, weekly = read_labels(cells, bare_hours=is_hour)
-    has_colon = cells.str.contains(":", regex=False).to_numpy()
+def _from_labels(column: Column, is_hour: bool) -> Times:
+    starts, ends, weekly = read_labels(column.text, bare_hours=is_hour)
+    has_colon = column.text.str.contains(":", regex=False).to_numpy()
     if (late := np.isnan(starts) & has_colon).any():  # 25:30:00 is on the next day
-        starts[late] = np.rint(read_lengths(table, name)[late] * MICRO)
+        starts[late] = np.rint(column.seconds()[late] * MICRO)
         mend = 'Correct it, or give unit="mm:ss" for minutes and seconds, or unit="h:mm" if hours run past 24.'
-        table.refuse(np.isnan(starts) & late, name, _NOT_A_TIME, mend)
+        column.refuse(np.isnan(starts) & late, _NOT_A_TIME, mend)
     # A stray number among clock times is a slip, not a time.
-    if has_colon.any() and not has_colon.all():
-        starts[cells.str.fullmatch(r"\d{3}|\d\.\d\d").to_numpy()] = np.nan
-    table.refuse(np.isnan(starts), name, _NOT_A_TIME)
+    is_stray = has_colon.any() and not has_colon.all() and column.text.str.fullmatch(r"\d{3}|\d\.\d\d").to_numpy()
+    column.refuse(np.isnan(starts) | is_stray, _NOT_A_TIME)
     is_weekly = 2 * weekly.sum() > len(weekly)
-    table.refuse(weekly != is_weekly, name, f"has {'no' if is_weekly else 'a'} weekday, unlike the other rows")
+    column.refuse(weekly != is_weekly, f"has {'no' if is_weekly else 'a'} weekday, unlike the other rows")
     return Times(WEEKLY if is_weekly else RUN_DAYS if late.any() else DAILY, starts, ends)
 
 
-def _from_numbers(table: Table, name: str, starts: Any, ends: Any, unit: str | None, is_hour: bool) -> Times:
-    table.refuse(~(np.abs(starts) < 1e15), name, _NOT_A_TIME)
+def _from_numbers(column: Column, starts: Any, ends: Any, unit: str | None, is_hour: bool) -> Times:
+    column.refuse(~(np.abs(starts) < 1e15), _NOT_A_TIME)
     if unit is None:
-        unit, is_hour = _unit_by_header(table, name, starts, is_hour)
+        unit, is_hour = _unit_by_header(column, starts, is_hour)
     if unit is not None and unit not in SECONDS_IN:
-        table.refuse(np.isnan(seconds := _clock_digits(starts, unit)), name, f"is not a time of day written as {unit}")
+        column.refuse(np.isnan(seconds := _clock_digits(starts, unit)), f"is not a time of day written as {unit}")
         starts, ends, unit, is_hour = seconds, _clock_digits(ends, unit), "s", True
     if unit is None and not is_hour:
         return Times(NUMBERS, starts, ends)
     starts, ends = (np.rint(each * (float(SECONDS_IN[unit or "h"]) * MICRO)) for each in (starts, ends))
     if not is_hour:
         return Times(LENGTHS, starts, ends)
-    table.refuse(starts > CYCLES[DAILY], name, "is not an hour of the day", 'Give unit=, such as "min" or "hhmm".')
+    column.refuse(starts > CYCLES[DAILY], "is not an hour of the day", 'Give unit=, such as "min" or "hhmm".')
     return Times(DAILY, starts, np.where(ends <= starts, ends + CYCLES[DAILY], ends))
 
 
@@ -211,51 +216,47 @@ def _clock_digits(numbers: np.ndarray, form: str) -> np.ndarray:
     return np.where(valid, hours * 3600 + minutes * 60 + seconds, np.nan)
 
 
-def _unit_by_header(table: Table, name: str, starts: np.ndarray, is_hour: bool) -> tuple[str | None, bool]:
+def _unit_by_header(column: Column, starts: np.ndarray, is_hour: bool) -> tuple[str | None, bool]:
     """The unit that a header gives plain numbers, if any, and whether they are times of day."""
-    header, first_row = table.header(name), np.arange(len(starts)) == 0
-    unit, said = unit_of_times(header), words_in(header)
-    if form := clock_format(table, name) or unit_of_the_day(header):
+    unit, said = unit_of_times(column.header), words_in(column.header)
+    if form := column.form or unit_of_the_day(column.header):
         return form, True
     # Spreadsheets count days from 1900, and programs count seconds from 1970.
     says_date = not {"date", "datetime", "timestamp"}.isdisjoint(said)
     serial = not unit and 30_000 < starts.min() < 55_000 and (says_date or np.ptp(starts) < 750)
     mend = "Save the column as dates, or give unit= if it does count from the model's start."
     is_date = serial or starts.min() * float(SECONDS_IN[unit or "s"]) > 1e9
-    table.refuse(first_row & is_date, name, "looks like a date stored as a number", mend)
+    column.refuse(is_date, "looks like a date stored as a number", mend)
     for form, hour in (("hhmm", 100), ("hhmmss", 10_000)) if unit in (None, "h") and starts.max() <= 240_000 else ():
         # By chance, three numbers in five look like a clock time. Eight together seldom do.
         if not np.isnan(_clock_digits(starts, form)).any():
             telling = np.median(starts) >= 4 * hour or len(np.unique(starts[starts >= hour])) > 7
             mend = f'If it is, give unit="{form}". If it counts from the start, give its unit, as in unit="min".'
-            table.refuse((starts == starts.max()) & telling, name, "may be a clock time without its colon", mend)
-    if part_named(name) == "hour":
+            column.refuse((starts == starts.max()) & telling, "may be a clock time without its colon", mend)
+    if part_named(column) == "hour":
         return "h", is_hour or starts.max() <= 24
     mend = 'Name the column "hour of day", or give unit="h" if it counts from the model\'s start.'
     on_the_clock = not is_hour and starts.max() <= 24 and said[-1:] == ["hour"] and "(" not in said
-    table.refuse(first_row & on_the_clock, name, "may be an hour of the day", mend)
+    column.refuse(on_the_clock, "may be an hour of the day", mend)
     return unit, is_hour
 
 
-def _in_zone(table: Table, name: str, times: Times, timezone: Any) -> Times:
+def _in_zone(column: Column, times: Times, timezone: Any) -> Times:
     try:
         zone = pd.Timestamp(0, tz=timezone).tzinfo
     except (KeyError, ValueError, TypeError):
         raise InputError(f'timezone={timezone!r} is not known. Give a name such as "Europe/Berlin".') from None
     if times.zone is not None:
         return replace(times, zone=zone)
-    local = to_index(times.starts, None)
-    never = local.tz_localize(zone, ambiguous=np.ones(len(local), bool), nonexistent="NaT").isna()
-    table.refuse(never, name, f"never comes in {timezone}, where the clocks skip it")
+    local = times.moments(times.starts)
+    never = local.tz_localize(zone, ambiguous=True, nonexistent="NaT").isna()
+    column.refuse(never, f"never comes in {timezone}, where the clocks skip it")
     try:
-        stamps = local.tz_localize(zone, ambiguous="infer")
+        starts = microseconds(local.tz_localize(zone, ambiguous="infer"))
     except ValueError:
-        stamps = local.tz_localize(zone, ambiguous="NaT")
+        starts = microseconds(local.tz_localize(zone, ambiguous="NaT"))
     mend = "Put the rows in order, with both passes through that hour, or give them UTC offsets."
-    table.refuse(stamps.isna(), name, f"comes twice in {timezone}, where the clocks go back", mend)
-    ends = times.ends + (from_index(stamps) - times.starts)
-    if not np.isnan(ends).any():
-        # A period across a clock change ends at its clock time, where that names one moment.
-        exact = from_index(to_index(times.ends, None).tz_localize(zone, ambiguous="NaT", nonexistent="NaT"))
-        ends = np.where(np.isnan(exact), ends, exact)
-    return Times(DATED, from_index(stamps), ends, zone)
+    column.refuse(np.isnan(starts), f"comes twice in {timezone}, where the clocks go back", mend)
+    # A period across a clock change ends at its clock time, where that names one moment.
+    exact = microseconds(times.moments(times.ends).tz_localize(zone, ambiguous="NaT", nonexistent="NaT"))
+    return Times(DATED, starts, np.where(np.isnan(exact), times.ends + (starts - times.starts), exact), zone)

@@ -66,7 +66,7 @@ def test_headers(name):
     assert (headers.period_of_rates(name) or 0) >= 0
 
 
-@pytest.mark.filterwarnings("ignore:Fewer than")
+@pytest.mark.filterwarnings("ignore:.*Fewer than")
 @quick
 @given(
     st.lists(st.tuples(HEADERS, st.lists(TIMES, min_size=3, max_size=3)), min_size=1, max_size=4),
@@ -81,7 +81,10 @@ def test_tables(write, columns, separator, options):
         lambda: sk.read_arrivals(path, names, **options),
         lambda: sk.read_schedule(path, **options),
         lambda: sk.read_schedule(path, names[:-1], names[-1], gaps="hold", repeats="sum", **options),
-        lambda: sk.fit(path, names[0], unit=options.get("unit")),
+        lambda: sk.read_schedule(path, every="1h", repeat="1d", **options),
+        lambda: sk.read_table(path, **options),
+        lambda: sk.fit(path, names[0], **options),
+        lambda: sk.fit(path, start=names[0], end=names[-1], by=names[len(names) // 2], **options),
     ):
         with suppress(sk.InputError):
             read()

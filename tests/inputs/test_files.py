@@ -28,6 +28,7 @@ CLEAN = "time,rate\n07:00,2.5\n08:00,1400\n09:00,1\n"
         "Arrivals 2024\n" + CLEAN,
         "Arrivals, north gate\n\n" + CLEAN,
         "Site,North\nExported,2024-03-01\n\n" + CLEAN,
+        "Week,2024-03-04,2024-03-10\n" + CLEAN,
         CLEAN.replace("rate\n", "rate\nhh:mm,(per hour)\n"),
         CLEAN.replace("rate", "2024"),
         CLEAN.removeprefix("time,rate\n"),
@@ -103,7 +104,15 @@ def test_workbooks(write, workbook, blocks):
 
 @pytest.mark.parametrize(
     "options",
-    [{"gaps": "fill"}, {"decimal": ";"}, {"skip_rows": 3}, {"unit": "year"}, {"encoding": "x"}, {"value": "n"}],
+    [
+        {"gaps": "fill"},
+        {"decimal": ";"},
+        {"skip_rows": 3},
+        {"unit": "year"},
+        {"encoding": "x"},
+        {"value": "n"},
+        {"shet": 1},
+    ],
 )
 def test_bad_options_are_named(write, options):
     with pytest.raises(sk.InputError, match=f"{next(iter(options))}="):

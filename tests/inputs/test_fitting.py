@@ -32,7 +32,7 @@ def test_each_family_is_recovered_from_its_own_draws(value, decimals):
     assert eval(str(fit).splitlines()[2]) == fit.best
 
 
-@pytest.mark.filterwarnings("ignore:No built-in")
+@pytest.mark.filterwarnings("ignore:.*No built-in")
 def test_about_one_true_sample_in_twenty_fails_the_test():
     generator, failures = np.random.default_rng(1), 0
     for value in FAMILIES[:4] + FAMILIES[5:]:
@@ -80,8 +80,10 @@ def test_lengths_give_a_value_for_any_unit(write):
 
 
 def test_rows_of_no_use_are_named(write):
-    with pytest.raises(sk.InputError, match=r"row 1,.*rows 4, 5.*skip_rows=\[1, 4, 5\]"):
-        sk.fit([1, -2, 3, None, "slow", np.inf, 4, 5, 6])
+    with pytest.raises(sk.InputError, match=r"row 4,.*row 5.*skip_rows=\[4, 5\]"):
+        sk.fit([1, 2, 3, None, "slow", np.inf, 4, 5, 6])
+    with pytest.raises(sk.InputError, match=r"The sample, row 1,.*is negative"):
+        sk.fit([1, -2, 3])
     with pytest.raises(sk.InputError, match="row 3, column 'took'"):
         sk.fit(write("n,took\n1,5\n2,slow\n3,4\n"), "took")
     with pytest.raises(sk.InputError, match=r"row 8.*total"):
@@ -96,3 +98,63 @@ def test_the_plot_puts_bars_and_curves_on_one_scale():
     assert sum(heights) == pytest.approx(1)
     assert ax.lines[0].get_label() == "Uniform (best)"
     assert ax.lines[0].get_ydata().max() == pytest.approx(np.median(heights), rel=0.05)
+
+
+def stays(fit):
+    return sorted(Clock("min").length(each) for each in fit.best.samples)
+
+
+@pytest.mark.filterwarnings("ignore:.*Fewer than")
+@pytest.mark.parametrize(
+    ("text", "start", "end"),
+    [
+        ("in,out\n2024-03-04 23:50,2024-03-05 00:20\n2024-03-05 08:00,2024-03-05 09:30\n", "in", "out"),
+        ("In;Out\n14/03/2024 23:50;15/03/2024 00:20\n15/03/2024 08:00;15/03/2024 09:30\n", "in", "out"),
+        ("in,out\n23:50,00:20\n8:00 am,9:30 am\n", "in", "out"),
+        ("date,in,out\n2024-03-04,23:50,00:20\n2024-03-05,08:00,09:30\n", "in", "out"),
+        ("a,b,c,d\n2024-03-04,23:50,2024-03-05,00:20\n2024-03-05,08:00,2024-03-05,09:30\n", ["a", "b"], ["c", "d"]),
+        ("in,out\n2024-03-31T01:45+01:00,2024-03-31T03:15+02:00\n2024-04-01T08:00Z,2024-04-01T09:30Z\n", "in", "out"),
+        ("in (h),out (h)\n30,30.5\n31,32.5\n", "in (h)", "out (h)"),
+    ],
+)
+def test_stays_of_30_and_90_minutes_between_two_columns(write, text, start, end):
+    assert stays(sk.fit(write(text), start=start, end=end)) == [30, 90]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("in,out\n10:05,10:02\n", "row 2, column 'out'.*before its start"),
+        ("in,out\n2024-03-05 23:50,2024-03-05 00:20\n", "before its start"),
+        ("in,out\n2024-03-05 08:00,09:00\n", "same form"),
+        ("in,out\n08:00,\n", "No row has both"),
+        ("in,out\n08:00,09:00\n08:00,soon\n08:30,09:00\n", "row 3.*not a time"),
+        ("day in,in,day out,out\n2024-03-04,08:00,2024-03-06,09:00\n2024-03-05,08:00,2024-03-07,09:00\n", "start="),
+    ],
+)
+def test_stays_in_doubt_are_refused(write, text, message):
+    with pytest.raises(sk.InputError, match=message):
+        sk.fit(write(text), start="in", end="out")
+
+
+@pytest.mark.filterwarnings("ignore:.*Fewer than")
+def test_a_fit_for_each_kind_suits_a_replay_of_the_same_log(write):
+    log = write("Type,In,Out\nA,08:00,08:10\nB,08:00,08:30\nA,09:00,09:10\nA,10:00,\n")
+    fits = sk.fit(log, start="in", end="out", by="type")
+    assert {kind: stays(each) for kind, each in fits.items()} == {"A": [10, 10], "B": [30]}
+    assert fits.mix == sk.Choice({"A": 3, "B": 1})
+    assert "1 was empty" in fits["A"].note and "empty" not in fits["B"].note
+    model = sk.Model("Ward", duration="1d")
+    ward = sk.Process("Ward", time=fits.best, capacity=None)
+    model.connect(sk.Arrivals("In", times=sk.read_arrivals(log, "in")), ward, sk.Exit("Out"))
+    assert sk.run(model).entities["time"].tolist() == [10, 30, 10, 10]
+
+
+def test_kinds_that_are_numbers_are_not_taken_for_the_sample():
+    means = {1: 5, 2: 50}
+    log = pd.concat(
+        pd.DataFrame({"Level": kind, "took": draws(sk.Exponential(mean=n), 900)}) for kind, n in means.items()
+    )
+    best = sk.fit(log, by="level").best
+    assert best.attributes == ("Level",)
+    assert {kind: each.expected(Clock()) for kind, each in best.cases.items()} == pytest.approx(means, rel=0.1)

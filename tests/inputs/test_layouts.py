@@ -66,16 +66,16 @@ def test_the_other_columns_of_a_backlog_are_read_as_those_of_a_log(read):
 @pytest.mark.parametrize(
     "content, a, b",
     [
-        ("from,Lodge,Ward\nLodge,0,3\nWard,4,0\n", "Lodge", "Ward"),
-        ("Walks\n,Ward,Lodge\nLodge,3,-\nWard,-,4\n", "Lodge", "Ward"),
-        (",1,2\n1,0,3\n2,4,0\n", 1, 2),
-        ("from,10,20\n10,,3\n20,4,\n", 10, 20),
-        (",007,012\n007,0,3\n012,4,0\n", "007", "012"),
-        (",Dock,2\nDock,0,3\n2,4,0\n", "Dock", "2"),
+        ("min,Lodge,Ward\nLodge,0,3\nWard,4,0\n", "Lodge", "Ward"),
+        ("Walks\nminutes,Ward,Lodge\nLodge,3,-\nWard,-,4\n", "Lodge", "Ward"),
+        ("mins,1,2\n1,0,3\n2,4,0\n", 1, 2),
+        ("from (min),10,20\n10,,3\n20,4,\n", 10, 20),
+        ("min,007,012\n007,0,3\n012,4,0\n", "007", "012"),
+        ("min,Dock,2\nDock,0,3\n2,4,0\n", "Dock", "2"),
         ("from/to (s),A,B\nA,0,180\nB,240,0\n", "A", "B"),
         ("from,A,B\n,(s),(s)\nA,0,180\nB,240,0\n", "A", "B"),
         ("mm:ss,A,B\nA,0:00,3:00\nB,4:00,0:00\n", "A", "B"),
-        (",Line_s,Hours\nLine_s,0,3\nHours,4,0\n", "Line_s", "Hours"),
+        ("min,Line_s,Hours\nLine_s,0,3\nHours,4,0\n", "Line_s", "Hours"),
         (",A,B\nA,0,00:03:00\nB,00:04:00,00:00:00\n", "A", "B"),
         ([[None, 1, 2], [1, 0, dt.time(0, 3)], [2, dt.time(0, 4), None]], 1, 2),
     ],
@@ -99,7 +99,7 @@ def test_changeovers_between_products_with_numbers(read):
 def test_a_square_longer_than_the_rows_that_show_the_layout(read):
     labels = range(1, 61)
     rows = [["", *labels], *([a, *(100 * a + b if a != b else 0 for b in labels)] for a in labels)]
-    assert read("\n".join(",".join(map(str, row)) for row in rows)).loc[59, 7] == 5907
+    assert read("\n".join(",".join(map(str, row)) for row in rows), unit="s").loc[59, 7].seconds == 5907
 
 
 def test_rows_that_name_the_same_places_are_not_a_square(read):
@@ -114,9 +114,10 @@ def test_labels_that_differ_are_shown(read):
 @pytest.mark.parametrize(
     "content, message",
     [
-        ("from,A,B\nA,0,3\nB,far,0\n", "row 3, column 'A': 'far' is not a number"),
-        ("from,A,B\nA,0,3:00\nB,4:00,0\n", "'4:00' is not a number or a length"),
+        ("min,A,B\nA,0,3\nB,far,0\n", "row 3, column 'A': 'far' is not a number"),
+        ("from,A,B\nA,0,3:00\nB,4:00,0\n", "'4:00' has two readings.*mm:ss"),
         ("from,A,B\nA,0,3\nB,4,0\nA,0,5\n", "row 4.*earlier row"),
+        *[(f"{corner},A,B\nA,0,3\nB,4,0\n", "no clear unit of time") for corner in ("km", "miles", "m", "from", "")],
         ("distance (m),A,B\nA,0,3\nB,4,0\n", "no clear unit of time"),
         ("from/to (km),A,B\nA,0,3\nB,4,0\n", "no clear unit of time"),
         ("minutes,A,B\n,(kg),(kg)\nA,0,3\nB,4,0\n", "no clear unit of time"),

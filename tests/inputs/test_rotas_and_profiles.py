@@ -52,6 +52,12 @@ def test_a_rota_with_two_readings_is_refused(write, table, message):
         sk.read_schedule(write(table))
 
 
+@pytest.mark.parametrize("days", ["Mon,Tue", "2024-03-04,2024-03-05"])
+def test_a_rota_of_two_days(write, days):
+    rota = sk.read_schedule(write(f"Name,{days}\nAnn,08:00-16:00,off\nBo,10:00-12:00,09:00-13:00\n"))
+    assert at(rota, 9, 11, 24 + 8, 24 + 9) == [1, 2, 0, 1]
+
+
 def test_a_night_shift_and_a_padded_morning_are_not_in_doubt(write):
     assert at(sk.read_schedule(write("name,start,end\nAnn,22:00,6:00\nBo,10:00,02:00\n")), 1, 5, 7) == [2, 1, 0]
 

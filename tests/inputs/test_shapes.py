@@ -230,7 +230,7 @@ def test_rates_are_not_taken_for_counts_or_for_other_rates(write, header):
             expected(quarters, form, **options)
 
 
-@pytest.mark.filterwarnings("ignore:Fewer than")
+@pytest.mark.filterwarnings("ignore:.*Fewer than")
 def test_samples_with_empty_cells_or_in_a_block(write):
     fit = sk.fit(FILES / "blank_talk_times.csv", "talk")
     assert (len(fit.best.samples), fit.best.expected(Clock("s"))) == (3, pytest.approx(460 / 3))
