@@ -1,4 +1,4 @@
-"""The commands and their options."""
+"""The commands and their options. Each imports what it needs, so that `--help` and `--version` answer at once."""
 
 from __future__ import annotations
 
@@ -6,25 +6,15 @@ import shlex
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from simkit import publish, simulation
-from simkit.cli.ahead import written_ahead
 from simkit.cli.failures import explained
-from simkit.cli.loads import loads_of
-from simkit.cli.model_file import ModelFile
-from simkit.cli.reports import listed, options_for, require_own_folders, twins_of_the_base, write_report
-from simkit.cli.searches import SUFFIX, search
-from simkit.cli.settings import literal, split_settings
 from simkit.cli.starter import write_starter
-from simkit.cli.summary import summary_of
-from simkit.cli.terminal import paragraph, table
 from simkit.compilation import why_interpreted
 from simkit.errors import ModelError
-from simkit.experiments import connect
 from simkit.version import __version__
 
 app = typer.Typer(
@@ -76,12 +66,18 @@ def new(path: Annotated[Path, Argument(metavar="FILE", help="Where to write it, 
 @app.command()
 def check(path: File, settings: Settings = None, scenario: Label = None, every: Every = None) -> None:
     """Validate a model, and show the load each station is offered."""
+    from simkit.cli.loads import loads_of
+    from simkit.cli.model_file import ModelFile
+    from simkit.cli.reports import options_for
+    from simkit.cli.settings import literals, split_settings
+    from simkit.cli.terminal import paragraph
+
     file = ModelFile(path)
     with explained(file), file.active():
         file.load(split_settings(settings or []))
         (label,) = _chosen(scenario)(list(file.scenarios))
         model = file.scenarios[label].model
-        options = options_for(file, _times(every=every))
+        options = options_for(file, literals(every=every))
         others = f", in any of its {len(file.scenarios)} scenarios. This is {label!r}" * (len(file.scenarios) > 1)
         _print(
             [
@@ -103,11 +99,18 @@ def run(
     within: Within = None,
 ) -> None:
     """Run a model once, and print the summary."""
+    from simkit import simulation
+    from simkit.cli.model_file import ModelFile
+    from simkit.cli.reports import options_for
+    from simkit.cli.settings import literals, split_settings
+    from simkit.cli.summary import summary_of
+    from simkit.cli.terminal import paragraph
+
     file = ModelFile(path)
     with explained(file), file.active():
         file.load(split_settings(settings or []), only=_chosen(scenario))
         (model,) = (each.model for each in file.scenarios.values())
-        options = options_for(file, {"seed": seed, **_times(every=every, within=within)})
+        options = options_for(file, {"seed": seed, **literals(every=every, within=within)})
         seed = options.get("seed") or 0
         result = simulation.run(model, seed=seed, replication=replication)
         details = [*filter(None, [scenario]), *(settings or []), f"seed {seed}", f"replication {replication}"]
@@ -132,7 +135,14 @@ def report(
     scheduler: Scheduler = None,
 ) -> None:
     """Run each model and its scenarios many times, and write reports."""
-    given = {"replications": replications, "seed": seed, "by": _attributes(by), **_times(every=every, within=within)}
+    from simkit.cli.ahead import written_ahead
+    from simkit.cli.model_file import ModelFile
+    from simkit.cli.reports import listed, options_for, require_own_folders, twins_of_the_base, write_report
+    from simkit.cli.settings import literals, split_settings
+    from simkit.cli.terminal import paragraph
+    from simkit.experiments import connect
+
+    given = {"replications": replications, "seed": seed, "by": _attributes(by), **literals(every=every, within=within)}
     files = [ModelFile(path) for path in {path.resolve(): path for path in paths}.values()]
     options, out = {}, out.expanduser()
     with explained(), ExitStack() as connections:
@@ -168,6 +178,14 @@ def optimize(
     scheduler: Scheduler = None,
 ) -> None:
     """Search for the best parameters, as the file's OPTIMIZE says, and write a report."""
+    from simkit import publish
+    from simkit.cli.model_file import ModelFile
+    from simkit.cli.reports import listed, require_own_folders
+    from simkit.cli.searches import SUFFIX, search
+    from simkit.cli.settings import split_settings
+    from simkit.cli.terminal import paragraph, table
+    from simkit.experiments import connect
+
     file, out = ModelFile(path), out.expanduser()
     with explained(file), file.active(), ExitStack() as connections:
         _require_one_place(jobs, scheduler)
@@ -200,10 +218,6 @@ def _chosen(label: str | None) -> Callable[[list[str]], list[str]]:
         return labels[:1] if label is None else [label]
 
     return pick
-
-
-def _times(**texts: str | None) -> dict[str, Any]:
-    return {name: literal(text) for name, text in texts.items() if text is not None}
 
 
 def _attributes(by: list[str] | None) -> list[str] | None:

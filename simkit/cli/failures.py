@@ -11,12 +11,14 @@ import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import typer
 
-from simkit.cli.model_file import ModelFile
 from simkit.errors import InputError, RunError, SimkitError
-from simkit.experiments.payload import is_own_file
+
+if TYPE_CHECKING:
+    from simkit.cli.model_file import ModelFile
 
 FAILED, INTERRUPTED = 1, 130
 _FOR_PYTHON_USERS = ("To repeat it: sk.run", "What had finished")
@@ -76,20 +78,21 @@ def _message(error: BaseException) -> str:
     return f"{type(error).__name__}: {error.msg if isinstance(error, SyntaxError) else error}"
 
 
-def _users_lines(error: BaseException | None) -> list[Line]:
+def _users_lines(error: BaseException) -> list[Line]:
     """The user's lines on the way to an error and to its causes, outermost first."""
     lines: list[Line] = []
-    seen: set[int] = set()
-    while error is not None and id(error) not in seen:
-        seen.add(id(error))
-        lines += [(frame.f_code.co_filename, number) for frame, number in traceback.walk_tb(error.__traceback__)]
-        if isinstance(error, SyntaxError) and error.filename and error.lineno:
-            lines.append((error.filename, error.lineno))
-        error = error.__cause__
+    link: traceback.TracebackException | None = traceback.TracebackException.from_exception(error, lookup_lines=False)
+    while link:
+        lines += [(frame.filename, frame.lineno or 0) for frame in link.stack]
+        if getattr(link, "filename", None) and link.lineno:  # a SyntaxError
+            lines.append((link.filename, int(link.lineno)))
+        link = link.__cause__
     return [(name, number) for name, number in dict.fromkeys(lines) if _is_the_users(name)]
 
 
 def _is_the_users(name: str) -> bool:
+    from simkit.experiments.payload import is_own_file
+
     return os.path.isfile(name) and is_own_file(name)
 
 

@@ -40,6 +40,11 @@ def literal(text: str) -> Any:
         return text
 
 
+def literals(**texts: str | None) -> dict[str, Any]:
+    """The `literal` of each option that was given."""
+    return {name: literal(text) for name, text in texts.items() if text is not None}
+
+
 def typed(name: str, text: str, parameter: inspect.Parameter | None) -> Any:
     """The text as the kind of value that the parameter is annotated with, or else has as its default."""
     value = literal(text)

@@ -24,6 +24,13 @@ def words(output):
     return " ".join(output.split())
 
 
+@pytest.mark.parametrize("option", ["--version", "--help"])
+def test_what_runs_no_model_loads_no_large_library(option):
+    command = [sys.executable, "-X", "importtime", "-m", "simkit", option]
+    loaded = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
+    assert "typer" in loaded and not {"numpy", "pandas", "simpy"} & set(loaded)
+
+
 def test_version():
     printed = subprocess.run([sys.executable, "-m", "simkit", "--version"], capture_output=True, text=True, check=True)
     is_compiled = not sys.modules[sk.Running.__module__].__file__.endswith(".py")
