@@ -90,8 +90,8 @@ def _written_length(text: str) -> Seconds | None:
 
 
 def weekday_number(text: str) -> int | None:
-    """0 for "Mon" or "Monday", up to 6."""
-    text = text.strip().rstrip(".").lower()
+    """0 for "Mon" or "Monday", 2 for "Wed" or "Weds", up to 6."""
+    text = text.strip().rstrip(".").lower().replace("weds", "wed")
     if len(text) >= 3:
         return next((number for number, name in enumerate(WEEKDAYS) if name.lower().startswith(text)), None)
     return None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
@@ -60,6 +61,7 @@ def with_attributes(made: dict[str, Any], table: DataTable, used: list[Column], 
 
 def read_attribute(column: Column) -> Any:
     """A column as numbers, lengths or truth values if every cell that is filled in is one, and else as text."""
+    column = replace(column, unit=None)  # which is that of the times alone
     if (cells := column.cells).dtype != "str":
         return cells.array
     if column.is_numeric or not column.sample or column.is_lengths:

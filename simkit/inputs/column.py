@@ -42,7 +42,7 @@ class Column:
     marks: str = "."
     """The decimal marks that the rest of its table leaves possible."""
     decimal: str | None = None
-    unit: str | None = field(default=None, compare=False)
+    unit: str | None = None
 
     def __repr__(self) -> str:
         return repr(self.name)

@@ -10,6 +10,7 @@ import os
 import re
 import warnings
 from collections import Counter
+from contextlib import suppress
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile, ZipFile
@@ -68,19 +69,18 @@ def read_text(file: DataFile, encoding: str | None) -> tuple[pd.DataFrame, str]:
         row = text.count("\n", 0, closed.end()) + 1
         raise InputError(f"{file.name}, row {row}: a quote is not closed, and takes in the rows below. Close it.")
     head = re.sub(_QUOTED, "0", text[: text.find("\n", 10_000) + 1 or None].lstrip("\ufeff"))
-    if not (lines := list(filter(str.strip, head.split("\n")))):
+    if not (lines := list(filter(str.strip, head.split("\n")))[:HEAD]):
         raise InputError(f"{file.name} is empty. It needs a header and a row of data.")
-    separator = _separator(lines[:HEAD])
-    width = max(line.count(separator) for line in lines) + 1
-    if width > 100 and width * max(text.count("\n"), 10_000) > _MOST_CELLS:
-        raise InputError(f"{file.name} has {width:,} cells in a row, too many for its length. Look for stray text.")
-    try:
-        grid = pd.read_csv(io.BytesIO(text.encode()), sep=separator, names=range(width), low_memory=False, **_AS_TEXT)
-    except pd.errors.ParserError as error:
-        mend = "If a comma has split a number or a text, put it in quotes."
-        raise InputError(f"{file.name} has a row that is longer than its first rows. {error}{mend}") from None
-    grid = pd.DataFrame({i: cells.str.strip().astype("str") for i, cells in grid.items()}, copy=False)
-    return grid.set_axis(grid.index + 1), separator
+    separator = _separator(lines)
+    for whole in (False, True):  # counting the cells of every row is slow, and seldom needed
+        width = max(line.count(separator) for line in (re.sub(_QUOTED, "0", text).split("\n") if whole else lines)) + 1
+        if width > 100 and width * max(text.count("\n"), 10_000) > _MOST_CELLS:
+            raise InputError(f"{file.name} has {width:,} cells in a row, too many for its length. Look for stray text.")
+        with suppress(pd.errors.ParserError):
+            grid = pd.read_csv(io.BytesIO(text.encode()), sep=separator, names=range(width), **_AS_TEXT)
+            grid = pd.DataFrame({i: cells.str.strip().astype("str") for i, cells in grid.items()}, copy=False)
+            return grid.set_axis(grid.index + 1), separator
+    raise InputError(f"{file.name} is not a table. Save it again as CSV.")
 
 
 def _separator(lines: list[str]) -> str:

@@ -45,24 +45,25 @@ def fit(
     if bool(start) != bool(end) or (start and column):
         raise InputError("Name the column of the sample, or else the columns of both its start= and its end=.")
     table = _open_sample(samples, options)
-    of_kinds = [] if by is None else [table.find(by, "by")]
-    sample, unit = _read_stays(table, start, end) if start else _read_sample(table, column, of_kinds)
-    remark = " Stays that had not ended tend to be long, so the fit may be too short." * bool(start)
-    if not of_kinds:
-        return _fit(sample, unit, table.name, remark)
-    of_kinds[0].refuse(of_kinds[0].text == "", "is empty")
-    kinds = dict(iter(sample.groupby(pd.Series(read_attribute(of_kinds[0])), sort=False)))
-    fits = {kind: _fit(rows, unit, f"{table.name}, {kind!r}", remark) for kind, rows in kinds.items()}
-    attribute = of_kinds[0].name.lower() if table.frame is None else of_kinds[0].name
-    return Fits(attribute, fits, {kind: len(rows) for kind, rows in kinds.items()})
+    kinds = None if by is None else table.find(by, "by")
+    sample, unit = _read_stays(table, start, end) if start else _read_sample(table, column, [kinds] if kinds else [])
+    if kinds is None:
+        return _fit(sample, unit, table.name, bool(start))
+    is_respelled = kinds.text.str.normalize("NFKC").str.lower().str.strip(".").duplicated() & ~kinds.text.duplicated()
+    kinds.refuse(is_respelled | (kinds.text == ""), "is an earlier kind, typed in another way")
+    fits, rows = {}, {}
+    for kind, own in sample.groupby(pd.Series(read_attribute(kinds)), sort=False):
+        fits[kind], rows[kind] = _fit(own, unit, f"{table.name}, {kind!r}", bool(start)), len(own)
+    return Fits(kinds.name.lower() if table.frame is None else kinds.name, fits, rows)
 
 
-def _fit(columns: pd.DataFrame, unit: str | None, where: str, if_empty: str) -> Fit:
+def _fit(columns: pd.DataFrame, unit: str | None, where: str, are_stays: bool) -> Fit:
     if not len(sample := columns.unstack().dropna().to_numpy()):
         raise InputError(f"{where}: the sample is empty. Fill in its cells, or leave its rows out with skip_rows=.")
     empty, pooled = columns.size - len(sample), columns.shape[1]
     remark = f" The {pooled} columns were pooled." * (pooled > 1)
-    remark += f" {empty:,} {'were' if empty > 1 else 'was'} empty, and left out.{if_empty}" * bool(empty)
+    remark += f" {empty:,} {'were' if empty > 1 else 'was'} empty, and left out." * bool(empty)
+    remark += " Stays that had not ended tend to be long, so the fit may be too short." * bool(empty and are_stays)
     result = Fit(sample, unit, remark)
     if unit is None:  # a Series keeps its name when it is divided by 60, so `check()` will ask rather than convert
         for value in (result.best, *result.table["value"]):
@@ -89,7 +90,6 @@ def _open_sample(samples: Any, options: Options) -> DataTable:
 def _read_sample(table: DataTable, column: Any, taken: list[Column]) -> tuple[pd.DataFrame, str | None]:
     """The numbers in the columns that hold the sample, NaN where a cell is empty, and their unit if it is known."""
     unit = table.options.get("unit")
-    table = replace(table, columns=[replace(each, unit=unit) for each in table.columns])
     columns, sample = table.find_all(column, "column") or _columns(table, table.besides(taken)), {}
     own, *others = {"length" if each.is_lengths else unit_of_lengths(each.header) for each in columns}
     if others:

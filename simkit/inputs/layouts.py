@@ -29,8 +29,8 @@ def read_table(source: Source, time: Names = None, *, lengths: Names = (), **opt
     table, unit = open_table(source, options), options.get("unit")
     if not (columns := table.besides([])):
         raise InputError(f"{table.name}: ignore= leaves no column.")
-    if set(columns[0].text) == {each.name for each in columns[1:]}:
-        return _square(columns[0], {each.name: each for each in columns[1:]}, unit)
+    if set(columns[0].text.str.lower()) == {each.name.lower() for each in columns[1:]}:
+        return _square(columns[0], table.find_all(list(columns[0].text), "label"), unit)
     timings = {each: timing for each in columns if (timing := _timing(each.header))}
     if time is not None or (not timings and len(columns) == 2 and _is_by_period(*columns)):
         times, used = read_times(table, time, [] if time else columns[1:], log=False)
@@ -39,19 +39,18 @@ def read_table(source: Source, time: Names = None, *, lengths: Names = (), **opt
     if len(set(timings.values())) < len(timings):
         raise InputError(f"{table.name}: two of the columns {list(timings)} give the same time. Leave one out.")
     made = {timing: _times(each, unit or unit_of_times(each.header)) for each, timing in timings.items()}
-    used = [each for each in columns if _timing(each.name)]
+    used = [each for each in columns if each in timings or _timing(each.name)]
     # Under its whole header, a time in a unit such as months is refused by `initial=`.
     made |= {each.header: each.cells.array for each in used if each not in timings}
     to_convert = [each for each in table.find_all(lengths, "lengths") if each not in used]
     return with_attributes(made, replace(table, columns=columns), used, to_convert)
 
 
-def _square(corner: Column, columns: dict[str, Column], unit: str | None) -> pd.DataFrame:
+def _square(corner: Column, columns: list[Column], unit: str | None) -> pd.DataFrame:
     labels, times = pd.Index(read_attribute(corner)), {}
-    corner.refuse(labels.duplicated(), "is the label of an earlier row too")
-    for label, name in zip(labels, corner.text, strict=True):
-        column = columns[name]
-        header = column.header.removeprefix(name) or corner.header  # a label such as Hours is no unit
+    corner.refuse(corner.text.str.lower().duplicated() | labels.duplicated(), "is the label of an earlier row too")
+    for label, name, column in zip(labels, corner.text, columns, strict=True):
+        header = column.header.removeprefix(column.name) or corner.header  # a label such as Hours is no unit
         own = unit or corner.form or (None if words_in(header)[-1:] == ["m"] else unit_of_times(header))
         # A plain 0 on the diagonal would keep a column of lengths from being read as one.
         column = replace(column, header="", cells=column.text.mask((corner.text == name) & (column.text == "0"), ""))
@@ -63,9 +62,10 @@ def _square(corner: Column, columns: dict[str, Column], unit: str | None) -> pd.
 
 
 def _timing(header: str) -> str | None:
-    """The time of a backlog that a header such as `Elapsed (days)` gives."""
+    """The time of a backlog that a header such as `Elapsed (days)` or `Weeks waited` gives."""
     said = "_".join(word for word in words_in(header) if word not in _OF_A_UNIT)
-    return said if said in ("elapsed", "time_left") else None
+    is_wait = said.removeprefix("time_") in ("waiting", "waited") and unit_of_times(header)
+    return "elapsed" if is_wait else said if said in ("elapsed", "time_left") else None
 
 
 def _is_by_period(first: Column, last: Column) -> bool:

@@ -30,9 +30,6 @@ class Timeline(NamedTuple):
             both = " and ".join(f"{row!r} ({moment})" for row, moment in rows)
             raise InputError(f"{self.column.source}, rows {both}, column {self.column}: {problem}")
 
-    def length(self, length: float) -> str:
-        return f"{length:g}" if self.times.form == NUMBERS else f"{length / MINUTE:,g} min"
-
 
 def settle(column: Column, times: Times, values: Any, gaps: str | None, repeats: str | None) -> list[tuple[Any, ...]]:
     """The starts, ends and values that the rows stand for, in layers that add up. Those of one do not overlap."""
@@ -95,16 +92,17 @@ def _ends_of(rows: Timeline, starts: np.ndarray, gaps: str | None) -> np.ndarray
     if gaps == "hold":  # A regular series with a few holes ends as it went on. A list of changes has no end.
         is_regular = not cycle and not single.all() and single.mean() >= 0.9
         return np.append(starts[1:], starts[-1] + step) if is_regular else None
+    size, unit = (1, "") if rows.times.form == NUMBERS else (MINUTE, " min")
     # The same hours on every day leave the nights out on purpose.
     runs = np.diff(np.flatnonzero(np.r_[True, ~single, True]))
     if gaps is None and not ((runs == runs[0]).all() and (steps[~single] + (runs[0] - 1) * step == 24 * HOUR).all()):
         usual = np.sort(steps)[(len(steps) - 1) // 2]
         odd = ~np.isclose(steps, usual, rtol=1e-6, atol=0)
         skipped = rows.times.form == DATED and rows.times.zone is None and steps[odd.argmax()] - usual == HOUR
-        apart = f"they are {rows.length(steps[odd.argmax()])} apart, where others are {rows.length(usual)} apart"
+        apart = f"they are {steps[odd.argmax()] / size:,g}{unit} apart, where others are {usual / size:,g}{unit} apart"
         mend = 'gaps="zero" if periods are missing, or gaps="hold" if each value lasts until the next row'
         rows.refuse(odd, f"{apart}. Give {mend}{', or timezone= if the clocks changed' * bool(skipped)}.")
-    apart = f"they are not a whole number of periods of {rows.length(step)} apart"
+    apart = f"they are not a whole number of periods of {step / size:,g}{unit} apart"
     odd = np.abs(steps - step * np.rint(steps / step)) > 1e-6 * steps
     rows.refuse(odd, f'{apart}. Write each period as "07:00-08:00", or give gaps="hold".')
     ends = np.append(np.where(single, starts[1:], starts[:-1] + step), starts[-1] + step)

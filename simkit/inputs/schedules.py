@@ -27,7 +27,7 @@ _LARGEST_REMEMBERED = 1_000_000  # bytes
 _OFF = {"", "-", "off", "day off", "rest", "leave", "holiday", "vacation", "sick"}
 _AND = r"\s*[,;/&\n]\s*"  # between the parts of a split shift
 _NOT_STAFF = {"id", "code", "badge", "phone", "hours", "hrs", "length", "break", "wage", "pay", "total"}
-_TOP, _CELL = "top row", "cell"  # the columns that a grid gets when it is given a row for each cell
+_TOP, _CELL = "top row", "cells below"  # the columns that a grid gets when it is given a row for each cell
 
 
 def read_schedule(
@@ -116,7 +116,7 @@ def _value_column(table: DataTable, others: list[Column], has_ends: bool) -> Col
     if has_ends and (cells or not others) and not any(re.match(r"[-+.]?\d", text) for text in cells):
         return None
     is_doubtful = _NOT_STAFF & set(words(numeric[0].name)[-1:]) if len(numeric) == 1 else not numeric and others[1:]
-    if has_ends and is_doubtful:
+    if has_ends and (is_doubtful or table.columns[-1].name == _CELL):  # a rota's numbers may be grades or badges
         mend = f"Give value=1 if each row is one person, or name the column, as in value={(numeric or others)[0]}."
         raise InputError(f"{table.name}: it is not clear which of {others} holds the values, if any does. {mend}")
     return table.only(others if len(others) == 1 else numeric, "the values", "value")
@@ -135,20 +135,21 @@ def _read_values(column: Column, gaps: str | None) -> np.ndarray:
 def _duties(table: DataTable) -> DataTable | None:
     """A rota with days across the top and hours such as 08:00-16:00 in its cells, with a row for each duty."""
     days = [each for each in table.besides([]) if is_day(each.name)]
-    if not any(_is_duty(part) for day in days for text in day.sample for part in _parts(text)):
+    if not any(map(_has_hours, days)):
         return None
-    for day in days:
-        odd = [not all(map(_is_duty, _parts(text))) for text in day.text]
-        day.refuse(odd, 'is not hours such as "08:00-16:00"', 'Write its hours, or "off" for a day off.')
+    for column in days + list(filter(_has_hours, table.besides(days))):
+        column.refuse(column not in days, "stands under no day", f"Name its day, or give ignore=[{column}].")
+        odd = [not all(read_label(part).end > 0 for part in _parts(text)) for text in column.text]
+        column.refuse(odd, 'is not hours such as "08:00-16:00"', 'Write its hours, or "off" for a day off.')
     return _exploded(_melted(table, days, table.besides(days), [day.text for day in days]), -1, _parts)
+
+
+def _has_hours(column: Column) -> bool:
+    return any(read_label(part).end > 0 for text in column.sample for part in _parts(text))
 
 
 def _parts(duty: str) -> list[str]:
     return [] if duty.casefold() in _OFF else re.split(_AND, duty)
-
-
-def _is_duty(text: str) -> bool:
-    return not np.isnan(read_label(text).end)
 
 
 def _grid(table: DataTable, time: Any, gaps: str | None) -> tuple[DataTable, list[str]] | None:
@@ -171,7 +172,7 @@ def _melted(table: DataTable, across: list[Column], kept: list[Column], cells: l
     rows, options = np.tile(across[0].cells.index, len(names)), table.options | {"ignore": None}
     columns = DataTable(table.name, kept, options).take(np.tile(range(size), len(names))).columns
     for name, content in ((_TOP, np.repeat(names, size)), (_CELL, np.concatenate(cells))):
-        columns.append(Column(name, pd.Series(content, rows), table.name, name))
+        columns.append(Column(name, pd.Series(content, rows), table.name, name, unit=options.get("unit")))
     return DataTable(table.name, columns, options)
 
 

@@ -104,7 +104,7 @@ def open_table(source: Source | DataFile, options: Options) -> DataTable:
     if not table.columns or table.columns[0].cells.empty:
         raise InputError(f"{table.name} has no rows of data.")
     for column in table.columns:
-        column.decimal, cells = options.get("decimal"), column.cells
+        column.decimal, column.unit, cells = options.get("decimal"), unit, column.cells
         for label in filter(TOTAL.match, map(str, [cells.iat[0], *cells.array[-3:]])):
             rows = cells.index[is_total := cells.isin([label])].tolist()
             mend = f"Leave it out with skip_rows={rows}, or reword it if it is data."

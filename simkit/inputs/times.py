@@ -59,8 +59,6 @@ def read_times(
     table: DataTable, time: Any, taken: list[Column], *, log: bool, repeats: str | None = None, argument: str = "time"
 ) -> tuple[Times, list[Column]]:
     """When each row is, and the columns that say so. `taken` hold something else. In a `log` a row is a moment."""
-    if unit := table.options.get("unit"):  # which is that of the times alone
-        table = replace(table, columns=[replace(each, unit=unit) for each in table.columns])
     named = table.find_all(time, argument)
     found = {column: content_of(column) for column in named + table.besides(taken + named)}
     days, clock = named_time(named, found, folds_days=bool(repeats)) if named else infer_time(table, found, log=log)

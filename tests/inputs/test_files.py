@@ -86,6 +86,11 @@ def test_other_encodings_must_be_named(write, encoding):
     assert sk.read_schedule(path, value="stra\u00dfe", encoding=encoding) == sk.read_schedule(write(CLEAN, "clean.csv"))
 
 
+def test_a_note_far_down_in_a_column_with_no_name(write):
+    log = sk.read_arrivals(write("time,n\n" + "1,2\n" * 5000 + "2,3,,rain\n"), "time")
+    assert log.iloc[-1].tolist() == [2, 3, "rain"]
+
+
 def test_unicode_text_needs_no_option(write):
     path = write(CLEAN.replace(",", "\t"), "table.txt", "utf-16")
     assert sk.read_schedule(path) == sk.read_schedule(write(CLEAN))

@@ -158,3 +158,9 @@ def test_kinds_that_are_numbers_are_not_taken_for_the_sample():
     best = sk.fit(log, by="level").best
     assert best.attributes == ("Level",)
     assert {kind: each.expected(Clock()) for kind, each in best.cases.items()} == pytest.approx(means, rel=0.1)
+
+
+@pytest.mark.parametrize(("kind", "message"), [("hip", "typed in another way"), ("", "empty")])
+def test_a_kind_that_is_missing_or_typed_in_two_ways_is_refused(write, kind, message):
+    with pytest.raises(sk.InputError, match=f"row 3, column 'type'.*{message}"):
+        sk.fit(write(f"type,stay\nHip,1\n{kind},2\n"), by="type")

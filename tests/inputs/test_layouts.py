@@ -36,6 +36,8 @@ def times_in_system(backlog):
     [
         "elapsed,urgency\n10,urgent\n30,routine\n",
         "The list\n\nUrgency;Elapsed (days)\nurgent;70,0\nroutine;210,0\n",
+        "Days waiting,urgency\n70,urgent\n210,routine\n",
+        "time waited,urgency\n(w),\n10,urgent\n30,routine\n",
         "days elapsed,urgency\n70,urgent\n210,routine\n",
         "elapsed,urgency\n(d),\n70,urgent\n210,routine\n",
         "elapsed,urgency\n1680:00:00,urgent\n5040:00:00,routine\n",
@@ -68,6 +70,7 @@ def test_the_other_columns_of_a_backlog_are_read_as_those_of_a_log(read):
     [
         ("min,Lodge,Ward\nLodge,0,3\nWard,4,0\n", "Lodge", "Ward"),
         ("Walks\nminutes,Ward,Lodge\nLodge,3,-\nWard,-,4\n", "Lodge", "Ward"),
+        ("min,LODGE,WARD\nLodge,0,3\nWard,4,0\n", "Lodge", "Ward"),
         ("mins,1,2\n1,0,3\n2,4,0\n", 1, 2),
         ("from (min),10,20\n10,,3\n20,4,\n", 10, 20),
         ("min,007,012\n007,0,3\n012,4,0\n", "007", "012"),

@@ -23,7 +23,7 @@ def fed_by(**arrivals):
     return model
 
 
-@pytest.mark.parametrize("days", [("Mon", "Tue", "Wed"), [dt.datetime(2024, 3, day) for day in (4, 5, 6)]])
+@pytest.mark.parametrize("days", [("Mon", "Tues", "Weds"), [dt.datetime(2024, 3, day) for day in (4, 5, 6)]])
 def test_a_rota_of_people_by_days_counts_heads(workbook, write, days):
     rows = [
         ["Name", *days],
@@ -44,6 +44,8 @@ def test_a_rota_of_people_by_days_counts_heads(workbook, write, days):
         ("name,Sun,Mon,Tue,Hours\nAnn,off,08:00-16:00,off,8\nBo,off,off,08:00-16:00,8\n", "value=1"),
         ("name,Sun,Mon,Tue,Total\nAnn,off,08:00-16:00,off,8\nBo,off,off,08:00-16:00,8\n", "value=1"),
         ("name,Sun,Mon,Tue\nAnn,off,9:00-5:00,off\nBo,off,off,08:00-16:00\n", "row 2.*afternoon"),
+        ("Employee,Mon,Tue\n101,08:00-16:00,off\n102,off,08:00-16:00\n", "value=1"),
+        ("name,Mon,Tue,Wknd\nAnn,off,08:00-16:00,08:00-12:00\n", "'Wknd'.*under no day"),
         ("name,start,end\nAnn,8:00,12:00\nBo,9:00,5:30\n", "row 3, column 'end'.*afternoon"),
     ],
 )
