@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import weakref
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from simkit.analysis.families import ALL_QUEUES, MANY, families, parallel_queues
+from simkit.analysis.loops.hold_ups import Approaches
 from simkit.analysis.loops.stays import DOES_WORK, MIXED, SEVERAL
 from simkit.analysis.loops.visits import (
     ENDS_WAY_OUT,
@@ -63,8 +64,9 @@ class Outline:
         self.dead_ends = _leading_only_to(ways, lost, self._bits)
         """The lost Exits, and the Paths and steps that lead nowhere else."""
         stores = {index for index, part in enumerate(parts) if part.consumed}
-        self.supply_lines = _leading_only_to(ways, stores - {link.source for link in ways if link.kind == "route"})
-        """Where every entity is a part that is to be used up."""
+        kept = [link for link in ways if not link.lost and link.target not in self.dead_ends]
+        self.supply_lines = _leading_only_to(kept, stores - {link.source for link in kept if link.kind == "route"})
+        """Where every entity is a part, which is to be used up unless it is lost."""
         self.traits = self._find_traits()
         self._features = [QUEUES | OVERFLOWS if part.is_queue else 0 for part in parts]
         overflowing = {link.source for link in ways if link.kind == "overflow"}
@@ -72,7 +74,7 @@ class Outline:
             for index in having:
                 self._features[index] |= feature
         self._subjects: dict[tuple[str, frozenset[int], bool], list[Subject]] = {}
-        self._queues_after: dict[frozenset[int], dict[int, list[int]]] = {}
+        self._approaches: dict[frozenset[int], Approaches] = {}
 
     def _find_traits(self) -> Traits:
         bits = self._bits
@@ -86,17 +88,25 @@ class Outline:
                 bits[index] |= bit
         return Traits(bits, [*(-1 if part.door is None else part.door for part in self._parts), -1], self.ways_out)
 
-    def queues_after(self, limited: frozenset[int]) -> dict[int, list[int]]:
-        """For each part, the Queues among `limited` in which an entity that leaves it takes or reserves a place."""
-        if limited not in self._queues_after:
-            found, reserves = defaultdict(set), self.traits.reserves
+    def approaches(self, limited: frozenset[int]) -> Approaches:
+        """The ways to the Queues that are among `limited`, or have capacity 0."""
+        if limited not in self._approaches:
+            parts, senders = self._parts, defaultdict(list)
             for link in self.ways:
-                queue = link.target if reserves[link.target] < 0 else reserves[link.target]
-                leads_there = link.kind in ("route", "overflow") and reserves[link.source] < 0
-                if leads_there and queue in limited and self._parts[queue].is_queue:
-                    found[link.source].add(queue)
-            self._queues_after[limited] = {part: sorted(queues) for part, queues in found.items()}
-        return self._queues_after[limited]
+                if link.kind in ("route", "overflow"):
+                    senders[link.target].append(link.source)
+            directly, further_on = defaultdict(list), defaultdict(list)
+            for queue, part in enumerate(parts):
+                if part.is_queue and (queue in limited or part.door is not None):
+                    passed = _behind([queue], senders, lambda each: parts[each].door is not None)
+                    nearest = {each for to in (queue, *passed) for each in senders[to]} - passed
+                    steps = [each for each in nearest if not parts[each].is_queue]
+                    for each in nearest:
+                        directly[each].append(queue)
+                    for each in _behind(steps, senders, lambda each: not parts[each].is_queue):
+                        further_on[each].append(queue)
+            self._approaches[limited] = Approaches(dict(directly), dict(further_on))
+        return self._approaches[limited]
 
     @cached_property
     def families(self) -> dict[str, list[int]]:
@@ -174,6 +184,16 @@ def _traits(part: Part) -> int:
     """The bits that a part has whatever it is linked to."""
     bits = _BY_ROLE.get(part.role, 0) & ~(IS_PROCESS * part.has_slots)
     return bits | IS_TIMED * part.timed | IS_QUEUE * part.is_queue | IS_LOSING * (part.lost or part.partly_lost)
+
+
+def _behind(starts: list[int], senders: dict[int, list[int]], counts: Callable[[int], bool]) -> set[int]:
+    """The parts that count and lead to any of the starts, through no others than those that count."""
+    found, unseen = set[int](), starts.copy()
+    while unseen:
+        new = set(filter(counts, senders[unseen.pop()])) - found
+        found |= new
+        unseen += new
+    return found
 
 
 def _leading_only_to(links: Sequence[Link], ends: Collection[int], bits: list[int] | None = None) -> set[int]:

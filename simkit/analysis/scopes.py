@@ -10,6 +10,7 @@ import numpy as np
 
 from simkit.analysis.arrays import view
 from simkit.analysis.history import History
+from simkit.analysis.loops.hold_ups import hold_ups
 from simkit.analysis.loops.stays import Layer, Stays, component_stays, group_stays, holds, steps, system_stays
 from simkit.analysis.loops.usage import Usage
 from simkit.analysis.loops.waits import Waits
@@ -102,11 +103,11 @@ class Parts(Scope):
 
     @cached_property
     def _whole_waits(self) -> Waits:
-        return Waits(self.history.visits, self.usage, self.history.outline.queues_after(self.usage.limited))
+        return Waits(self.history.visits, hold_ups(self.usage, self.history.outline.approaches(self.usage.limited)))
 
     @cached_property
     def _unbroken_waits(self) -> Waits | None:
-        return Waits(self.history.visits, None, {}) if self.history.visits.line_changes else None
+        return Waits(self.history.visits, None) if self.history.visits.line_changes else None
 
 
 class Resources(Scope):

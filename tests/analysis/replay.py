@@ -209,9 +209,12 @@ class Replay:
     def only_supplies(self, index, seen=()):
         if self.role(index) is None or index in seen:
             return False
-        if self.parts[index].consumed and not any(link.source == index and link.kind == "route" for link in self.links):
+        kept = [
+            each for each in self.links if each.source == index and not (each.lost or self.is_dead_end(each.target))
+        ]
+        if self.parts[index].consumed and not any(link.kind == "route" for link in kept):
             return True
-        return bool(onward := self.targets(index)) and all(self.only_supplies(to, (*seen, index)) for to in onward)
+        return bool(kept) and all(self.only_supplies(link.target, (*seen, index)) for link in kept)
 
     def mark_as_part(self, entity, visit):
         mixed = [
@@ -295,6 +298,7 @@ class Replay:
                 whole.untimed = whole.missed = True
         if used:
             self.exits[entity] = self.parts[self.log.index[row]].name
+        if used or (lost and self.only_supplies(old.part)):
             self.mark_as_part(entity, old)
 
     def unserved_since(self, entity, *ways):

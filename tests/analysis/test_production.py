@@ -128,3 +128,14 @@ def test_a_load_on_a_conveyor_is_ready_once_it_could_have_reached_the_end():
     gate = sk.Process("Gate", time=0, capacity=sk.Schedule({0: 0, 20: 1}))
     visits = run_line([0, 0], sk.Conveyor("Belt", length=6, speed=1, spacing=2), gate).visits
     assert visits.query("component == 'Belt'")[["ready", "left"]].to_numpy().tolist() == [[6, 20], [8, 22]]
+
+
+def test_parts_that_spoil_or_are_scrapped_are_no_lost_products(tmp_path):
+    model, bin_ = sk.Model("Bakery", duration=20), sk.Exit("Bin", lost=True)
+    dough, mixer = sk.Queue("Dough", patience=3, renege_to=bin_), sk.Process("Mixer", time=0)
+    model.connect(sk.Arrivals("Flour", times=[0, 0, 4]), mixer, sk.Cycle([bin_, dough, dough]))
+    model.connect(sk.Arrivals("Orders", times=[5]), sk.Process("Oven", time=1, consumes={dough: 1}), sk.Exit("Out"))
+    system = sk.run(model).summary("system", within=10).loc["System"]
+    assert_row(system, finished=1, used=1, lost=2, share_within=1, mean_time=1)
+    page = sk.report(model, tmp_path, replications=2, jobs=1).read_text(encoding="utf-8")
+    assert "2 parts are lost" in page and "unserved." not in page

@@ -97,8 +97,9 @@ def test_a_whole_wait_leaves_out_work_and_journeys_before_the_queue():
         sk.Queue("Line", capacity=1),
         sk.Process("Desk", time=10),
     )
-    # The second is held at the Gate from 2 to 3, and in Line from 5 to 13. The third from 4 to 13, and 15 to 23.
-    assert whole_waits(run_line([0, 0, 0], *steps), "Line") == [(0, True), (9, True), (17, True)]
+    # The second is held at the Gate from 2 to 3, and in Line from 5 to 13. The third is held behind it
+    # from 2 to 3, at the Gate from 4 to 13, and in Line from 15 to 23.
+    assert whole_waits(run_line([0, 0, 0], *steps), "Line") == [(0, True), (9, True), (18, True)]
 
 
 def test_a_whole_wait_reaches_back_through_several_full_queues():
@@ -157,3 +158,47 @@ def test_times_come_in_order_of_interval_and_length_with_the_unfinished_apart():
     counted, so_far = table.times[table.keys.index(("Line",))]
     assert counted.tolist() == [0, 3, 0.5, 3.5]
     assert so_far.tolist() == [1.25]
+
+
+def behind(*steps, count=5, room=1, duration=100):
+    """So many come at 0, and go through these steps to a Queue before a desk of 10."""
+    model = sk.Model("Back", duration=duration)
+    line, desk = sk.Queue("Line", capacity=room), sk.Process("Desk", time=10)
+    model.connect(sk.Arrivals("In", times=[0] * count), *steps, line, desk, sk.Exit("Out"))
+    return sk.run(model)
+
+
+@pytest.mark.parametrize("steps", [[], [sk.Path("Walk", time=0)]])
+def test_a_queue_with_no_room_at_all_has_the_wait_before_it(steps):
+    result = behind(*steps, count=4, room=0, duration=25)
+    assert whole_waits(result, "Line") == [(0, True), (10, True), (20, True), (25, False)]
+    assert result.measure("system", whole=True)["share_delayed"].item() == 1 / 2
+
+
+@pytest.mark.parametrize("step", [sk.Process("Ticket", time=1), sk.Path("Door", time=1, capacity=1)])
+def test_a_wait_goes_back_through_a_step_that_the_full_queue_blocks(step):
+    # The step is blocked from 3 to 11, from 12 to 21 and from 22 to 31, and the desk is free at 1, 11, 21, 31 and 41.
+    assert whole_waits(behind(step), "Line") == [(wait, True) for wait in (0, 9, 18, 27, 36)]
+    # At 15 the third has waited from 3 on, and the two behind have waited 8 + 3.
+    assert whole_waits(behind(step, duration=15), "Line") == [
+        (0, True),
+        (9, True),
+        (11, False),
+        (11, False),
+        (12, False),
+    ]
+
+
+def test_a_wait_for_a_slow_step_or_in_an_earlier_queue_is_not_the_later_queues():
+    assert whole_waits(behind(sk.Process("Slow", time=12), room=0), "Line") == [(0, True)] * 5
+    result = behind(sk.Queue("Hall"), sk.Process("Ticket", time=1))
+    assert whole_waits(result, "Line") == [(wait, True) for wait in (0, 9, 18, 19, 19)]
+
+
+@pytest.mark.parametrize(("of", "name"), [("component", "Line"), ("system", "System")])
+def test_whoever_finds_the_queue_full_is_delayed(of, name):
+    model, line, out = sk.Model("Busy", duration=50), sk.Queue("Line", capacity=1), sk.Exit("Out")
+    model.route(sk.Arrivals("In", times=[0] * 10), sk.FirstOpen(line, out))
+    model.connect(line, sk.Process("Desk", time=10), out)
+    table = sk.run(model).measure(of, whole=True)
+    assert table["share_delayed"][table.keys.index((name,))].item() == 0.9

@@ -34,6 +34,8 @@ UNQUEUED: Final = 1024
 """None of its time was spent in a Queue."""
 PART: Final = 2048
 """It is the stay of a part among those of products, and so is in no time and no share of stays."""
+HELD_UP: Final = 4096
+"""Its entity found a Queue full, which makes a whole wait a delay however short the stay was."""
 
 # What may be true of a group, as bits.
 SEVERAL: Final = 1
@@ -127,14 +129,16 @@ def _on_leaving(visits: Visits, visit: i64, group: i64) -> i64:
     # Leaving early skips nothing in a group of one, or from the queues of a group that only measures waits.
     if flags & (UNSERVED | MOVED) and group & SEVERAL and (group & DOES_WORK or not visits.is_in(visit, IS_WAIT)):
         flags |= UNTIMED
-    if group & MIXED and (flags & USED or _awaits_use(visits, visit)):
+    if group & MIXED and _is_part(visits, visit):
         flags |= PART | UNTIMED
     return flags
 
 
-def _awaits_use(visits: Visits, visit: i64) -> bool:
-    """Whether the visit is still going on, in a place from which its entity can only be used up."""
-    return int(visits.leave[visit]) == visits.never and visits.is_in(visit, IS_SUPPLY_LINE)
+def _is_part(visits: Visits, visit: i64) -> bool:
+    """Whether a visit ended in being used up, or is to a supply line and is still going on or ended in being lost."""
+    how = visits.ending[visit]
+    is_last = int(visits.leave[visit]) == visits.never or how & LOST != 0
+    return how & USED != 0 or (is_last and visits.is_in(visit, IS_SUPPLY_LINE))
 
 
 def system_stays(visits: Visits) -> Stays:
@@ -159,8 +163,8 @@ def system_stays(visits: Visits) -> Stays:
         # The user's own code may cancel a put, which is reneging that no Exit follows.
         if how & RENEGED and int(visits.part[visit]) == visits.traits.outside and leave[stay] == visits.leave[visit]:
             found |= RENEGED | UNTIMED
-        if how & USED:
-            found |= USED | PART | UNTIMED
+        if _is_part(visits, visit):
+            found |= int(how) & USED | PART | UNTIMED
         flags[stay] = i16(found)
     for entity in range(len(departures)):
         stay, visit = int(visits.first[entity]), int(visits.last[entity])
@@ -168,8 +172,6 @@ def system_stays(visits: Visits) -> Stays:
             flags[stay] |= LOST | UNTIMED
         if gave_up[entity] and visits.is_in(visit, IS_EXIT):
             flags[stay] |= MISSED | UNTIMED
-        if _awaits_use(visits, visit):
-            flags[stay] |= PART | UNTIMED
     return Stays(member, leave, flags, enclosing)
 
 

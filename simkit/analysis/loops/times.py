@@ -10,7 +10,7 @@ from mypy_extensions import i16, i32, i64, u8
 
 from simkit.analysis.loops.cells import Intervals, Keys, Totals
 from simkit.analysis.loops.columns import floats, settle, small_integers
-from simkit.analysis.loops.stays import MISSED, PART, UNQUEUED, UNTIMED, Stays
+from simkit.analysis.loops.stays import HELD_UP, MISSED, PART, UNQUEUED, UNTIMED, Stays
 from simkit.analysis.loops.visits import UNSERVED, Visits
 
 # What `share_within` makes of a wait, as bits.
@@ -75,11 +75,10 @@ class Times:
             values[ended + cell] += 1
             if not flags & UNTIMED:
                 values[timed + cell] += 1
-            if length > 0:
-                if not flags & UNQUEUED:
-                    values[delayed + cell] += 1
-                if not flags & UNTIMED:
-                    lasting[cell] = append(lasting[cell], length)
+            if flags & HELD_UP or (length > 0 and not flags & UNQUEUED):
+                values[delayed + cell] += 1
+            if length > 0 and not flags & UNTIMED:
+                lasting[cell] = append(lasting[cell], length)
 
     def _describe(self, in_order: bool) -> None:
         totals, values, width = self._totals, self._totals.values, self._totals.intervals.width

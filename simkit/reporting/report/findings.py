@@ -30,7 +30,7 @@ def findings(scenario: Scenario) -> list[Finding]:
     if not totals.population(scenario).any():
         return [Finding("Overall", "Nobody arrives in the time measured, so there is nothing to report.", True)]
     rules = [overall, bottleneck, worst_period, growth, backlog, stock]
-    rules += [waiting, service, overflow, machines, lost]
+    rules += [waiting, service, overflow, machines, lost, lost_parts]
     rules += [] if totals.is_closed(scenario) else [unfinished]
     return [finding for rule in rules if (finding := rule(scenario))]
 
@@ -227,13 +227,20 @@ def stock(scenario: Scenario) -> Finding | None:
     return Finding("Stock", " ".join(text), table.mean(names[0], "share_empty") > 0) if text else None
 
 
+def lost_parts(scenario: Scenario) -> Finding | None:
+    names = _ranked(scenario, sorted(scenario.stores()), "lost")
+    total = totals.total(scenario, "component", names, "lost").mean()
+    text = f"{count(total)} {'part is' if total == 1 else 'parts are'} lost, from {_counted(scenario, names, 'lost')}."
+    return Finding("Parts lost", text) if total else None
+
+
 def lost(scenario: Scenario) -> Finding | None:
     components, blueprint = scenario.summary("component"), scenario.blueprint
     parts = blueprint.parts
-    total = scenario.summary("system").mean(SYSTEM, "lost")
-    quits = _ranked(scenario, [part.name for part in parts if part.impatient], "reneged")
+    total, stores = totals.lost(scenario).mean(), scenario.stores()
+    quits = _ranked(scenario, [part.name for part in parts if part.impatient and part.name not in stores], "reneged")
     times = sum(components.mean(name, "reneged") for name in quits)
-    gave_up = times if math.isnan(scenario.gave_up) else scenario.gave_up
+    gave_up = times if math.isnan(scenario.gave_up) or scenario.gave_up > times else scenario.gave_up
     give_up = f"{'gives' if gave_up == 1 else 'give'} up waiting at "
     if math.isclose(gave_up, times):
         give_up += _counted(scenario, quits, "reneged")

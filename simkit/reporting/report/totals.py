@@ -35,7 +35,8 @@ def finished(scenario: Scenario) -> np.ndarray:
 
 
 def lost(scenario: Scenario) -> np.ndarray:
-    return total(scenario, "system", [SYSTEM], "lost")
+    """How many left the system unserved, parts aside."""
+    return total(scenario, "system", [SYSTEM], "lost") - total(scenario, "component", scenario.stores(), "lost")
 
 
 def unfinished(scenario: Scenario) -> np.ndarray:
