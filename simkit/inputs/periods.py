@@ -10,7 +10,7 @@ import numpy as np
 from simkit.errors import InputError
 from simkit.inputs.cells import MICRO
 from simkit.inputs.column import Column
-from simkit.inputs.times import CYCLES, DAILY, DATED, HOUR, NUMBERS, Times
+from simkit.inputs.times import CYCLES, DAILY, DATED, HOUR, NUMBERS, When
 
 MINUTE = 60 * MICRO
 
@@ -19,7 +19,7 @@ class Timeline(NamedTuple):
     """The `positions` of a table's rows in order of time, which words the errors about two neighbours."""
 
     column: Column
-    times: Times
+    times: When
     positions: np.ndarray
 
     def refuse(self, bad: np.ndarray, problem: str) -> None:
@@ -31,7 +31,7 @@ class Timeline(NamedTuple):
             raise InputError(f"{self.column.source}, rows {both}, column {self.column}: {problem}")
 
 
-def settle(column: Column, times: Times, values: Any, gaps: str | None, repeats: str | None) -> list[tuple[Any, ...]]:
+def settle(column: Column, times: When, values: Any, gaps: str | None, repeats: str | None) -> list[tuple[Any, ...]]:
     """The starts, ends and values that the rows stand for, in layers that add up. Those of one do not overlap."""
     has_end, cycle = ~np.isnan(times.ends), CYCLES.get(times.form)
     column.refuse(~has_end & has_end.any(), "has no end, where other rows have one")

@@ -11,7 +11,7 @@ from simkit.clock.notation import DAY, WEEK, length_in_seconds
 from simkit.errors import InputError
 from simkit.inputs.cells import MICRO
 from simkit.inputs.table import DataTable
-from simkit.inputs.times import DAILY, DATED, RUN_DAYS, WEEKLY, Times, read_times
+from simkit.inputs.times import DAILY, DATED, RUN_DAYS, WEEKLY, When, read_times
 from simkit.values import Schedule
 
 _EPOCH_WEEKDAY = 3  # 1 January 1970 was a Thursday
@@ -41,5 +41,5 @@ def average_profile(table: DataTable, time: Any, every: Any, repeat: Any, gaps: 
     rows, edges = np.histogram(seconds % cycle, np.arange(0, cycle + 1, step))
     seen = np.bincount(span % days_in_cycle, minlength=days_in_cycle).repeat(int(DAY // step))
     means = pd.Series(rows / np.maximum(seen, 1), name=f"rows per {step / 60:.0f} min")  # `check()` holds it to per=
-    moments = Times(DAILY if cycle == DAY else WEEKLY, edges, edges).moments(edges % cycle * MICRO)
+    moments = When(DAILY if cycle == DAY else WEEKLY, edges, edges).moments(edges % cycle * MICRO)
     return Schedule.periods(moments[:-1], moments[1:], means)

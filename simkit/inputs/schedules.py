@@ -19,7 +19,7 @@ from simkit.inputs.files import DataFile, load
 from simkit.inputs.periods import settle
 from simkit.inputs.profiles import average_profile
 from simkit.inputs.table import DataTable, Names, Options, Source, open_table, require_one_of
-from simkit.inputs.times import CYCLES, NUMBERS, Times, read_times
+from simkit.inputs.times import CYCLES, NUMBERS, When, read_times
 from simkit.inputs.written import read_label
 from simkit.values import Schedule
 
@@ -102,7 +102,7 @@ def _read(source: Any, value: Any, repeat: Any, gaps: Any, every: Any, repeats: 
 _remembered = lru_cache(maxsize=64, typed=True)(_read)
 
 
-def _rows_per(times: Times, starts: np.ndarray, ends: np.ndarray | None) -> str | None:
+def _rows_per(times: When, starts: np.ndarray, ends: np.ndarray | None) -> str | None:
     """A name for the counts of rows that are moments, so that they are not taken as rates per some other time."""
     if ends is None or times.form == NUMBERS or not np.isnan(times.ends).all():
         return None

@@ -25,7 +25,7 @@ _NOT_A_TIME = 'is not a time such as "07:00", "6AM-7AM", "Mon 08:00", "2024-03-0
 
 
 @dataclass(frozen=True)
-class Times:
+class When:
     """When each row starts and ends (NaN if it does not say): in microseconds, unless they are plain numbers."""
 
     form: str
@@ -57,7 +57,7 @@ class Times:
 
 def read_times(
     table: DataTable, time: Any, taken: list[Column], *, log: bool, repeats: str | None = None, argument: str = "time"
-) -> tuple[Times, list[Column]]:
+) -> tuple[When, list[Column]]:
     """When each row is, and the columns that say so. `taken` hold something else. In a `log` a row is a moment."""
     named = table.find_all(time, argument)
     found = {column: content_of(column) for column in named + table.besides(taken + named)}
@@ -68,7 +68,7 @@ def read_times(
     if day and clock:
         mend = f"Name other columns with {argument}=, or give ignore={days} if that is no part of the time."
         clock[0].refuse(times.form not in (DAILY, RUN_DAYS), "is not a time of day", mend)
-        times = Times(day.form, day.starts + times.starts, day.starts + times.ends)
+        times = When(day.form, day.starts + times.starts, day.starts + times.ends)
     for column in found if repeats != "mean" else ():
         if column not in used and _is_left_out(column, found[column], times, log):
             problem = f"the column {column} looks like part of the time, which is read from {used} without it"
@@ -79,7 +79,7 @@ def read_times(
     return _in_zone(used[-1], times, zone) if zone and times.form == DATED else times, used
 
 
-def _refuse_afternoons(column: Column, times: Times) -> None:
+def _refuse_afternoons(column: Column, times: When) -> None:
     """9:00 to 5:00 is 20 hours on the 24-hour clock, and 8 as people say it."""
     if times.form == DAILY and (wraps := (times.starts < 13 * HOUR) & (times.ends - times.starts > 12 * HOUR)).any():
         bare = column.text.str.contains(r"(?:^|[^\d:.])[1-9](?:[:.]\d\d){1,2}$").to_numpy()
@@ -87,7 +87,7 @@ def _refuse_afternoons(column: Column, times: Times) -> None:
         column.refuse(wraps & bare, "may end in the afternoon or on the next morning", mend)
 
 
-def _is_left_out(column: Column, content: str, times: Times, log: bool) -> bool:
+def _is_left_out(column: Column, content: str, times: When, log: bool) -> bool:
     """Whether a column would tell apart rows that `times` folds together."""
     part = part_named(column)
     if log and times.form not in (NUMBERS, DAILY) and not (times.starts.astype(int) % (DAY * 10**6)).any():
@@ -103,7 +103,7 @@ def _is_left_out(column: Column, content: str, times: Times, log: bool) -> bool:
     return bool(back.any() and (cells.array[1:] != cells.array[:-1])[back].all() and back.mean() < 0.5)
 
 
-def _read_day(columns: list[Column], found: Contents, options: Options) -> Times:
+def _read_day(columns: list[Column], found: Contents, options: Options) -> When:
     """The midnights, from a column of days or from the year, the month and the day."""
     days, *others = map(_filled_down, columns)
     content = holds.DATE if others else holds.DAY_NUMBER if found[columns[0]] == holds.NUMBER else found[columns[0]]
@@ -122,7 +122,7 @@ def _filled_down(column: Column) -> Column:
     return column if is_complete else replace(column, cells=typed(cells.where(filled).ffill()))
 
 
-def _read_span(columns: list[Column], found: Contents, options: Options, is_hour: bool, log: bool) -> Times:
+def _read_span(columns: list[Column], found: Contents, options: Options, is_hour: bool, log: bool) -> When:
     """The column of the start, then any of its minutes and seconds, and any of the end."""
     first, unit = columns[0], columns[0].unit
     pieces = {each: part for each in columns[1:] if (part := part_named(each)) in ("minute", "second")}
@@ -152,22 +152,22 @@ def _read_span(columns: list[Column], found: Contents, options: Options, is_hour
     return times
 
 
-def _read_column(column: Column, content: str, options: Options, unit: str | None, *, is_hour: bool) -> Times:
+def _read_column(column: Column, content: str, options: Options, unit: str | None, *, is_hour: bool) -> When:
     """`is_hour` says that the column is known to hold times of day."""
     none = np.full(len(column.cells), np.nan)
     if content in (holds.STAMP, holds.DATE):
-        return Times(DATED, *read_stamps(column, options))
+        return When(DATED, *read_stamps(column, options))
     if content == holds.DAY_NUMBER:
         days = pd.to_numeric(column.text.str.lower().str.removeprefix("day"), errors="coerce").to_numpy(float)
         column.refuse(~((days >= 0) & (days < 30_000) & (days % 1 == 0)), "is not the number of a day, such as 1")
-        return Times(RUN_DAYS, (days - min(days.min(), 1)) * CYCLES[DAILY], none)
+        return When(RUN_DAYS, (days - min(days.min(), 1)) * CYCLES[DAILY], none)
     if content == holds.RANGE:
         starts, ends = column.text.str.extract(f"^{holds.NUMBER_RANGE}$").astype(float).to_numpy().T
         times = _from_numbers(column, starts, ends, unit, is_hour)
     elif content == holds.NUMBER:
         times = _from_numbers(column, column.numbers(), none, unit, is_hour)
     elif content == holds.LENGTH:
-        times = Times(DAILY if is_hour else LENGTHS, np.rint(column.seconds() * MICRO), none)
+        times = When(DAILY if is_hour else LENGTHS, np.rint(column.seconds() * MICRO), none)
     else:
         times = _from_labels(column, is_hour)
     column.refuse(~(np.abs(times.starts) < 1e18), _NOT_A_TIME)
@@ -175,7 +175,7 @@ def _read_column(column: Column, content: str, options: Options, unit: str | Non
     return times
 
 
-def _from_labels(column: Column, is_hour: bool) -> Times:
+def _from_labels(column: Column, is_hour: bool) -> When:
     starts, ends, weekly = read_labels(column.text, bare_hours=is_hour)
     has_colon = column.text.str.contains(":", regex=False).to_numpy()
     if (late := np.isnan(starts) & has_colon).any():  # 25:30:00 is on the next day
@@ -187,10 +187,10 @@ def _from_labels(column: Column, is_hour: bool) -> Times:
     column.refuse(np.isnan(starts) | is_stray, _NOT_A_TIME)
     is_weekly = 2 * weekly.sum() > len(weekly)
     column.refuse(weekly != is_weekly, f"has {'no' if is_weekly else 'a'} weekday, unlike the other rows")
-    return Times(WEEKLY if is_weekly else RUN_DAYS if late.any() else DAILY, starts, ends)
+    return When(WEEKLY if is_weekly else RUN_DAYS if late.any() else DAILY, starts, ends)
 
 
-def _from_numbers(column: Column, starts: Any, ends: Any, unit: str | None, is_hour: bool) -> Times:
+def _from_numbers(column: Column, starts: Any, ends: Any, unit: str | None, is_hour: bool) -> When:
     column.refuse(~(np.abs(starts) < 1e15), _NOT_A_TIME)
     if unit is None:
         unit, is_hour = _unit_by_header(column, starts, is_hour)
@@ -198,12 +198,12 @@ def _from_numbers(column: Column, starts: Any, ends: Any, unit: str | None, is_h
         column.refuse(np.isnan(seconds := _clock_digits(starts, unit)), f"is not a time of day written as {unit}")
         starts, ends, unit, is_hour = seconds, _clock_digits(ends, unit), "s", True
     if unit is None and not is_hour:
-        return Times(NUMBERS, starts, ends)
+        return When(NUMBERS, starts, ends)
     starts, ends = (np.rint(each * (float(SECONDS_IN[unit or "h"]) * MICRO)) for each in (starts, ends))
     if not is_hour:
-        return Times(LENGTHS, starts, ends)
+        return When(LENGTHS, starts, ends)
     column.refuse(starts > CYCLES[DAILY], "is not an hour of the day", 'Give unit=, such as "min" or "hhmm".')
-    return Times(DAILY, starts, np.where(ends <= starts, ends + CYCLES[DAILY], ends))
+    return When(DAILY, starts, np.where(ends <= starts, ends + CYCLES[DAILY], ends))
 
 
 def _clock_digits(numbers: np.ndarray, form: str) -> np.ndarray:
@@ -239,7 +239,7 @@ def _unit_by_header(column: Column, starts: np.ndarray, is_hour: bool) -> tuple[
     return unit, is_hour
 
 
-def _in_zone(column: Column, times: Times, timezone: Any) -> Times:
+def _in_zone(column: Column, times: When, timezone: Any) -> When:
     try:
         zone = pd.Timestamp(0, tz=timezone).tzinfo
     except (KeyError, ValueError, TypeError):
@@ -257,4 +257,4 @@ def _in_zone(column: Column, times: Times, timezone: Any) -> Times:
     column.refuse(np.isnan(starts), f"comes twice in {timezone}, where the clocks go back", mend)
     # A period across a clock change ends at its clock time, where that names one moment.
     exact = microseconds(times.moments(times.ends).tz_localize(zone, ambiguous="NaT", nonexistent="NaT"))
-    return Times(DATED, starts, np.where(np.isnan(exact), times.ends + (starts - times.starts), exact), zone)
+    return When(DATED, starts, np.where(np.isnan(exact), times.ends + (starts - times.starts), exact), zone)
