@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
-KERNEL := $(wildcard simkit/engine/*.py simkit/running/*.py simkit/clock/grid.py)
+KERNEL := $(wildcard simkit/engine/*.py simkit/running/*.py simkit/clock/grid.py simkit/*/loops/*.py)
 MODEL ?= $(filter-out models/_%,$(wildcard models/*.py))
 
 .PHONY: report test lint docs gallery bench clean
@@ -33,7 +33,7 @@ bench: $(VENV)/.development
 	$(BIN)/python -m benchmarks $(ARGS)
 
 clean:
-	rm -rf $(VENV) build dist *.egg-info simkit/*.so simkit/*/*.so
+	rm -rf $(VENV) build dist *.egg-info simkit/*.so simkit/*/*.so simkit/*/*/*.so
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "simkit needs Python 3.11 or later, and $(PYTHON) is %d.%d. Name a newer one: make report PYTHON=python3.12" % sys.version_info[:2])'

@@ -9,7 +9,6 @@ from setuptools import setup
 from setuptools.command.build_ext import build_ext
 
 compilation = runpy.run_path("simkit/compilation.py")
-LIBRARY = compilation["library"]()
 FLAGS = [
     "-Wno-error",
     "-ffp-contract=off",  # a fused multiply-add rounds once where Python rounds twice, so a seed would give another run
@@ -31,6 +30,7 @@ class BuildKernel(build_ext):
         if self.compiler.compiler_type != "msvc":
             for extension in self.extensions:
                 extension.extra_compile_args = [*extension.extra_compile_args, *FLAGS]
+        self.parallel = self.parallel or os.cpu_count()
         super().build_extensions()
 
 
@@ -39,11 +39,13 @@ def extensions() -> list:
         return []
     # What is not compiled is not followed, so the build needs none of the libraries that simkit runs on.
     options = ["--config-file=", "--follow-imports=skip", "--ignore-missing-imports", "--cache-dir=build/mypy"]
-    paths = [os.path.relpath(file) for file in compilation["sources"]().values()]
-    found = mypycify([*options, *paths], opt_level="3", debug_level="0", group_name=f"simkit.{LIBRARY}")
+    found = []
+    for name, files in compilation["libraries"]().items():
+        arguments = [*options, *map(os.path.relpath, files)]
+        found += mypycify(arguments, debug_level="0", group_name=f"simkit.{name}", target_dir=f"build/{name}")
     for extension in found:
         extension.optional = True
-    return found
+    return sorted(found, key=lambda extension: not extension.name.endswith("__mypyc"))  # the long jobs first
 
 
 setup(ext_modules=extensions(), cmdclass={"build_ext": BuildKernel})

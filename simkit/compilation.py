@@ -10,28 +10,32 @@ from importlib.util import spec_from_file_location
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parent
-_COMPILED = ("engine/*.py", "running/*.py", "clock/grid.py", "*/loops/*.py")
+_COMPILED = {"engine": ("engine/*.py", "running/*.py", "clock/grid.py"), "loops": ("*/loops/*.py",)}
+"""Neither of these imports the other, so they are compiled side by side."""
 _INTERPRETED = ("__init__", "attributes", "tokens")
-"""The modules of the kernel that gain nothing by compiling."""
+"""The modules among them that gain nothing by compiling."""
+
+
+def libraries() -> dict[str, list[Path]]:
+    """The source files of each compiled library. Its name has their checksum, so an edit changes that."""
+    found = {}
+    for name, patterns in _COMPILED.items():
+        files = sorted(file for each in patterns for file in _PACKAGE.glob(each) if file.stem not in _INTERPRETED)
+        found[f"_kernel_{name}_{zlib.crc32(b''.join(file.read_bytes() for file in files)):08x}"] = files
+    return found
 
 
 def sources() -> dict[str, Path]:
     """The source file of each module that is compiled."""
-    files = sorted(file for pattern in _COMPILED for file in _PACKAGE.glob(pattern) if file.stem not in _INTERPRETED)
+    files = [file for each in libraries().values() for file in each]
     return {".".join(("simkit", *file.relative_to(_PACKAGE).with_suffix("").parts)): file for file in files}
-
-
-def library() -> str:
-    """The name of the build of the sources as they now are. It has their checksum, so an edit changes it."""
-    return f"_kernel_{zlib.crc32(b''.join(file.read_bytes() for file in sources().values())):08x}"
 
 
 def why_interpreted() -> str | None:
     """Why the kernel runs from its sources, or None if it runs compiled."""
     if os.environ.get("SIMKIT_INTERPRETED"):
         return "SIMKIT_INTERPRETED is set"
-    name = library()
-    if any((_PACKAGE / f"{name}__mypyc{suffix}").exists() for suffix in EXTENSION_SUFFIXES):
+    if all(any((_PACKAGE / f"{name}__mypyc{end}").exists() for end in EXTENSION_SUFFIXES) for name in libraries()):
         return None
     if any(_PACKAGE.glob(f"_kernel_*{EXTENSION_SUFFIXES[0]}")):
         return "it has been edited since it was compiled; install it again to compile it"
