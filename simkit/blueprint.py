@@ -97,6 +97,10 @@ class StockPart:
     producers: tuple[int, ...] = ()
 
 
+PaidTime = tuple[str, str, float, float, float]
+"""Whether it is of a "component" or a "resource", the name of that, its start and its end, and the number of places."""
+
+
 @dataclass(frozen=True)
 class Blueprint:
     """The parts, in the order that the model first names them, and how they are linked."""
@@ -114,8 +118,10 @@ class Blueprint:
     stocks: tuple[StockPart, ...] = ()
     homes: tuple[str | int | None, ...] = ()
     """For each resource, the location at which its units start; None for one that does not travel."""
-    breaks: tuple[tuple[str, str, float, float, float], ...] = ()
-    """The paid breaks of Shifts, each name's in order: "component" or "resource", name, start, end, places resting."""
+    breaks: tuple[PaidTime, ...] = ()
+    """The paid breaks of Shifts, each name's in order."""
+    last_duties: tuple[PaidTime, ...] = ()
+    """The rest of a working day, which is paid though the run may have emptied and ended before it."""
 
     @property
     def outside(self) -> int:

@@ -107,9 +107,12 @@ def _time_to_pay(result: Result, table: Table, of: str, name: str) -> tuple[floa
         return 0.0, 0.0
     if of not in ("component", "resource") or math.isnan(overtime := _figure(table, name, "overtime")):
         return _figure(table, name, "mean_count") * length, 0.0
+    duties, end = [each[2:] for each in result.blueprint.last_duties if each[:2] == (of, name)], table.edges[-1]
+    usual = _figure(table, name, "capacity") * length
+    usual += sum(places * (stop - max(start, end)) for start, stop, places in duties if stop > end)
     breaks = [each[2:] for each in result.blueprint.breaks if each[:2] == (of, name)]
     if not breaks:
-        return _figure(table, name, "capacity") * length, overtime
+        return usual, overtime
     start, stop, places = np.array(breaks, dtype=float).T
     pieces = result.measure(of, np.union1d(start, stop))
     middles, own = (pieces.edges[:-1] + pieces.edges[1:]) / 2, pieces.keys.index((name,))
@@ -117,4 +120,4 @@ def _time_to_pay(result: Result, table: Table, of: str, name: str) -> tuple[floa
     resting = np.where((latest >= 0) & (middles < stop[latest]), places[latest], 0) * np.diff(pieces.edges)
     # Work that runs on into a paid break is not paid twice.
     overtime = (pieces["overtime"][own] - resting).clip(0).sum()
-    return _figure(table, name, "capacity") * length + resting.sum(), overtime
+    return usual + resting.sum(), overtime

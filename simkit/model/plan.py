@@ -14,6 +14,7 @@ from simkit.clock.notation import is_number
 from simkit.components import Component, Stock
 from simkit.model.losses import Losses
 from simkit.model.network import Network, reach
+from simkit.model.wages import last_duties, paid_breaks
 from simkit.routing import After, Itinerary, ends
 from simkit.values import By, Choice, Schedule
 
@@ -40,7 +41,8 @@ class Plan:
             parts=tuple(_parts(network, losses, positions)),
             links=tuple(_links(network, losses, settings["clock"])),
             resources=tuple([each.name for each in network.resources]),
-            breaks=tuple(_breaks(network, settings["clock"], self._breaks_until)),
+            breaks=tuple(paid_breaks(network, settings["clock"], self._breaks_until)),
+            last_duties=tuple(last_duties(network, settings["clock"])),
             capacities=tuple([_range_of(places, settings["clock"]) for places in network.places.values()]),
             stocks=tuple([_stock(network, each) for each in network.stocks]),
             homes=tuple([each.home for each in network.resources]),
@@ -48,7 +50,7 @@ class Plan:
 
     def blueprint_until(self, end: float) -> Blueprint:
         """The Blueprint of a run that ended then, which has all the paid breaks that the run saw."""
-        breaks = tuple(_breaks(self.network, self.blueprint.clock, end)) if end > self._breaks_until else ()
+        breaks = tuple(paid_breaks(self.network, self.blueprint.clock, end)) if end > self._breaks_until else ()
         return replace(self.blueprint, breaks=breaks) if len(breaks) > len(self.blueprint.breaks) else self.blueprint
 
 
@@ -179,17 +181,6 @@ def _shares_or_cases(rule: Any) -> dict[Any, str]:
         else:
             unsure += ends(case)
     return labels | dict.fromkeys(unsure, "")
-
-
-def _breaks(network: Network, clock: Clock, end: float) -> Iterator[tuple[str, str, float, float, float]]:
-    capacities = [("component", each.name, places) for each, places in network.places.items()]
-    for of, name, capacity in capacities + [("resource", each.name, each.capacity) for each in network.resources]:
-        if isinstance(capacity, Schedule) and None not in capacity.parts() and capacity.paid() != capacity:
-            for start, stop, resting in (capacity.paid() + -1 * capacity).timetable(clock).blocks():
-                if start >= end:
-                    break
-                if resting:
-                    yield of, name, start, stop, resting
 
 
 def _range_of(capacity: Any, clock: Clock) -> tuple[int, int] | None:

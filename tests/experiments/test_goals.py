@@ -69,6 +69,13 @@ def test_breaks_are_paid_however_long_a_drain_lasts():
     assert sk.Cost({"Desk": 60}, per="1h", overtime=0)(sk.run(model)) == pytest.approx(20 * 2 * 120)
 
 
+@pytest.mark.parametrize("time", [1, 70, 100])
+def test_a_shift_is_paid_to_its_end_though_the_drain_ends_sooner(time, tmp_path):
+    shift = sk.Shift("08:00", "2h", breaks={"90min": "20min"})
+    sk.run(shop([0], 2 * shift, time=time, duration="1h", start="08:00", drain=True)).save(tmp_path / "run.parquet")
+    assert sk.Cost({"Desk": 60}, per="1h")(sk.load(tmp_path / "run.parquet")) == pytest.approx(2 * 120)
+
+
 def test_a_cost_may_name_what_only_some_scenarios_have():
     models = {"old": shop(), "new": shop(line=sk.Queue("Lounge"))}
     summary = sk.experiment(models, 2, measures={"Cost": sk.Cost({"Lounge": 2}, per=1)}).summary()
