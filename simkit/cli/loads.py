@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from simkit.cli.terminal import paragraph, period_heading, table
+from simkit.cli.terminal import paragraph, table
 from simkit.model import Model
 from simkit.model.load import Loads, blocking_lines
 from simkit.reporting import wording
@@ -72,7 +72,7 @@ def _by_period(model: Model, loads: Loads, whole: bool) -> Iterator[str]:
         name: [_load(each["load"][at], each["at_least"][at], each["offered"][at]) for at in shown]
         for name, each in figures.items()
     }
-    yield f"{paragraph(title)}\n{table(period_heading(model.blueprint), [periods[at] for at in shown], columns)}"
+    yield f"{paragraph(title)}\n{table(wording.period_heading(model.blueprint), [periods[at] for at in shown], columns)}"
 
 
 def _overloads(model: Model, records: list[dict[str, Any]]) -> Iterator[str]:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from simkit.analysis import Result
-from simkit.cli.terminal import paragraph, period_heading, table
+from simkit.cli.terminal import paragraph, table
 from simkit.reporting import wording
 
 _ALWAYS = ("entered", "remaining", "mean_count", "mean_time", "p90_time", "share_within", "utilization")
@@ -42,7 +42,7 @@ def summary_of(result: Result, every: Any, by: list[str] | None, within: Any) ->
 
 
 def _by_interval(result: Result, every: Any, by: list[str] | None, within: Any) -> Iterator[str]:
-    corner = period_heading(result.blueprint)
+    corner = wording.period_heading(result.blueprint)
     for of in ("system", "group"):
         rows = result.intervals(every, of, by=by, within=within)
         starts = rows.index.get_level_values(-1)

@@ -10,9 +10,6 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Column, Table
 
-from simkit.blueprint import Blueprint
-from simkit.reporting import wording
-
 WIDTH = 80
 _LONGEST_NAME = 26
 
@@ -21,11 +18,6 @@ def paragraph(text: str, bullet: str = "") -> str:
     return textwrap.fill(
         text, WIDTH, initial_indent=bullet, subsequent_indent=" " * len(bullet), break_on_hyphens=False
     )
-
-
-def period_heading(blueprint: Blueprint) -> str:
-    """What stands above a column of `wording.periods`."""
-    return "" if blueprint.clock.has_start else f"Time ({wording.elapsed_unit(blueprint)[1]})"
 
 
 def table(corner: str, names: Sequence[str], columns: Mapping[str, Sequence[str]]) -> str:

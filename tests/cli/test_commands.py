@@ -110,7 +110,7 @@ def test_periods_of_a_long_run_carry_their_unit(simkit, shop, write):
     shop("short.py", capacity="sk.Schedule({0: 1, '6h': 2})")
     write("m.py", "import short\ndef build():\n    model = short.build()\n    model.duration = '2d'\n    return model")
     printed = simkit("check", "m.py")
-    assert row(printed, "Desk")[-2:] == ["0\N{EN DASH}6", "h"] and "Time (h)" in printed
+    assert row(printed, "Desk")[-2:] == ["0\N{EN DASH}6", "h"] and "Period (h)" in printed
     assert row(simkit("run", "m.py", "--every", "1d"), "24.48")[0] == "144"
 
 
