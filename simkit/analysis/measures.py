@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from simkit.analysis.loops.cells import Layout
+from simkit.analysis.loops.cells import Formulas
 
 COUNTS = ("initial", "entered", "left", "remaining", "min_count", "mean_count", "max_count")
 TIMES = ("min_time", "mean_time", "p50_time", "p90_time", "p95_time", "max_time")
@@ -64,7 +64,7 @@ class Columns:
         self.at = {name: position for position, name in enumerate(names)}
         self.wholes = {whole: self.at[whole] for whole in self.denominators.values()}
         shares = {each: self.at[whole] for each, whole in self.denominators.items() if each != "mean_time"}
-        self.layout = Layout([shares.get(name, -1) for name in names], [_NEEDS.get(name, 0) for name in names])
+        self.formulas = Formulas([shares.get(name, -1) for name in names], [_NEEDS.get(name, 0) for name in names])
 
 
 columns_for = lru_cache(Columns)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from itertools import repeat
+from itertools import pairwise, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from simkit.analysis.loops.cells import Keys, Split, Totals
 from simkit.analysis.loops.counts import Counts
 from simkit.analysis.loops.place_time import PlaceTime
 from simkit.analysis.loops.stays import MISSED, PART, UNTIMED, Layer
-from simkit.analysis.loops.times import HIT, JUDGED, Lengths, Times, judge, stay_lengths
+from simkit.analysis.loops.times import HIT, JUDGED, Durations, Lengths, judge, stay_lengths
 from simkit.analysis.loops.visits import UNSERVED
 from simkit.analysis.measures import Columns
 from simkit.analysis.outline import Subject
@@ -21,7 +21,8 @@ from simkit.analysis.scopes import Scope
 from simkit.analysis.table import Table, TableStays
 from simkit.analysis.window import Window, refuse_if_too_many
 
-_NO_STAYS = (*np.empty((2, 0), dtype=np.intp), np.empty(0), *np.empty((5, 0), dtype=bool))
+_NONE = np.empty(0)
+_NO_STAYS = (*np.empty((2, 0), dtype=np.intp), _NONE, *np.empty((5, 0), dtype=bool))
 
 
 class Question(NamedTuple):
@@ -50,8 +51,8 @@ class _Measured(NamedTuple):
     times: list[tuple[np.ndarray, np.ndarray]]
 
 
-class Figures:
-    """Those of the subjects that have been measured."""
+class Survey:
+    """The answer to one question, for the subjects that have been measured."""
 
     def __init__(self, question: Question) -> None:
         self._question = question
@@ -68,8 +69,8 @@ class Figures:
         intervals, keys = question.window.intervals, Keys(layer, stays, question.split)
         self._refuse_if_too_many(done + len(keys.subject))
         place_time = None
-        if scope.usage and layer.has_stations and not question.whole:
-            place_time = PlaceTime(scope.usage, keys, intervals)
+        if layer.has_stations and not question.whole:
+            place_time = PlaceTime(scope.stations, keys, intervals)
             if trips := scope.empty_trips():
                 place_time.add_trips(*trips)
         own = judged = stay_lengths(visits, keys, intervals, question.when == "left")
@@ -84,7 +85,7 @@ class Figures:
         if place_time:
             place_time.fill_in(totals)
         counts = Counts(visits, keys, totals, question.occupancy)
-        times = Times(visits, timed, totals, question.times)
+        times = Durations(visits, timed, totals, question.times)
         verdicts = []
         for suffix, within in question.within.items():
             verdicts.append(judge(visits, judged, None if question.whole else stays, within, totals, suffix))
@@ -96,8 +97,9 @@ class Figures:
         if question.occupancy:
             measured.occupancy.extend([view(level.occupancy) for level in counts.levels])
         if question.times:
-            pairs = map(times.of_key, range(totals.keys))
-            measured.times.extend([(view(counted), view(so_far)) for counted, so_far in pairs])
+            lengths, bounds = view(times.lengths), pairwise(view(times.starts)[:: intervals.width].tolist())
+            pairs = zip(bounds, times.unfinished, strict=True)
+            measured.times.extend([(lengths[start:stop], view(own) if own else _NONE) for (start, stop), own in pairs])
         if question.stays:
             key, *columns = self._list_stays(scope, timed, view(verdicts[0]) if verdicts else None)
             self._stays.append((key + done, *columns))
@@ -130,7 +132,8 @@ class Figures:
                 keys.append((name, *layer.labels[key]))
                 features.append((layer.totals, key, subject.features))
         self._refuse_if_too_many(len(keys))
-        values = view(columns.layout.figures(features, window.count)).reshape(len(keys), window.count, len(columns.at))
+        shape = len(keys), window.count, len(columns.at)
+        values = view(columns.formulas.figures(features, window.count)).reshape(shape)
         wholes = {whole: values[:, :, at] for whole, at in columns.wholes.items()}
         return Table(
             by,

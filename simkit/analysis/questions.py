@@ -12,7 +12,7 @@ import numpy as np
 from simkit.analysis.classes import BUILT_IN, NO_SPLIT, Classes, attribute_names, classify, combine
 from simkit.analysis.history import History
 from simkit.analysis.measures import MEASURES, STOCK_MEASURES, columns_for
-from simkit.analysis.measuring import Figures, Question
+from simkit.analysis.measuring import Question, Survey
 from simkit.analysis.scopes import Parts, Resources, Scope, Steps
 from simkit.analysis.stock import stock_table
 from simkit.analysis.table import Table, free_name
@@ -107,14 +107,12 @@ class Analysis:
         window = Window.of(self.history, every, max([len(self.blueprint.stocks), *map(len, named.values())]))
         classes, columns = [*map(self.classes, by)], columns_for(tuple(limits))
         split = combine(classes) if by else NO_SPLIT
-        figures = Figures(Question(window, columns, split, limits, when, whole, stays, occupancy, times))
+        survey = Survey(Question(window, columns, split, limits, when, whole, stays, occupancy, times))
         for scope in dict.fromkeys(own.values()):
-            figures.measure(scope, [subject for of in own if own[of] is scope for subject in named[of].values()])
+            survey.measure(scope, [subject for of in own if own[of] is scope for subject in named[of].values()])
         labelled = column_names(by, (*_TABLE_COLUMNS, *columns.measures)) if by else ()
         return {
-            of: figures.table(named[of], labelled)
-            if of in own
-            else stock_table(self.history, window, classes, labelled)
+            of: survey.table(named[of], labelled) if of in own else stock_table(self.history, window, classes, labelled)
             for of in scopes
         }
 
@@ -128,9 +126,9 @@ class Analysis:
             raise no_such_name(name, [each for known in names.values() for each in known])
         subject = self.scope(of).subjects(of)[names[of].index(name)]
         window = Window.of(self.history, None, 1)
-        figures = Figures(Question(window, columns_for(()), NO_SPLIT, {}, "left", False, occupancy=True))
-        figures.measure(self.scope(of), [subject])
-        occupancy = figures.table({name: subject}, ()).occupancy
+        survey = Survey(Question(window, columns_for(()), NO_SPLIT, {}, "left", False, occupancy=True))
+        survey.measure(self.scope(of), [subject])
+        occupancy = survey.table({name: subject}, ()).occupancy
         assert occupancy is not None
         return occupancy[0]
 

@@ -11,6 +11,7 @@ import numpy as np
 from simkit.analysis.arrays import view
 from simkit.analysis.history import History
 from simkit.analysis.loops.hold_ups import hold_ups
+from simkit.analysis.loops.stations import Stations
 from simkit.analysis.loops.stays import Layer, Stays, component_stays, group_stays, holds, steps, system_stays
 from simkit.analysis.loops.usage import Usage
 from simkit.analysis.loops.waits import Waits
@@ -27,7 +28,8 @@ class Scope(ABC):
 
     size: int
     """How many possible members of a subject there are."""
-    usage: Usage | None = None
+    usage: Usage
+    """How places were used, in a scope that has stations."""
 
     def __init__(self, history: History) -> None:
         self.history = history
@@ -43,6 +45,10 @@ class Scope(ABC):
     @abstractmethod
     def stays(self, layer: Layer) -> Stays:
         """The stays of a layer's subjects, and perhaps others."""
+
+    @cached_property
+    def stations(self) -> Stations:
+        return Stations(self.usage, self.size)
 
     def layers(self, subjects: Sequence[Subject], classes: int = 1) -> list[Layer]:
         """The distinct subjects, shared out among as few layers as will hold them."""
@@ -74,8 +80,6 @@ def _layers(subjects: tuple[Subject, ...], size: int, most: int) -> list[Layer]:
 class Parts(Scope):
     """Components, groups and the system."""
 
-    usage: Usage
-
     def __init__(self, history: History) -> None:
         super().__init__(history)
         self.size, self._visits = history.blueprint.outside + 1, component_stays(history.visits)
@@ -103,7 +107,7 @@ class Parts(Scope):
 
     @cached_property
     def _whole_waits(self) -> Waits:
-        return Waits(self.history.visits, hold_ups(self.usage, self.history.outline.approaches(self.usage.limited)))
+        return Waits(self.history.visits, hold_ups(self.stations, self.history.outline.approaches(self.usage.limited)))
 
     @cached_property
     def _unbroken_waits(self) -> Waits | None:
@@ -111,8 +115,6 @@ class Parts(Scope):
 
 
 class Resources(Scope):
-    usage: Usage
-
     def __init__(self, history: History) -> None:
         super().__init__(history)
         self.size, self._holds = len(history.blueprint.resources), holds(history.visits)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any, final
+from typing import Any, Final, final
 
 from librt.vecs import append, vec
 from mypy_extensions import i32, i64
@@ -87,7 +87,9 @@ class Keys:
     """Each subject of a layer and class that occur together, numbered as they are found."""
 
     def __init__(self, layer: Layer, stays: Stays, split: Split) -> None:
-        self.layer, self.stays, self.split = layer, stays, split
+        self.layer: Final = layer
+        self.stays: Final = stays
+        self.split: Final = split
         self.subject = vec[i32]()
         self.code = vec[i32]()
         self._classes: i64 = len(split.labels)
@@ -137,7 +139,7 @@ class Keys:
 
 
 @final
-class Layout:
+class Formulas:
     """For each column of a table, the column that it is a share of or -1, and the features that it needs."""
 
     def __init__(self, wholes: list[int], needs: list[int]) -> None:
@@ -166,9 +168,10 @@ class Totals:
         """Where in `values` the cells of a column begin."""
         return self._columns[column] * self.cells
 
-    def copy_out(self, key: i64, features: i64, layout: Layout, out: vec[float], at: i64) -> None:
+    def copy_out(self, key: i64, features: i64, formulas: Formulas, out: vec[float], at: i64) -> None:
         """Write a key's columns for each interval into `out`, with the shares divided and what it lacks blank."""
-        values, cells, wholes, needs, width = self.values, self.cells, layout.wholes, layout.needs, self.intervals.width
+        values, cells, width = self.values, self.cells, self.intervals.width
+        wholes, needs = formulas.wholes, formulas.needs
         for cell in range(key * width + 1, (key + 1) * width - 1):
             for column in range(len(wholes)):
                 value = math.nan if needs[column] & ~features else values[column * cells + cell]

@@ -22,6 +22,11 @@ def floats(size: i64, value: float) -> vec[float]:
     return vec[float]([value] * size)
 
 
+def bit(position: u8) -> i64:
+    shift: i64 = int(position)
+    return 1 << shift
+
+
 def count_below(rising: vec[float], value: float, or_equal: bool) -> i64:
     """How many of the items are below the value, or at most the value."""
     low: i64 = 0

@@ -15,7 +15,7 @@ from simkit.analysis.loops.visits import LOST, OVERFLOWED, RENEGED, USED, Visits
 
 
 @final
-class Level:
+class Headcount:
     """How many a key has inside, and what that has been in the current slot."""
 
     def __init__(self) -> None:
@@ -54,7 +54,7 @@ class Counts:
 
     def __init__(self, visits: Visits, keys: Keys, totals: Totals, with_occupancy: bool) -> None:
         self._visits, self._keys, self._totals = visits, keys, totals
-        self.levels = vec[Level]([Level() for _ in range(totals.keys)])
+        self.levels = vec[Headcount]([Headcount() for _ in range(totals.keys)])
         self._crossing = vec[i32]()
         """The stays that begin in one slot and end in a later one."""
         self._leaving = integers(visits.never + 1, -1)

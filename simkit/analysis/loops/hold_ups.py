@@ -9,35 +9,22 @@ from librt.vecs import vec
 from mypy_extensions import i32, i64
 
 from simkit.analysis.loops.columns import integers
-from simkit.analysis.loops.time_set import TimeSet
-from simkit.analysis.loops.usage import Station, Usage, sweep
+from simkit.analysis.loops.stations import Stations, Stretches
 from simkit.analysis.loops.visits import BALKED, DIVERTED, IS_QUEUE, RENEGED, Visits
 
 
 @final
-class LimitedQueue(Station):
+class LimitedQueue:
     """A Queue that can hold entities up outside it."""
 
-    def __init__(self, index: i64) -> None:
-        super().__init__(index)
-        self.full = TimeSet()
+    def __init__(self, index: i64, full: Stretches) -> None:
+        self.index = index
+        self.full = full
         """When it had no room."""
         self.blocking: list[tuple[float, float]] = []
         """From when to when it held each entity up in a step that has others before it."""
-        self.backed_up = TimeSet()
+        self.backed_up = Stretches()
         """The union of those."""
-        self._full_since = math.nan
-
-    def changed(self, time: float) -> None:
-        if self.has_room():
-            self.end_period(time)
-        elif math.isnan(self._full_since):
-            self._full_since = time
-
-    def end_period(self, time: float) -> None:
-        if time > self._full_since:
-            self.full.add(self._full_since, time)
-        self._full_since = math.nan
 
 
 @final
@@ -61,27 +48,24 @@ class HoldUp:
         """Its visit to the Queue, or -1 if it has not got in."""
 
 
-def hold_ups(usage: Usage, approaches: Approaches) -> list[HoldUp]:
+def hold_ups(stations: Stations, approaches: Approaches) -> list[HoldUp]:
     """Every wait outside a Queue that was full.
 
     In the step just before the Queue, an entity is held up from when it was first ready and found no room. In the steps
     before that, back to any other Queue, it is held up for as long as it was ready while somebody was held up there.
     """
-    queues = _limited_queues(usage)
-    return _Search(usage.visits, queues).find(approaches) if queues else []
+    queues = _limited_queues(stations)
+    return _Search(stations.usage.visits, queues).find(approaches) if queues else []
 
 
-def _limited_queues(usage: Usage) -> dict[int, LimitedQueue]:
-    traits, end = usage.visits.traits, usage.visits.time[usage.visits.never]
-    queues = {part: LimitedQueue(part) for part in usage.limited if traits.has(part, IS_QUEUE)}
-    if queues:
-        sweep(usage, list(queues.values()))
-    for queue in queues.values():
-        queue.end_period(end)
+def _limited_queues(stations: Stations) -> dict[int, LimitedQueue]:
+    visits, traits = stations.usage.visits, stations.usage.visits.traits
+    limited = [part for part in stations.usage.limited if traits.has(part, IS_QUEUE)]
+    queues = {part: LimitedQueue(part, stations.of(part).no_room) for part in limited}
     for part in range(traits.outside):
         if traits.has(part, IS_QUEUE) and traits.reserves[part] >= 0:  # it has capacity 0
-            queues[part] = LimitedQueue(part)
-            queues[part].full.add(0.0, end)
+            queues[part] = LimitedQueue(part, Stretches())
+            queues[part].full.add(0.0, visits.time[visits.never], 1.0)
     return queues
 
 
@@ -101,7 +85,7 @@ class _Search:
         if backed_up:
             for part in backed_up:
                 for start, stop in sorted(self._queues[part].blocking):
-                    self._queues[part].backed_up.add(start, stop)
+                    self._queues[part].backed_up.add(start, stop, 1.0)
             further_on = {
                 part: [each for each in to if each in backed_up] for part, to in approaches.further_on.items()
             }
@@ -152,7 +136,7 @@ class _Search:
                 queue = self._queues[options[(int(turns[part]) + step) % len(options)]]
                 since = (queue.backed_up if is_further else queue.full).first_within(ready, left)
                 if not math.isnan(since):
-                    began = left - queue.backed_up.length_within(ready, left) if is_further else since
+                    began = left - queue.backed_up.area_within(ready, left) if is_further else since
                     found.append(HoldUp(queue, visit, began, -1))
                     break
             turns[part] += 1
@@ -162,7 +146,7 @@ class _Search:
         held = 0.0
         while self._follows_a_step(visit):
             visit = int(self._visits.before[visit])
-            held += queue.backed_up.length_within(self._ready_at(visit), self._left(visit))
+            held += queue.backed_up.area_within(self._ready_at(visit), self._left(visit))
         return held
 
     def _follows_a_step(self, visit: i64) -> bool:

@@ -6,22 +6,12 @@ import math
 from typing import Any, Final, final
 
 from librt.vecs import append, vec
-from mypy_extensions import i64
+from mypy_extensions import i32, i64
 
 from simkit.analysis.loops.cells import Intervals, Keys, Totals, cover
-from simkit.analysis.loops.columns import floats
-from simkit.analysis.loops.usage import (
-    BLOCKED,
-    DOWN,
-    MAINTENANCE,
-    NO_STAFF,
-    RESERVED,
-    SETUP,
-    WORKING,
-    Station,
-    Usage,
-    sweep,
-)
+from simkit.analysis.loops.columns import floats, integers
+from simkit.analysis.loops.stations import Station, Stations
+from simkit.analysis.loops.usage import BLOCKED, DOWN, MAINTENANCE, NO_STAFF, RESERVED, SETUP, WORKING
 from simkit.analysis.loops.visits import LOST
 
 # A key has a time in each slot for each state, and then for these.
@@ -32,140 +22,99 @@ _OWN_OVERTIME: Final = SETUP + 3
 
 
 @final
-class Meter:
-    """Adds up a number that changes in steps, times how long it lasts, by slot. Several may share `areas`."""
-
-    def __init__(self, areas: vec[float], ends: vec[float]) -> None:
-        self.areas, self.ends = areas, ends
-        self.value = 0.0
-        self.since = 0.0
-        self.slot: i64 = 0
-
-    def set(self, time: float, value: float) -> None:
-        if value != self.value:
-            if self.value and time > self.since:
-                self.advance(time)
-            self.value, self.since = value, time
-
-    def advance(self, time: float) -> None:
-        self.slot = cover(self.areas, 0, self.ends, self.slot, self.since, time, self.value)
-        self.since = time
-
-
-@final
 class Offer:
-    """What the stations of one subject offered between them, by slot."""
+    """What the stations of one subject offered between them, as an area for each slot."""
 
-    def __init__(self, subject: i64, ends: vec[float]) -> None:
-        self.subject = subject
-        self.scheduled, self.unlimited = floats(len(ends), 0.0), floats(len(ends), 0.0)
-        self.overtime = floats(len(ends), 0.0)
+    def __init__(self, stations: list[Station], ends: vec[float]) -> None:
+        self.scheduled, self.overtime = floats(len(ends), 0.0), floats(len(ends), 0.0)
         self.down, self.maintenance = floats(len(ends), 0.0), floats(len(ends), 0.0)
-        """The time of scheduled places that were empty and in those states."""
-        self.open, self.full = Meter(floats(len(ends), 0.0), ends), Meter(floats(len(ends), 0.0), ends)
-        self.open_stations: i64 = 0
-        self.stations_with_room: i64 = 0
-
-    def changed(self, time: float) -> None:
-        self.open.set(time, 1.0 if self.open_stations else 0.0)
-        self.full.set(time, 1.0 if self.open_stations and not self.stations_with_room else 0.0)
-
-
-@final
-class MeteredStation(Station):
-    def __init__(self, index: i64, offer: Offer, place_time: PlaceTime) -> None:
-        super().__init__(index)
-        ends = place_time.intervals.ends
-        self._offer, self._place_time = offer, place_time
-        self._is_open = self._has_room = False
-        self._scheduled, self._unlimited = Meter(offer.scheduled, ends), Meter(offer.unlimited, ends)
-        self._overtime = Meter(offer.overtime, ends)
-        self._down, self._maintenance = Meter(offer.down, ends), Meter(offer.maintenance, ends)
-        self._overtime_each = Meter(floats(len(ends), 0.0), ends)
-        """The overtime of each entity in the station, all of whom share it equally."""
-
-    def schedule(self, time: float, capacity: float) -> None:
-        self._scheduled.set(time, capacity if capacity < math.inf else 0.0)
-        self._unlimited.set(time, 0.0 if capacity < math.inf else 1.0)
-        self._offer.open_stations += int(capacity > 0) - int(self._is_open)
-        self._is_open = capacity > 0
-        super().schedule(time, capacity)
-        self._offer.changed(time)
-
-    def changed(self, time: float) -> None:
-        free = self.capacity - self.in_use
-        if free < 0 or self._overtime.value:
-            self._overtime.set(time, max(-free, 0.0))
-            self._overtime_each.set(time, max(-free, 0.0) / max(self.in_use, 1.0))
-        if self.broken or self.in_maintenance or self._down.value or self._maintenance.value:
-            down = max(min(self.broken, free), 0.0)
-            self._down.set(time, down)
-            self._maintenance.set(time, max(min(self.in_maintenance, free - down), 0.0))
-        if self.has_room() != self._has_room:
-            self._has_room = not self._has_room
-            self._offer.stations_with_room += 1 if self._has_room else -1
-            self._offer.changed(time)
-
-    def began(self, span: i64, start: float, stop: float) -> None:
-        self._place_time.add(span, self.index, self._offer.subject, start, stop)
-        if len(self._place_time.overtime_before):
-            self._overtime_each.advance(start)
-            self._place_time.overtime_before[span] = self._overtime_each.areas[self._overtime_each.slot]
-
-    def ended(self, span: i64, time: float) -> None:
-        if len(self._place_time.overtime_before):
-            self._overtime_each.advance(time)
-            self._place_time.add_overtime(span, self._offer.subject, self._overtime_each)
+        self.closed, self.no_room = floats(len(ends), 0.0), floats(len(ends), 0.0)
+        """The time for which all of them were closed, and for which none had room."""
+        self.has_empty_stopped = False
+        closed, no_room = stations[0].closed, stations[0].no_room
+        for station in stations[1:]:
+            closed, no_room = closed.shared_with(station.closed), no_room.shared_with(station.no_room)
+        closed.cover(self.closed, ends)
+        no_room.cover(self.no_room, ends)
+        for station in stations:
+            station.scheduled.cover(self.scheduled, ends)
+            station.overtime.cover(self.overtime, ends)
+            station.down.cover(self.down, ends)
+            station.maintenance.cover(self.maintenance, ends)
+            if len(station.down.stops) or len(station.maintenance.stops):
+                self.has_empty_stopped = True
 
 
 @final
 class PlaceTime:
     """That of the subjects of one layer."""
 
-    def __init__(self, usage: Usage, keys: Keys, intervals: Intervals) -> None:
+    def __init__(self, stations: Stations, keys: Keys, intervals: Intervals) -> None:
         """It may add to the keys."""
-        self.usage, self.keys, self.intervals = usage, keys, intervals
-        self.overtime_before = floats(usage.visits.never if len(keys.split.codes) else 0, 0.0)
-        """In a split, the overtime of each entity in the station, in the slot where a span begins, before it does."""
+        self.usage: Final = stations.usage
+        self.keys: Final = keys
+        self.intervals: Final = intervals
+        self._is_split = len(keys.split.codes) > 0
+        self._has_waste = stations.usage.visits.endings & LOST != 0 and not stations.usage.of_resources
         self._used = vec[vec[float]]()
         self._offers: dict[int, Offer] = {}
-        self._sweep()
-
-    def _sweep(self) -> None:
-        stations: list[Station] = []
-        for position, subject in enumerate(self.keys.layer.subjects):
+        subjects, indexes = integers(len(stations.records), -1), integers(len(stations.records), -1)
+        for position, subject in enumerate(keys.layer.subjects):
+            for index in subject.stations:
+                at = stations.position[int(index)]
+                subjects[int(at)], indexes[int(at)] = position, index
             if subject.stations:
-                self._offers[position] = offer = Offer(position, self.intervals.ends)
-                stations += [MeteredStation(index, offer, self) for index in subject.stations]
-        for station in stations:
-            station.schedule(0.0, math.inf)
-        sweep(self.usage, stations)
-        for offer in self._offers.values():
-            if _has_any(offer.down) or _has_any(offer.maintenance):  # an empty place has the missing label
-                self.keys.of_class(offer.subject, 0)
+                offer = self._offers[position] = Offer([stations.of(each) for each in subject.stations], intervals.ends)
+                if offer.has_empty_stopped:  # an empty place has the missing label
+                    keys.of_class(position, 0)
+        self._add_spans(stations, subjects, indexes)
 
-    def _key(self, span: i64, subject: i64) -> i64:
+    def _add_spans(self, stations: Stations, subjects: vec[i32], indexes: vec[i32]) -> None:
+        """Each station has its subject, or -1, and its index among the parts or resources."""
+        usage, width, ends, slots = self.usage, self.intervals.width, self.intervals.ends, self.intervals.slots
+        time, position = usage.visits.time, stations.position
+        for each in stations.spans:
+            span: i64 = int(each)
+            member = usage.member[span]
+            station: i64 = int(position[int(member)])
+            if subjects[station] < 0:
+                continue
+            visit = span - int(usage.back[span])
+            used = self._used_by(self._key(visit, int(member), int(subjects[station])))
+            state: i64 = RESERVED
+            if member == indexes[station]:
+                state = int(usage.state[span])
+            slot: i64 = int(slots[span])
+            start, stop = time[span], time[int(usage.stop[span])]
+            cover(used, state * width, ends, slot, start, stop, 1.0)
+            if state == WORKING and self._has_waste:
+                cover(used, _GOOD * width, ends, slot, start, stop, self._share_not_lost(visit))
+            if self._is_split and len(stations.records[station].overtime_each.stops):
+                self._add_overtime(used, stations.records[station], slot, start, stop)
+
+    def _key(self, visit: i64, member: i64, subject: i64) -> i64:
         """A span goes with the stay that it is part of. One outside the subject goes with its own visit."""
-        visit = span - i64(self.usage.back[span])
-        if int(self.keys.layer.subject_of[int(self.usage.member[span])]) == subject:
+        if int(self.keys.layer.subject_of[member]) == subject:
             return int(self.keys.of_stay[self.keys.stays.enclosing(visit)])
         return self.keys.of_outsider(subject, self.usage.visits, visit)
 
     def _used_by(self, key: i64) -> vec[float]:
-        while key >= len(self._used):
-            self._used = append(self._used, vec[float]())
-        if not len(self._used[key]):
-            self._used[key] = floats((_OWN_OVERTIME + 1) * self.intervals.width, 0.0)
+        if key >= len(self._used) or not len(self._used[key]):
+            self._make_room(key)
         return self._used[key]
 
-    def add(self, span: i64, station: i64, subject: i64, start: float, stop: float) -> None:
-        usage, intervals, used = self.usage, self.intervals, self._used_by(self._key(span, subject))
-        state: i64 = int(usage.state[span]) if int(usage.member[span]) == station else RESERVED
-        slot: i64 = int(intervals.slots[span])
-        cover(used, state * intervals.width, intervals.ends, slot, start, stop, 1.0)
-        if state == WORKING and self._has_waste():
-            good = self._share_not_lost(span - i64(usage.back[span]))
-            cover(used, _GOOD * intervals.width, intervals.ends, slot, start, stop, good)
+    def _make_room(self, key: i64) -> None:
+        while key >= len(self._used):
+            self._used = append(self._used, vec[float]())
+        self._used[key] = floats((_OWN_OVERTIME + 1) * self.intervals.width, 0.0)
+
+    def _add_overtime(self, used: vec[float], station: Station, slot: i64, start: float, stop: float) -> None:
+        """Give a span the overtime that each entity in its station had while it lasted."""
+        each, ends = station.overtime_each, self.intervals.ends
+        while start < stop and each.first_within(start, stop) < stop:
+            until = min(ends[slot], stop)
+            used[_OWN_OVERTIME * len(ends) + slot] += each.area_within(start, until)
+            slot, start = slot + 1, until
 
     def add_trips(self, stays: Any, starts: Any, stops: Any) -> None:
         """Count these times, each of which is part of a hold, as travelling."""
@@ -176,9 +125,6 @@ class PlaceTime:
                 at = _TRAVELLING * intervals.width
                 cover(self._used_by(key), at, intervals.ends, slot, start[trip], stop[trip], 1.0)
 
-    def _has_waste(self) -> bool:
-        return self.usage.visits.endings & LOST != 0 and not self.usage.of_resources
-
     def _share_not_lost(self, visit: i64) -> float:
         """That of the entities of a visit, which are several for a batch."""
         visits, members, lost = self.usage.visits, 0.0, 0.0
@@ -187,16 +133,6 @@ class PlaceTime:
             lost += 1.0 if visits.is_lost(int(visits.entity[visit])) else 0.0
             visit += 1
         return 1 - lost / members
-
-    def add_overtime(self, span: i64, subject: i64, each: Meter) -> None:
-        """Give a span that is ending the overtime that each entity in its station has had since it began."""
-        start, slot = self.usage.visits.time[span], each.slot
-        while slot >= 0:
-            is_first = slot == 0 or each.ends[slot - 1] < start
-            overtime = each.areas[slot] - (self.overtime_before[span] if is_first else 0.0)
-            if overtime:
-                self._used_by(self._key(span, subject))[_OWN_OVERTIME * self.intervals.width + slot] += overtime
-            slot = -1 if is_first else slot - 1
 
     def fill_in(self, totals: Totals) -> None:
         """Write the totals of every key whose subject has stations."""
@@ -209,7 +145,7 @@ class PlaceTime:
     def _fill_in_use(self, totals: Totals, key: i64, offer: Offer) -> None:
         values, width, used = totals.values, self.intervals.width, self._used_by(key)
         shares, setup, oee = totals.at("utilization"), totals.at("setup"), totals.at("oee")
-        occupancy, good = totals.at("occupancy"), _GOOD if self._has_waste() else WORKING
+        occupancy, good = totals.at("occupancy"), _GOOD if self._has_waste else WORKING
         travelling = totals.at("travelling")
         for slot in range(1, width - 1):
             cell = key * width + slot
@@ -230,15 +166,11 @@ class PlaceTime:
         opened, full = totals.at("open"), totals.at("share_full")
         for slot in range(1, width - 1):
             cell = key * width + slot
-            values[opened + cell], values[full + cell] = offer.open.areas[slot], offer.full.areas[slot]
-            if offer.unlimited[slot]:
+            length, closed = self.intervals.ends[slot] - self.intervals.ends[slot - 1], offer.closed[slot]
+            values[opened + cell], values[full + cell] = length - closed, max(offer.no_room[slot] - closed, 0.0)
+            if offer.scheduled[slot] == math.inf:
                 values[offered + cell] = math.nan
                 continue
             values[capacity + cell] = offer.scheduled[slot] / self.intervals.length(slot)
             values[offered + cell] = offer.scheduled[slot] + offer.overtime[slot]
-            own = used[_OWN_OVERTIME * width + slot]
-            values[overtime + cell] = own if len(self.overtime_before) else offer.overtime[slot]
-
-
-def _has_any(areas: vec[float]) -> bool:
-    return any(area > 0 for area in areas)
+            values[overtime + cell] = used[_OWN_OVERTIME * width + slot] if self._is_split else offer.overtime[slot]

@@ -7,7 +7,7 @@ from typing import Any, Final, final
 from librt.vecs import append, vec
 from mypy_extensions import i16, i32, i64, u8
 
-from simkit.analysis.loops.columns import integers, no_flags
+from simkit.analysis.loops.columns import bit, integers, no_flags
 from simkit.analysis.loops.visits import (
     DIVERTED,
     IS_EXIT,
@@ -78,7 +78,9 @@ class Stays:
 
     def enclosing(self, visit: i64) -> i64:
         """The stay that a visit is part of, or -1. Where stays are not made of several, each is its own."""
-        return i64(self._enclosing[visit]) if len(self._enclosing) else visit
+        if len(self._enclosing):
+            return int(self._enclosing[visit])
+        return visit
 
 
 def component_stays(visits: Visits) -> Stays:
@@ -224,7 +226,7 @@ def _paired(visits: Visits, kinds: vec[u8], starts: i64, ends: i64, nested: bool
     member, leave = integers(size, -1), integers(size, visits.never)
     tops, below = vec[i32](), integers(size, -1)  # a stack of each entity's open stays
     for row in range(visits.never):
-        kind: i64 = 1 << i64(kinds[row])
+        kind = bit(kinds[row])
         if not kind & (starts | ends):
             continue
         entity: i64 = int(visits.entity[row])

@@ -7,7 +7,7 @@ from typing import Any, Final, final
 from librt.vecs import append, vec
 from mypy_extensions import i16, i32, i64, u8
 
-from simkit.analysis.loops.columns import integers, no_flags
+from simkit.analysis.loops.columns import bit, integers, no_flags
 from simkit.log import Kind
 
 # How a visit or a stay ended, as bits.
@@ -60,9 +60,9 @@ _ENDING_BY_LINK: Final = {"route": 0, "renege": RENEGED, "closed": DIVERTED, "ov
 class Traits:
     """What the passes need to know of a model. Each column has an item for each part, and then one for `outside`."""
 
-    def __init__(self, bits: list[int], doors: list[int], ways_out: list[Any]) -> None:
-        self.bits = vec[i32](bits)
-        self.reserves = vec[i32](doors)
+    def __init__(self, bits: list[int], reserves: list[int], ways_out: list[Any]) -> None:
+        self.bits: Final = vec[i32](bits)
+        self.reserves = vec[i32](reserves)
         """The part in which an entity has a place reserved while it is in this one, or -1."""
         self.outside: i64 = len(bits) - 1
         self.of_any: i64 = 0
@@ -85,7 +85,8 @@ class Visits:
 
     def __init__(self, log: Any, traits: Traits, entities: i64) -> None:
         never: i64 = len(log.time)
-        self.traits, self.never = traits, never
+        self.traits: Final = traits
+        self.never: Final = never
         self.time = append(vec[float](log.time, capacity=never + 1), float(log.end))
         self.since = self.time
         """When a stay that begins at each row began, which in a starting state is before time 0."""
@@ -130,7 +131,7 @@ class Visits:
         last_of_copy: dict[int, int] = {}
         seen: i64 = 0
         for row in range(self.never):
-            kind: i64 = 1 << i64(kinds[row])
+            kind = bit(kinds[row])
             seen |= kind
             if kind & _APART:
                 parts[row] = ~parts[row]
@@ -193,10 +194,10 @@ class Visits:
 
     def _find_turned_away(self) -> None:
         """Mark as LOST every visit from the taking of a way out to the Exit that it led to."""
-        traits, parts, leave = self.traits, self.part, self.leave
+        traits, bits, parts, leave = self.traits, self.traits.bits, self.part, self.leave
         for visit in range(self.never):
             part: i64 = int(parts[visit])
-            if not traits.has(part, HAS_WAY_OUT):
+            if part < 0 or not bits[part] & HAS_WAY_OUT:
                 continue
             how: i64 = int(self.ending[visit]) & _EARLY
             if not traits.is_way_out(part, int(parts[int(leave[visit])]), how):
@@ -223,8 +224,9 @@ class Visits:
                 self._mark(visit, MOVED | OVERFLOWED if impatient else MOVED)
 
     def _find_dead_ends(self) -> None:
+        bits, parts = self.traits.bits, self.part
         for visit in range(self.never):
-            if self.is_in(visit, IS_DEAD_END):
+            if parts[visit] >= 0 and bits[int(parts[visit])] & IS_DEAD_END:
                 if self.before[visit] >= 0:
                     self._mark(int(self.before[visit]), LOST)
                 if int(self.leave[visit]) == visit:
@@ -242,7 +244,7 @@ class Visits:
         return self.traits.has(int(self.part[row]), bits)
 
     def is_of(self, row: i64, kinds: i64) -> bool:
-        return (1 << i64(self.kind[row])) & kinds != 0
+        return bit(self.kind[row]) & kinds != 0
 
     def index(self, row: i64) -> i64:
         """The log's `index` in a row that begins no visit."""

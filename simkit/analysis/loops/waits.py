@@ -83,5 +83,7 @@ class Waits:
                 start = max(began[wait], 0.0)
                 if not (slot and ends[slot - 1] <= start < ends[slot]):
                     slot = min(count_below(ends, start, True), last)
-                slots[wait] = i32(1 if not slot and int(until[wait]) == self._visits.never else slot)
+                slots[wait] = i32(slot)
+                if not slot and int(until[wait]) == self._visits.never:
+                    slots[wait] = 1
         return slots

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any, Final, final
 
 from librt.vecs import append, extend, vec
 from mypy_extensions import i16, i64
 
-from simkit.analysis.loops.columns import no_flags
+from simkit.analysis.loops.columns import floats, no_flags
 
 BIN_BITS: Final = 18
 """A time's bin is the top of its float: the exponent and 7 bits of the fraction. So a bin is at most 0.8% wide."""
@@ -26,7 +25,6 @@ class Pages:
         self.terms = vec[float]()
         """For each page in turn, its stays, what they add to Σ Y² and Σ Y·N, and its shortest and longest time."""
         self._bins = vec[i16]()
-        self._blank = no_flags(1 << bits)
         self._carried: dict[int, int] = {}
         """The stays of each bin that are too many for `_bins`."""
         self._cells: dict[int, int] = {}
@@ -36,26 +34,48 @@ class Pages:
     def add(self, bins: Any) -> None:
         """Count the `Bins` of one replication. Its keys for a cell are together and in order."""
         keys, tally = vec[i64](bins.key), vec[i64](bins.tally)
-        low, high = vec[float](bins.low), vec[float](bins.high)
+        low, high, slots = vec[float](bins.low), vec[float](bins.high), self._slots(keys)
+        counts, terms, bits = self._bins, self.terms, self._bits
         start: i64 = 0
         while start < len(keys):
-            cell, stop = keys[start] >> BIN_BITS, start
-            total: i64 = 0
+            cell, stop, total, before = keys[start] >> BIN_BITS, start, 0.0, 0.0
             while stop < len(keys) and keys[stop] >> BIN_BITS == cell:
-                total += tally[stop]
+                total += float(tally[stop])
                 stop += 1
-            own, at, before = self._position(cell), i64(0), 0.0
             for item in range(start, stop):
-                at = self._seek(own, at, (keys[item] & ((1 << BIN_BITS) - 1)) >> self._bits)
-                place, stays = self._contents[own][at] & _PLACE, float(tally[item])
-                self._count(place << self._bits | keys[item] & ((1 << self._bits) - 1), tally[item])
-                terms, first = self.terms, place * TERMS
+                slot, stays = slots[item], float(tally[item])
+                count, first = tally[item] + int(counts[slot]), (slot >> bits) * TERMS
+                if count > _MOST_IN_A_BIN:
+                    self._carried[slot], count = self._carried.get(slot, 0) + count, 0
+                counts[slot] = i16(count)
+                terms[first + 3] = min(terms[first + 3], low[item]) if terms[first] else low[item]
+                terms[first + 4] = max(terms[first + 4], high[item])
                 terms[first] += stays
                 terms[first + 1] += stays * (2 * before + stays)
-                terms[first + 2] += stays * float(total)
-                terms[first + 3], terms[first + 4] = min(terms[first + 3], low[item]), max(terms[first + 4], high[item])
+                terms[first + 2] += stays * total
                 before += stays
             start = stop
+
+    def _slots(self, keys: vec[i64]) -> vec[i64]:
+        """Where the bin of each key is among those of all pages, after making the pages that are new."""
+        slots, bits, made = keys[:], self._bits, len(self.terms) // TERMS
+        item: i64 = 0
+        while item < len(keys):
+            cell = keys[item] >> BIN_BITS
+            own, at = self._position(cell), i64(0)
+            pages = self._contents[own]
+            while item < len(keys) and keys[item] >> BIN_BITS == cell:
+                number = (keys[item] & ((1 << BIN_BITS) - 1)) >> bits
+                while at < len(pages) and pages[at] >> 32 < number:
+                    at += 1
+                if at == len(pages) or pages[at] >> 32 != number:
+                    pages, made = _inserted(pages, at, number << 32 | made), made + 1
+                slots[item] = (pages[at] & _PLACE) << bits | keys[item] & ((1 << bits) - 1)
+                item += 1
+            self._contents[own] = pages
+        self._bins = extend(self._bins, no_flags((made << bits) - len(self._bins)))
+        self.terms = extend(self.terms, floats(made * TERMS - len(self.terms), 0.0))
+        return slots
 
     def _position(self, cell: int) -> i64:
         position = self._cells.get(cell, -1)
@@ -63,27 +83,6 @@ class Pages:
             position = self._cells[cell] = len(self._cells)
             self._contents = append(self._contents, vec[i64]())
         return position
-
-    def _seek(self, own: i64, at: i64, number: i64) -> i64:
-        """Where the page with this number is among a cell's, which is not before `at`. It is made if it is new."""
-        pages = self._contents[own]
-        while at < len(pages) and pages[at] >> 32 < number:
-            at += 1
-        if at == len(pages) or pages[at] >> 32 != number:
-            self._contents[own] = pages = append(pages, 0)
-            for later in range(len(pages) - 1, at, -1):
-                pages[later] = pages[later - 1]
-            pages[at] = number << 32 | len(self.terms) // TERMS
-            self.terms = extend(self.terms, vec[float]([0.0, 0.0, 0.0, math.inf, 0.0]))
-            self._bins = extend(self._bins, self._blank)
-        return at
-
-    def _count(self, slot: i64, stays: i64) -> None:
-        stays += int(self._bins[slot])
-        if stays > _MOST_IN_A_BIN:
-            self._carried[slot] = self._carried.get(slot, 0) + stays
-            stays = 0
-        self._bins[slot] = i16(stays)
 
     def _stays(self, place: i64, slot: i64) -> float:
         stays: i64 = int(self._bins[place << self._bits | slot])
@@ -121,3 +120,11 @@ class Pages:
                 stays += self._stays(place[item], earlier)
             found = append(found, stays)
         return found
+
+
+def _inserted(items: vec[i64], at: i64, item: i64) -> vec[i64]:
+    items = append(items, item)
+    for later in range(len(items) - 1, at, -1):
+        items[later] = items[later - 1]
+    items[at] = item
+    return items
