@@ -11,8 +11,8 @@ import numpy as np
 
 import simkit as sk
 from benchmarks.search_problems import PROBLEMS, desks, mean_queue
+from simkit.experiments.assignment import Assignment
 from simkit.experiments.comparing import own_figure
-from simkit.experiments.job import Job
 from simkit.experiments.runner import Runner
 
 WORST = 0.5
@@ -26,21 +26,21 @@ def gap(problem, pick):
 
 def ours(problem, seed):
     """The pick, and the CPU seconds spent in the runs and outside them."""
-    run, inside = Job.run, []
+    run, inside = Assignment.run, []
 
-    def timed(job, units):
+    def timed(assignment, units):
         start = time.process_time()
-        batch = run(job, units)
+        batch = run(assignment, units)
         inside.append(time.process_time() - start)
         return batch
 
     options = {"goals": problem.goals, "where": problem.where, "max_runs": problem.runs, "seed": seed, "jobs": 1}
     options["maximize" if problem.maximize else "minimize"] = problem.objective
-    start, Job.run = time.process_time(), timed
+    start, Assignment.run = time.process_time(), timed
     try:
         best = sk.optimize(problem.build, problem.space, **options, progress=False).best
     finally:
-        Job.run = run
+        Assignment.run = run
     return best, sum(inside), time.process_time() - start - sum(inside)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from simkit.experiments.job import Record
+from simkit.experiments.assignment import Record
 from simkit.experiments.occupancy import Occupancy, OccupancyPooler
 from simkit.experiments.pooling import Pooler
 from simkit.experiments.reading import Reading

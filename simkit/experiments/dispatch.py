@@ -13,18 +13,18 @@ from functools import cached_property
 from typing import Any
 
 from simkit.errors import ModelError, RunError
-from simkit.experiments.job import Batch, Failure, Job, Unit
+from simkit.experiments.assignment import Assignment, Failure, TaskResult, Unit
 from simkit.experiments.payload import Payload, pack
 from simkit.experiments.pools import ClusterPool, LocalPool, Workers
 
 TASK_SECONDS = 0.25
 """Long enough to hide the cost of sending a task, and short enough that an interruption loses little."""
 START_SECONDS, WARM_START_SECONDS = 1.2, 0.1
-"""What it costs to start local workers, and to give a job to those that are still there."""
+"""What it costs to start local workers, and to give an assignment to those that are still there."""
 
 
 class Dispatcher:
-    """Runs the replications of one job after another, on workers that stay from each to the next."""
+    """Runs the replications of one assignment after another, on workers that stay from each to the next."""
 
     def __init__(self, jobs: int | None, client: Any) -> None:
         self._jobs = jobs
@@ -33,14 +33,14 @@ class Dispatcher:
         self._finished = 0
         self._packed: Payload | None = None
 
-    def run(self, job: Job, units: list[Unit], receive: Callable[[Batch], None]) -> None:
-        """Hand each batch to `receive`, which raises to stop the work. Whatever is raised, no local task runs on."""
-        self._job, self._receive, self._packed = job, receive, None
+    def run(self, assignment: Assignment, units: list[Unit], receive: Callable[[TaskResult], None]) -> None:
+        """Hand each result to `receive`, which raises to stop the work. Whatever is raised, no local task runs on."""
+        self._assignment, self._receive, self._packed = assignment, receive, None
         waiting = deque(units)
         if waiting and self._client is not None:
             self._share_out(waiting, ClusterPool(self._payload, self._client))
         while waiting and (size := self._workers_for(len(waiting))) == 1:
-            self._take(job.run([waiting.popleft() for _ in range(self._task_size(len(waiting), 1))]))
+            self._take(assignment.run([waiting.popleft() for _ in range(self._task_size(len(waiting), 1))]))
         if waiting:
             pool = LocalPool(self._payload, size)
             self._share_out(waiting, pool)
@@ -48,7 +48,7 @@ class Dispatcher:
 
     @property
     def _payload(self) -> Payload:
-        self._packed = self._packed or pack(self._job)
+        self._packed = self._packed or pack(self._assignment)
         return self._packed
 
     @cached_property
@@ -72,7 +72,7 @@ class Dispatcher:
             return 1
         size = min(self._cores, remaining)
         saved = self._pace * (remaining - remaining / size)
-        # Work that has gone on for long, as a search does, is likely to go on for longer than this job.
+        # Work that has gone on for long, as a search does, is likely to go on for longer than this assignment.
         starts = not LocalPool.is_warm(size) and self._seconds < 3 * START_SECONDS
         return size if saved > (START_SECONDS if starts else WARM_START_SECONDS) and self._can_travel() else 1
 
@@ -81,10 +81,10 @@ class Dispatcher:
         """Seconds for each replication."""
         return self._seconds / self._finished
 
-    def _take(self, batch: Batch) -> None:
-        self._seconds += batch.seconds
-        self._finished += len(batch.finished)
-        self._receive(batch)
+    def _take(self, result: TaskResult) -> None:
+        self._seconds += result.seconds
+        self._finished += len(result.finished)
+        self._receive(result)
 
     def _share_out(self, waiting: deque[Unit], pool: Workers) -> None:
         running: dict[Any, list[Unit]] = {}
@@ -111,14 +111,14 @@ class Dispatcher:
                     future = done.get(timeout=0.5)
                 except queue.Empty:
                     continue
-                batch, units = pool.collect(future), running.pop(future)
-                if batch is None and on_trial is not None:
-                    batch = Batch([], 0.0, Failure(on_trial, RunError(_KILLED)))
-                if batch is None:
+                result, units = pool.collect(future), running.pop(future)
+                if result is None and on_trial is not None:
+                    result = TaskResult([], 0.0, Failure(on_trial, RunError(_KILLED)))
+                if result is None:
                     suspects.extend(units)
                     had_losses = True
                 else:
-                    self._take(batch)
+                    self._take(result)
                 on_trial = None
         except BaseException:
             pool.abandon(list(running))

@@ -26,8 +26,8 @@ _TAKEN = (
     *("start", "end", "clock", "mean", "low", "high", "n", "verdict"),
 )
 
-Columns = dict[str, np.ndarray]
-Source = Callable[[Sample, View], tuple[list[Row], Columns]]
+Arrays = dict[str, np.ndarray]
+Source = Callable[[Sample, View], tuple[list[Row], Arrays]]
 """Gives the rows of one table of a scenario, and columns for them whose axes are row, measure and perhaps one more."""
 
 
@@ -38,14 +38,14 @@ class _Cells(NamedTuple):
     names: list[str]
     codes: list[np.ndarray]
     """For each scenario, by level and cell."""
-    columns: list[Columns]
+    columns: list[Arrays]
     """For each scenario, by cell, and by interval or replication if the table has those."""
 
 
 def estimates(experiment: Experiment, view: View, level: float) -> pd.DataFrame:
     """The figures of one view, with their confidence intervals."""
 
-    def source(sample: Sample, view: View) -> tuple[list[Row], Columns]:
+    def source(sample: Sample, view: View) -> tuple[list[Row], Arrays]:
         panel = sample.panels[view]
         least, most = np.transpose([panel.limits(measure) for measure in panel.measures])
         mean, low, high, n = (each.swapaxes(1, 2) for each in panel.spread.estimate(level, least, most))
@@ -62,7 +62,7 @@ def differences(experiment: Experiment, view: View, baseline: Any, level: float)
     """
     base = experiment.samples[baseline]
 
-    def source(sample: Sample, view: View) -> tuple[list[Row], Columns]:
+    def source(sample: Sample, view: View) -> tuple[list[Row], Arrays]:
         panel, names = sample.panels[view], sample.panels[view._replace(split=False)].position
         rows = list(dict.fromkeys([*panel.rows, *(row for row in base.panels[view].rows if row[:2] in names)]))
         ours, theirs = figures(sample, view, rows), figures(base, view, rows)
@@ -82,7 +82,7 @@ def differences(experiment: Experiment, view: View, baseline: Any, level: float)
 def long_table(experiment: Experiment, view: View) -> pd.DataFrame:
     """A row for each figure of each replication, in an overall view."""
 
-    def source(sample: Sample, view: View) -> tuple[list[Row], Columns]:
+    def source(sample: Sample, view: View) -> tuple[list[Row], Arrays]:
         panel = sample.panels[view]
         return panel.rows, {"value": sample.runs(view, panel.rows)[..., : len(panel.measures)].transpose(1, 2, 0)}
 
@@ -148,7 +148,7 @@ def _cells(experiment: Experiment, samples: dict[Any, Sample], view: View, sourc
 
 def _figures(
     sample: Sample, view: View, source: Source, custom: Sequence[str], depth: int
-) -> tuple[list[tuple[Any, ...]], Columns]:
+) -> tuple[list[tuple[Any, ...]], Arrays]:
     """Keys and columns, without the measures that a row does not have, such as an unlimited Queue's utilization."""
     rows, columns = source(sample, view)
     measures = sample.panels[view].measures

@@ -181,7 +181,7 @@ class Measure:
 
 
 @dataclasses.dataclass(frozen=True)
-class Named:
+class NamedMeasure:
     """The probe for a Measure, under the name that the user gave it."""
 
     name: str

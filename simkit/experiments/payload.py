@@ -1,4 +1,4 @@
-"""Packing a job, with the user's own code, into bytes that any worker can open."""
+"""Packing an assignment, with the user's own code, into bytes that any worker can open."""
 
 from __future__ import annotations
 

@@ -13,7 +13,7 @@ from multiprocessing import resource_tracker
 from typing import Any, ClassVar, Protocol
 
 from simkit.errors import ModelError, RunError
-from simkit.experiments.job import Batch, Unit
+from simkit.experiments.assignment import TaskResult, Unit
 from simkit.experiments.payload import Payload, own_modules
 from simkit.experiments.worker import run_payload
 
@@ -22,11 +22,11 @@ IDLE_SECONDS = 60
 PATIENCE_SECONDS = 60
 """How long a cluster may have no workers, or give no answer."""
 LARGE_BYTES = 200_000
-"""A smaller job goes with each task, so that no worker waits to fetch it from one that has died."""
+"""A smaller assignment goes with each task, so that no worker waits to fetch it from one that has died."""
 
 
 class Workers(Protocol):
-    """Workers that have one job."""
+    """Workers that have one assignment."""
 
     size: int
     backlog: int
@@ -35,7 +35,7 @@ class Workers(Protocol):
     def submit(self, units: list[Unit]) -> Any:
         """Start a task, and give its future."""
 
-    def collect(self, future: Any) -> Batch | None:
+    def collect(self, future: Any) -> TaskResult | None:
         """What a finished task gave, or None where its worker died."""
 
     def watch(self) -> None:
@@ -69,7 +69,7 @@ class LocalPool:
             self.abandon([])
             return self._submit(units)
 
-    def collect(self, future: Any) -> Batch | None:
+    def collect(self, future: Any) -> TaskResult | None:
         from joblib.externals.loky import BrokenProcessPool
 
         try:
@@ -134,16 +134,16 @@ def _leave_ctrl_c_to_the_parent() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
-_last_job: list[str] = []
+_last_assignment: list[str] = []
 
 
-def _run_locally(payload: Payload, units: list[Unit]) -> Batch:
-    if _last_job != [payload.token]:
-        if _last_job:
+def _run_locally(payload: Payload, units: list[Unit]) -> TaskResult:
+    if _last_assignment != [payload.token]:
+        if _last_assignment:
             # The user may have edited a file that an earlier experiment imported here.
             for name in own_modules():
                 del sys.modules[name]
-        _last_job[:] = [payload.token]
+        _last_assignment[:] = [payload.token]
     return run_payload(payload, units)
 
 
@@ -169,7 +169,7 @@ class ClusterPool:
             # In order, so that an interruption leaves the scenarios with the same replications.
             return self._client.submit(_run_on_cluster, self._payload, units, pure=False, priority=-self._submitted)
 
-    def collect(self, future: Any) -> Batch | None:
+    def collect(self, future: Any) -> TaskResult | None:
         from distributed import KilledWorker
 
         with _as_run_error():
@@ -207,7 +207,7 @@ def _as_run_error() -> Iterator[None]:
         ) from error
 
 
-def _run_on_cluster(payload: Payload, units: list[Unit]) -> Batch:
+def _run_on_cluster(payload: Payload, units: list[Unit]) -> TaskResult:
     # Dask's own threads draw from `random` as they send messages, which would take numbers from the middle of a run.
     for name in ("dask.sizeof", "distributed.utils_comm", "distributed.comm.core"):
         if getattr(sys.modules.get(name), "random", None) is random:

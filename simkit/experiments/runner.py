@@ -14,14 +14,14 @@ from typing import Any
 from simkit.blueprint import Blueprint
 from simkit.clock.notation import is_number
 from simkit.errors import ModelError, RunError, SimkitError, refuse
+from simkit.experiments.assignment import Assignment, Failure, TaskResult, Unit
 from simkit.experiments.collecting import Collector
 from simkit.experiments.confidence import LEVEL
 from simkit.experiments.dispatch import Dispatcher
 from simkit.experiments.display import counted
 from simkit.experiments.goal import Aimed, as_goals, label_of, targets_of
-from simkit.experiments.job import Batch, Failure, Job, Unit
 from simkit.experiments.judging import Target, Verdict, judge, subject_of
-from simkit.experiments.measure import Named, as_measures
+from simkit.experiments.measure import NamedMeasure, as_measures
 from simkit.experiments.outcome import Experiment
 from simkit.experiments.reading import Probe, Tables, refuse_measurements
 from simkit.experiments.sample import Sample, View, measure_view
@@ -102,9 +102,9 @@ class Runner:
             collector.asked = max(collector.asked, count)
         measures = [*self.measures.values(), *(goal.measure for goal in self.goals)]
         probes: list[Probe] = [self._tables] if self._with_tables else []
-        probes += [Named(name, measure, self._tables.when) for name, measure in self.measures.items()]
+        probes += [NamedMeasure(name, measure, self._tables.when) for name, measure in self.measures.items()]
         probes += [Aimed(goal, label_of(goal, self.measures), subject_of(at)) for at, goal in enumerate(self.goals)]
-        job = Job(
+        assignment = Assignment(
             {number: collectors[number].model for number in {unit.scenario for unit in units}},
             self.seed,
             probes + self._probes,
@@ -112,7 +112,7 @@ class Runner:
             in_turn=any(each.function for each in measures),
         )
         self.expect(self._bar.n + len(units))
-        self._dispatcher.run(job, sorted(units), lambda batch: self._receive(batch, collectors))
+        self._dispatcher.run(assignment, sorted(units), lambda result: self._receive(result, collectors))
 
     def expect(self, runs: int) -> None:
         """Tell the progress bar that there will be at least so many runs in all."""
@@ -190,14 +190,14 @@ class Runner:
                 blueprints[0].clock.length(length)
         self.targets[:] = targets_of(self.goals, self.measures, blueprints)  # shared with those made by `afresh`
 
-    def _receive(self, batch: Batch, collectors: list[Collector]) -> None:
+    def _receive(self, result: TaskResult, collectors: list[Collector]) -> None:
         with _uninterrupted():
-            for record in batch.finished:
+            for record in result.finished:
                 collectors[record.unit.scenario].add(record)
                 self._refuse_if_too_large(collectors[record.unit.scenario], len(collectors))
-        self._bar.update(len(batch.finished))
-        if batch.failure is not None:
-            raise self._located(batch.failure, collectors)
+        self._bar.update(len(result.finished))
+        if result.failure is not None:
+            raise self._located(result.failure, collectors)
 
     def _refuse_if_too_large(self, collector: Collector, scenarios: int) -> None:
         poolers = collector.poolers

@@ -6,37 +6,37 @@ import pickle
 from functools import lru_cache
 
 from simkit.errors import ModelError, RunError, SimkitError
-from simkit.experiments.job import Batch, Failure, Unit
+from simkit.experiments.assignment import Failure, TaskResult, Unit
 from simkit.experiments.payload import Payload, versions
 from simkit.limits import limits
 
 _opened = lru_cache(maxsize=1)(Payload.open)
 
 
-def run_payload(payload: Payload, units: list[Unit]) -> Batch:
-    """Run these replications of a packed job. Whatever goes wrong comes back in the batch."""
+def run_payload(payload: Payload, units: list[Unit]) -> TaskResult:
+    """Run these replications of a packed assignment. Whatever goes wrong comes back in the result."""
 
-    def failed(error: SimkitError) -> Batch:
-        return Batch([], 0.0, Failure(units[0], error))
+    def failed(error: SimkitError) -> TaskResult:
+        return TaskResult([], 0.0, Failure(units[0], error))
 
     if payload.versions != versions():
         return failed(
             RunError(f"A worker has {versions()}, and this machine has {payload.versions}. Install the same on both.")
         )
     try:
-        job, generators = _opened(payload)
+        assignment, generators = _opened(payload)
     except Exception as error:
         problem = f"A worker could not load the model ({type(error).__name__}: {error}). Install what it lacks there."
         return failed(RunError(problem))
-    for name, limit in job.limits.items():
+    for name, limit in assignment.limits.items():
         setattr(limits, name, limit)
     states = pickle.dumps(generators)
-    batch = job.run(units)
+    result = assignment.run(units)
     if pickle.dumps(generators) != states:
         return failed(ModelError(_OWN_GENERATOR))
-    if batch.failure is None:
-        return batch
-    return batch._replace(failure=Failure(batch.failure.unit, _portable(batch.failure.error)))
+    if result.failure is None:
+        return result
+    return result._replace(failure=Failure(result.failure.unit, _portable(result.failure.error)))
 
 
 def _portable(error: BaseException) -> BaseException:

@@ -35,7 +35,7 @@ class Record(NamedTuple):
     end: float
     readings: dict[View, Reading | Occupancy]
     problem: str = ""
-    """In a lenient job, why the run could not go on. There are then no readings."""
+    """In a lenient assignment, why the run could not go on. There are then no readings."""
 
 
 class Failure(NamedTuple):
@@ -45,7 +45,7 @@ class Failure(NamedTuple):
     error: BaseException
 
 
-class Batch(NamedTuple):
+class TaskResult(NamedTuple):
     """The replications of one task, up to the first that failed."""
 
     finished: list[Record]
@@ -54,7 +54,7 @@ class Batch(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Job:
+class Assignment:
     """Some models by their numbers, and what to measure in each replication."""
 
     models: dict[int, Model]
@@ -66,7 +66,7 @@ class Job:
     """Whether each run is measured before the next begins, as the user's functions may read what it left behind."""
     limits: dict[str, int] = field(default_factory=lambda: asdict(limits))
 
-    def run(self, units: list[Unit]) -> Batch:
+    def run(self, units: list[Unit]) -> TaskResult:
         began, finished, failure = time.perf_counter(), [], None
         waiting = deque(units)
         while waiting and failure is None:
@@ -78,7 +78,7 @@ class Job:
                     failure = Failure(unit, error)
                     break
             results = result = None  # type: ignore[assignment]  # or a long log would live through the next run
-        return Batch(finished, time.perf_counter() - began, failure)
+        return TaskResult(finished, time.perf_counter() - began, failure)
 
     def _run_some(self, waiting: deque[Unit]) -> tuple[list[tuple[Unit, Result | str]], Failure | None]:
         """One long replication, or a few short ones: taking turns with measuring would keep the caches cold."""
