@@ -37,6 +37,11 @@ class Record(NamedTuple):
     problem: str = ""
     """In a lenient assignment, why the run could not go on. There are then no readings."""
 
+    @property
+    def figures(self) -> int:
+        """How many its tables have."""
+        return sum(each.values.size for each in self.readings.values() if isinstance(each, Reading))
+
 
 class Failure(NamedTuple):
     """What stopped a replication."""

@@ -19,6 +19,8 @@ from simkit.experiments.pools import ClusterPool, LocalPool, Workers
 
 TASK_SECONDS = 0.25
 """Long enough to hide the cost of sending a task, and short enough that an interruption loses little."""
+TASK_FIGURES = 2_000_000
+"""About the most that a task gives back, since quick replications with large tables would fill the memory."""
 START_SECONDS, WARM_START_SECONDS = 1.2, 0.1
 """What it costs to start local workers, and to give an assignment to those that are still there."""
 
@@ -30,7 +32,7 @@ class Dispatcher:
         self._jobs = jobs
         self._client = client
         self._seconds = 0.0
-        self._finished = 0
+        self._finished = self._figures = 0
         self._packed: Payload | None = None
 
     def run(self, assignment: Assignment, units: list[Unit], receive: Callable[[TaskResult], None]) -> None:
@@ -84,6 +86,7 @@ class Dispatcher:
     def _take(self, result: TaskResult) -> None:
         self._seconds += result.seconds
         self._finished += len(result.finished)
+        self._figures += sum(record.figures for record in result.finished)
         self._receive(result)
 
     def _share_out(self, waiting: deque[Unit], pool: Workers) -> None:
@@ -130,7 +133,8 @@ class Dispatcher:
         """Tasks shrink towards the end, so that the workers finish together."""
         if not self._seconds or not self._finished:
             return 1
-        return max(1, min(int(TASK_SECONDS / self._pace), remaining // (2 * workers)))
+        most = min(TASK_SECONDS / self._pace, TASK_FIGURES * self._finished / max(self._figures, 1))
+        return max(1, min(int(most), remaining // (2 * workers)))
 
 
 _KILLED = (
