@@ -72,7 +72,8 @@ def _by_period(model: Model, loads: Loads, whole: bool) -> Iterator[str]:
         name: [_load(each["load"][at], each["at_least"][at], each["offered"][at]) for at in shown]
         for name, each in figures.items()
     }
-    yield f"{paragraph(title)}\n{table(wording.period_heading(model.blueprint), [periods[at] for at in shown], columns)}"
+    corner = wording.period_heading(model.blueprint)
+    yield f"{paragraph(title)}\n{table(corner, [periods[at] for at in shown], columns)}"
 
 
 def _overloads(model: Model, records: list[dict[str, Any]]) -> Iterator[str]:
