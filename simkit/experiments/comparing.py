@@ -8,13 +8,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simkit.analysis.measures import TIMES
+from simkit.analysis.measures import TIMES, base_measure
 from simkit.experiments.confidence import LEVEL, Estimate, Spread, skewed_errors, spread
 from simkit.experiments.sample import PERCENTILES, Row, Sample, View, measure_view
 
 MANY_UNFINISHED = 0.05
 """Where a greater share of the stays has not ended, the times of those that have say too little."""
 UNFINISHED = "Too many unfinished to tell"
+_OF_ENDED_STAYS = ("share_within", "share_delayed")
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Figure:
     so_far: np.ndarray | float = math.nan
     """For a time, what it would be if unfinished stays counted at their time so far; NaN if that is not known."""
     unfinished: np.ndarray | float = 0.0
-    """For a time, the share of the stays that had not ended."""
+    """For a time or a share of stays, the share of the stays that had not ended."""
 
     @classmethod
     def of_values(cls, replications: np.ndarray, values: np.ndarray) -> Figure:
@@ -113,7 +114,7 @@ def figures(sample: Sample, view: View, rows: Sequence[Row] | Row) -> dict[str, 
             weights.get("mean_time" if is_percentile else measure),
             panel.pulls[:, places, list(PERCENTILES).index(measure)] if is_percentile else None,  # type: ignore[index]
             math.nan if panel.so_far is None else panel.so_far[places, at],
-            unfinished if measure in TIMES else 0.0,
+            unfinished if measure in TIMES or base_measure(measure) in _OF_ENDED_STAYS else 0.0,
         )
     return found
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from heapq import heappop, heappush
 from typing import TYPE_CHECKING
 
 from simkit.engine.calendar import INTERRUPTION, Call
@@ -22,8 +23,8 @@ class Closing(Observer):
         self.process = process
         self.working = Capacity(process.name, process.allocator, process.places.total)
         self.working.staffing = process.places.staffing
-        self.paused: list[Job] = []
-        """The earliest begun first. Only that one asks to go on."""
+        self._paused: list[tuple[int, Job]] = []
+        """A heap by when each began. Only the earliest asks to go on."""
         process.places.observe(self)
         pools = {part: None for capacity in process.resources for part in capacity.parts()}
         self._overdrafts = [_overdraft_of(capacity) for capacity in [self.working, *pools]]
@@ -42,12 +43,12 @@ class Closing(Observer):
 
     def on_return(self, job: Job) -> bool:
         """Note that a job goes on, and say whether it was paused, as against displaced."""
-        if not self.paused or self.paused[0] is not job:
+        if self._first() is not job:
             self.on_work_begins()
             return False
-        self.paused.pop(0)
-        if self.paused:
-            self.paused[0].ask_to_return(self.working)
+        heappop(self._paused)
+        if (first := self._first()) is not None:
+            first.ask_to_return(self.working)
         return True
 
     def review(self) -> None:
@@ -59,16 +60,20 @@ class Closing(Observer):
         if job.machine is not None and job.machine.stop is not None:
             job.machine.refresh()
         self.on_work_ends()
-        position = sum([each.started < job.started for each in self.paused])
-        if not position and self.paused and (request := self.paused[0].request) is not None:
-            self.process.allocator.withdraw(request)
-            self.paused[0].request = None
-        self.paused.insert(position, job)
-        if not position:
+        before = self._first()
+        heappush(self._paused, (job.started, job))
+        if self._first() is job:
+            if before is not None and before.request is not None:
+                self.process.allocator.withdraw(before.request)
+                before.request = None
             job.ask_to_return(self.working)
 
     def waits(self) -> dict[Entity, Wait]:
-        return {job.worker: Wait(entities=[self.paused[0].worker]) for job in self.paused[1:]}
+        behind = Wait(entities=[job.worker for _, job in self._paused[:1]])
+        return {job.worker: behind for _, job in self._paused[1:]}
+
+    def _first(self) -> Job | None:
+        return self._paused[0][1] if self._paused else None
 
 
 class _Overdraft(Observer):

@@ -16,7 +16,7 @@ from simkit.engine.draws import Draw
 from simkit.engine.entity import Entity
 from simkit.engine.needs import Needs, unmet
 from simkit.engine.preemption import Exposure
-from simkit.engine.recorder import BEGIN, CONTINUE, DISPLACE, END, FAIL, PAUSE, RESUME, STEP
+from simkit.engine.recorder import DISPLACE, FAIL, PAUSE, RESUME, STEP
 from simkit.engine.requests import Claiming, Link
 
 if TYPE_CHECKING:
@@ -58,6 +58,7 @@ class Job(Activity):
         self.request: Claiming | None = None
         self.is_aside = False
         """Whether it is paused or displaced."""
+        self.is_displaced = False
         self.is_stopped = False
         self.exposure = _JobExposure(self) if process.preempt else None
         self.on_worked: Callable[[], object] | None = None
@@ -179,6 +180,7 @@ class Job(Activity):
     def displace(self) -> None:
         station, machine = self.station, self.machine
         self.set_aside(DISPLACE)
+        self.is_displaced = True
         is_changing_over = self.stage is not self.stages[self.reached]
         if is_changing_over:
             self.left = self._left_after_changeover
@@ -194,7 +196,7 @@ class Job(Activity):
     def on_granted(self) -> None:
         self.request = None
         if self.is_aside:
-            self.is_aside = False
+            self.is_aside = self.is_displaced = False
             self.station.on_return(self)
         else:
             self.go()
@@ -298,34 +300,6 @@ class Job(Activity):
             for hold in self.own_holds():
                 for capacity in [hold.capacity, *hold.capacity.wholes]:
                     exposure.expose(capacity, entity.urgency, self.started)
-
-
-class WrapUp(Job):
-    """Work that a place does for an entity that is done. It may fail, but is never paused or displaced."""
-
-    def __init__(self, process: RunningProcess, stages: list[Stage]) -> None:
-        super().__init__(process, stages)
-        self.exposure = None
-
-    def on_step(self, before: i64, step: i64) -> None:
-        if before != UNLOGGED:
-            self._write(END, before)
-        self._write(BEGIN, step)
-
-    def on_stop(self, why: i64) -> None:
-        if not self.is_stopped and self._noted != UNLOGGED:
-            self._write(END, self._noted)
-
-    def on_resume(self) -> None:
-        if self._noted != UNLOGGED:
-            self._write(CONTINUE, self._noted)
-
-    def on_done(self) -> None:
-        self._write(END, self._noted)
-        self.station.on_wrapped_up(self)
-
-    def _write(self, kind: i64, step: i64) -> None:
-        self.station.recorder.write(self.calendar.now, self.worker.key, kind, step)
 
 
 class _JobRequest(Claiming):

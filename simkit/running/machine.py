@@ -291,6 +291,7 @@ class _Repair(Activity):
         super().__init__(process)
         self._machine = machine
         self.crew = Entity(process.recorder.nobody(), 0.0, process)
+        self.crew.remember(machine.machines, machine)
         self.has_begun = False
 
     def is_for_entity(self) -> bool:

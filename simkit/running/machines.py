@@ -76,11 +76,11 @@ class Machines(Observer):
 
     def room_of(self, stand_in: Entity) -> float:
         """Whether it keeps an empty place out of use, on this shift or on one to come."""
-        most = self.process.places.most()
-        empty = [each for each in self.all if each.job is None and each.finished is None]
-        return float(
-            any(each.stand_in() is stand_in and (each.withholds or float(each.order) < most) for each in empty)
-        )
+        work = stand_in.activity
+        machine: Machine | None = work.machine if isinstance(work, Job) else stand_in.recall(self)
+        if machine is None or machine.stand_in() is not stand_in or machine.job or machine.finished is not None:
+            return 0.0
+        return float(machine.withholds or float(machine.order) < self.process.places.most())
 
     def waits(self) -> dict[Entity, Wait]:
         waits: dict[Entity, Wait] = {}

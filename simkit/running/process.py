@@ -17,11 +17,12 @@ from simkit.engine.requests import Request, Variants
 from simkit.engine.run import Run
 from simkit.log import State
 from simkit.running.closing import Closing
-from simkit.running.job import UNLOGGED, Job, Stage, WrapUp
+from simkit.running.job import UNLOGGED, Job, Stage
 from simkit.running.machine import NEVER_USED
 from simkit.running.machines import Machines
 from simkit.running.production import Production
 from simkit.running.stock import Level
+from simkit.running.wrap_up import WrapUp
 from simkit.values import is_continuous
 
 
@@ -119,8 +120,7 @@ class RunningProcess(Running):
         if entity.seat < 0:  # a stand-in for a wrap-up or a repair
             return 0.0 if self.machines is None else self.machines.room_of(entity)
         job = entity.activity
-        is_displaced = isinstance(job, Job) and job.is_aside and not (self.closing and job in self.closing.paused)
-        return 0.0 if is_displaced else 1.0
+        return 0.0 if isinstance(job, Job) and job.is_displaced else 1.0
 
     def waits(self) -> dict[Entity, Wait]:
         waits = super().waits()

@@ -27,8 +27,8 @@ class Watch:
         """A time, with the events and rows, the entities created and those present when it was first seen."""
         self._progress = (0.0, 0)
         """The time and the events when something was last seen to have happened to an entity."""
-        self._last_exit = (-1, 0)
-        """How many entities had left, and the rows when that was first seen."""
+        self._last_exit = (-1, 0, 0.0)
+        """How many entities had left, with the rows and the time when that was first seen."""
 
     def look(self, events: int = 0) -> None:
         """Raise if the run should not go on. `events` have been handled since the last look; 0 within a round."""
@@ -121,8 +121,10 @@ class Watch:
     def _check_anyone_leaves(self) -> None:
         run, rows = self._run, self._run.recorder.rows
         if (gone := run.created - run.present) != self._last_exit[0]:
-            self._last_exit = gone, rows
+            self._last_exit = gone, rows, run.calendar.now
         elif rows - self._last_exit[1] > limits.rows + 20 * run.present * len(run.components):
+            if run.recorder.last_moves(1)[0][0] < (self._last_exit[2] + run.calendar.now) / 2:
+                self.give_up()  # the rows are of failures and pauses, and nobody goes anywhere
             raise RunError(
                 f"The model cannot empty: at {self._when()}, {run.present:,} are still going round "
                 f"{self._lately_entered()}, and none has left in {limits.rows:,} steps. "

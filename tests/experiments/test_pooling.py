@@ -110,9 +110,9 @@ def test_a_split_by_a_measurement_is_refused(rate):
 
 def test_an_overloaded_scenario_gets_no_verdict_on_time(tmp_path):
     models = {"three": bank(3, 1 / 3, drain=False), "two": bank(2, 1 / 3, drain=False, shortest_first=True)}
-    study = sk.experiment(models, 30)
+    study = sk.experiment(models, 30, within=60)
     verdicts = study.verdicts("three").loc["two", "system", "System"]["verdict"]
-    assert verdicts["mean_time"] == verdicts["p90_time"] == "Too many unfinished to tell"
+    assert verdicts["mean_time"] == verdicts["p90_time"] == verdicts["share_within"] == "Too many unfinished to tell"
     assert verdicts["mean_count"] != "Too many unfinished to tell"
     with pytest.warns(UserWarning, match="too many unfinished"):
         study.differences("three")

@@ -139,3 +139,13 @@ def test_a_long_drain_is_no_error_while_timers_tick():
     other = sk.Process("Elsewhere", time=1, capacity=sk.Schedule({0: 1, 1: 2}, repeat=2))
     chains = [arrive(0), sk.Process("Slow", time=3e4), OUT], [arrive(0, name="Other"), other, OUT]
     assert run(*chains, duration=10, drain=True).end == 3e4
+
+
+def test_work_that_only_fails_again_and_again_is_stuck_and_not_going_round(monkeypatch):
+    monkeypatch.setattr(sk.limits, "rows", 20_000)
+    # The fitter is on duty only while the machine is broken.
+    fitter = sk.Resource("Fitter", capacity=sk.Schedule({0: 0, 6: 1, 7: 0}, repeat=8))
+    failures = sk.Failures(after=5, repair=3, clock="calendar")
+    machine = sk.Process("Machine", time=[sk.Step("Fit", 1, needs=fitter)], failures=failures)
+    with pytest.raises(sk.RunError, match=r"nobody has moved since .* 1 in 'Machine'"):
+        run_line(arrive(0), machine, duration=1, drain=True)
