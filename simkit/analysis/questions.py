@@ -11,6 +11,7 @@ import numpy as np
 
 from simkit.analysis.classes import BUILT_IN, NO_SPLIT, Classes, attribute_names, classify, combine
 from simkit.analysis.history import History
+from simkit.analysis.loops.cells import Split
 from simkit.analysis.measures import MEASURES, STOCK_MEASURES, columns_for
 from simkit.analysis.measuring import Question, Survey
 from simkit.analysis.scopes import Parts, Resources, Scope, Steps
@@ -56,6 +57,7 @@ class Analysis:
         self.blueprint, self.log = blueprint, log
         self._scopes: dict[type[Scope], Scope] = {}
         self._classes: dict[str, Classes] = {}
+        self._latest_split: tuple[tuple[str, ...], Split] = (), NO_SPLIT
 
     @cached_property
     def history(self) -> History:
@@ -106,7 +108,9 @@ class Analysis:
             named[of] = {name: subject for name, subject in named[of].items() if name not in omit}
         window = Window.of(self.history, every, max([len(self.blueprint.stocks), *map(len, named.values())]))
         classes, columns = [*map(self.classes, by)], columns_for(tuple(limits))
-        split = combine(classes) if by else NO_SPLIT
+        if by and by != self._latest_split[0]:
+            self._latest_split = by, combine(classes)
+        split = self._latest_split[1] if by else NO_SPLIT
         survey = Survey(Question(window, columns, split, limits, when, whole, stays, occupancy, times))
         for scope in dict.fromkeys(own.values()):
             survey.measure(scope, [subject for of in own if own[of] is scope for subject in named[of].values()])
