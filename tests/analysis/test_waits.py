@@ -172,7 +172,7 @@ def behind(*steps, count=5, room=1, duration=100):
 def test_a_queue_with_no_room_at_all_has_the_wait_before_it(steps):
     result = behind(*steps, count=4, room=0, duration=25)
     assert whole_waits(result, "Line") == [(0, True), (10, True), (20, True), (25, False)]
-    assert result.measure("system", whole=True)["share_delayed"].item() == 1 / 2
+    assert result.measure("system", whole=True)["share_delayed"].item() == 3 / 4
 
 
 @pytest.mark.parametrize("step", [sk.Process("Ticket", time=1), sk.Path("Door", time=1, capacity=1)])
@@ -202,3 +202,12 @@ def test_whoever_finds_the_queue_full_is_delayed(of, name):
     model.connect(line, sk.Process("Desk", time=10), out)
     table = sk.run(model).measure(of, whole=True)
     assert table["share_delayed"][table.keys.index((name,))].item() == 0.9
+
+
+@pytest.mark.parametrize("options", [{}, {"patience": 0, "renege_to": sk.Exit("Gone")}])
+def test_whoever_still_waits_or_gave_up_at_once_is_delayed(options):
+    model = sk.Model("Slow", duration=50)
+    steps = sk.Queue("Line", **options), sk.Process("Desk", time=500), sk.Exit("Out")
+    model.connect(sk.Arrivals("In", times=[0] * 10), *steps)
+    goals = sk.experiment(model, 2, goals=[sk.Measure("Line", "share_delayed").at_most(0.1)], jobs=1).goals
+    assert goals[["mean", "verdict"]].values.tolist() == [[pytest.approx(0.9), "missed"]]

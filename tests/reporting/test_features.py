@@ -108,3 +108,11 @@ def test_vehicles_have_their_empty_travel():
     move = sk.Transport("Move", needs=agv, origin="A", destination="B")
     text = said(line(sk.Queue("Loads"), move, arrivals=at(0, 0), duration=10))
     assert text["Lost time"] == "AGV: in use 60% of the time, which includes 20% travelling empty."
+
+
+def test_a_systems_throughput_leaves_out_its_parts():
+    wheels = sk.Queue("Wheels", initial=4)
+    model = line(sk.Process("Fit", time=1, consumes={wheels: 2}), arrivals=at(0, 60), duration=120)
+    axes = sk.plot.throughput(sk.run(model), every=60)
+    assert axes.get_ylabel() == "Finished per hour"
+    assert 1 <= axes.get_ylim()[1] < 2

@@ -35,7 +35,7 @@ UNQUEUED: Final = 1024
 PART: Final = 2048
 """It is the stay of a part among those of products, and so is in no time and no share of stays."""
 HELD_UP: Final = 4096
-"""Its entity found a Queue full, which makes a whole wait a delay however short the stay was."""
+"""It is a whole wait that counts as a delay, however short it was and whether or not it is over."""
 
 # What may be true of a group, as bits.
 SEVERAL: Final = 1

@@ -75,7 +75,9 @@ class Durations:
             length = time[int(until)] - stays.began[stay]
             if int(until) == never:
                 self.unfinished[key] = append(self.unfinished[key], length)
-                continue
+                if not flags & HELD_UP:
+                    continue
+                flags |= UNTIMED
             slot = stays.slot(stay)
             if not slot:
                 continue

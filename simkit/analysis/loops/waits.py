@@ -10,9 +10,9 @@ from mypy_extensions import i16, i32, i64
 from simkit.analysis.loops.cells import Intervals, Keys
 from simkit.analysis.loops.columns import count_below, integers
 from simkit.analysis.loops.hold_ups import HoldUp
-from simkit.analysis.loops.stays import HELD_UP, MISSED, UNTIMED
+from simkit.analysis.loops.stays import HELD_UP, MISSED, UNQUEUED, UNTIMED
 from simkit.analysis.loops.times import Lengths
-from simkit.analysis.loops.visits import IS_QUEUE, UNSERVED, Visits
+from simkit.analysis.loops.visits import DIVERTED, IS_QUEUE, RENEGED, UNSERVED, Visits
 
 
 @final
@@ -58,7 +58,7 @@ class Waits:
                 until[stay] = visits.leave[last]
                 if visits.ending[last] & UNSERVED:
                     flags[stay] |= MISSED
-            if self._whole and self.began[stay] < visits.since[stay]:
+            if self._whole and self._is_delay(stay, int(until[stay]), int(flags[stay])):
                 flags[stay] |= HELD_UP
         if not self._whole:
             return Lengths(stays.key, self.began, until, flags, stays.slots, stays.filed)
@@ -71,8 +71,15 @@ class Waits:
                 since = self.began[visit] if self._is_from_joining(each) else each.began
                 key = append(key, i32(keys.of_outsider(int(subject), visits, visit)))
                 began, until = append(began, since), append(until, visits.leave[visit])
-                flags = append(flags, i16(HELD_UP | MISSED | UNTIMED if visits.ending[visit] else 0))
+                flags = append(flags, i16(HELD_UP | (MISSED | UNTIMED if visits.ending[visit] else 0)))
         return Lengths(key, began, until, flags, self._slots(key, began, until, intervals), vec[i32]())
+
+    def _is_delay(self, stay: i64, until: i64, flags: i64) -> bool:
+        """Whether a stay's wait began outside, or was given up, or has been in a Queue and is not over."""
+        visits = self._visits
+        if until == visits.never and not flags & UNQUEUED and self.began[stay] < visits.time[until]:
+            return True
+        return self.began[stay] < visits.since[stay] or flags & (RENEGED | DIVERTED | MISSED) != 0
 
     def _slots(self, key: vec[i32], began: vec[float], until: vec[i32], intervals: Intervals) -> vec[i32]:
         """Where each wait began. One from before the first interval that is not over goes in that interval."""

@@ -73,11 +73,16 @@ def throughput(
     observed: Any = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """How many left per hour (or day or week, if the model is timed so); for one row, how many entered too."""
+    """How many left per hour (or day or week, if the model is timed so); for one row, how many entered too.
+
+    For a system that uses up parts, it is how many finished.
+    """
     scenarios = scenarios_of(source, every=period_of(source, every, observed), by=by, only=scenario)
     subject = choose(scenarios, name, of, usual="system")
     if observed is not None:
         return draw_observed(scenarios, subject, "left", observed, ax)
+    if subject.of == "system" and any(each.stores() for each in scenarios):
+        return draw_throughput(scenarios, subject, ax, ["finished"])
     return draw_throughput(scenarios, subject, ax)
 
 
