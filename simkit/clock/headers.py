@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 
 from simkit.clock.clock import Clock
-from simkit.clock.notation import DAY, SECONDS_IN, WEEK
+from simkit.clock.notation import SECONDS_IN
 
 _SHORT = {SECONDS_IN[unit]: unit for unit in ("ms", "s", "min", "h", "d", "w")}
 _TIME_WORDS = {"time", "duration", "service", "wait", "waiting", "delay", "patience", "stay", "gap", "elapsed"}
@@ -14,7 +14,22 @@ _PLURALS = {"milliseconds", "secs", "seconds", "mins", "minutes", "hrs", "hours"
 _CALENDAR = {"second", "minute", "hour", "day", "week"}
 """As in `arrival_day`, these more often say which than how long."""
 _BEFORE_NO_UNIT = {"per", "/", "of", "the", "km", "mi", "m"}
-_RATES = {"vph": 3600, "pph": 3600, "cph": 3600, "hourly": 3600, "daily": DAY, "weekly": WEEK}
+_ADVERBS = {"hourly": "hour", "daily": "day", "weekly": "week"}
+_SHARES = {"half": 1 / 2, "quarter": 1 / 4}
+_PER = re.compile(
+    r"(?:\bper ?|/ |(?<=\w )(?:each|every|p|an?(?= \w\w)) )(?:an? |one )?"
+    r"(?:(\d{1,9}(?:\.\d+)?|half|quarter) (?:of )?(?:an )?)?(\w+)"
+)
+_HINTS = {
+    "day": r"(week|work)?day(no|num|nr)?|day ?of ?(the )?(year|month|week|run)|do[ymw]|[wmy]day|dd",
+    "date": r"date|dt|ymd|[dmy]*yy[dmy]*d[dmy]*|[dm]*d[dm]*yy+",
+    "week": r"week(no|num|nr)?|wk|woy|week ?of ?(the )?year",
+    "month": r"month|mth",
+    "year": r"year|yr|yyyy",
+    "hour": r"hour|hr|hh|^h|hour ?of ?(the )?day",
+    "minute": r"minute|^(m|mm|mins?|minutes)|(arr|arrival|start|end|in|out) min",
+    "second": r"second|^(s|ss|secs?|seconds)|(arr|arrival|start|end|in|out) sec",
+}
 
 
 def words_in(name: object) -> list[str]:
@@ -22,7 +37,7 @@ def words_in(name: object) -> list[str]:
     text = re.sub(r"(?<=[a-z])(?=[A-Z])| \(column \d+\)$", " ", str(name)).replace("[", "(").casefold()
     if (bracketed := re.search(r"\((\w+)[)\]]", text)) and bracketed[1] in SECONDS_IN:
         text = text[: bracketed.end()]
-    return re.findall(r"[^\W\d_]+(?:['\u2019]s)?|[0-9]+|[/(]", text)
+    return re.findall(r"[^\W\d_]+(?:['\u2019]s)?|[0-9]+(?:\.[0-9]+)?|[/(]", text)
 
 
 def unit_of_times(name: object) -> str | None:
@@ -64,14 +79,38 @@ def unit_of_lengths(name: str, beside: Iterable[str] = (), *, must_say_time: boo
     return None if doubtful and _TIME_WORDS.isdisjoint(words) else _SHORT[SECONDS_IN[unit]]
 
 
+def part_hinted(name: str) -> str | None:
+    """The part of a date or time that a name such as `visit_day`, `doy` or `min` may stand for.
+
+    It is reason enough to ask about a column, and never to use one unasked.
+    """
+    said = " ".join(word for word in words_in(name) if word.isalpha())
+    said = re.sub(r" (no|nr|num|number|id|idx|index|name|code|key)$", "", said)
+    if period_of_rates(name) or re.search(r"(time|part|period) of (the )?day|(same|next) day", said):
+        return None
+    found = {part: match for part, ending in _HINTS.items() if (match := re.search(rf"\b({ending})$", said))}
+    return min(found, key=lambda part: found[part].start(), default=None)  # a "day of year" is no year
+
+
 def period_of_rates(name: object) -> float | None:
-    """The seconds that a column's numbers are per, by a name such as `calls per hour`, `veh/h` or `per 15 min`."""
-    words = words_in(name)
-    for amount, unit in re.findall(r"(?:\bper|/) (?:(\d{1,9}) |(?:an?|one) )?(\w+)", " ".join(words)):
-        if unit in SECONDS_IN:
-            return float(int(amount or 1) * SECONDS_IN[unit])
+    """The seconds that a column's numbers are per, by a name such as `calls an hour`, `veh/h` or `per 15 min`."""
+    said = " ".join(words := words_in(name))
     # "Daily calls" may be those of a usual day, period by period, where a "daily rate" is not.
-    return next((_RATES[word] for word in words if word in _RATES and (word[-1] == "h" or "rate" in words)), None)
+    adverbs = "hourly|daily|weekly" if says_rate(name) else "hourly"
+    said = re.sub(rf"\b(half |quarter |\d+ )?({adverbs})\b", lambda at: f"per {at[1] or ''}{_ADVERBS[at[2]]}", said)
+    said = re.sub(r"\b[a-z]ph(pl)?\b|(?<=[\w(] )ph\b", "per hour", said)
+    said = re.sub(r"\b[cuv]p([md])\b", r"per \1", said)
+    if re.search(r"[a-z]\^?(-1|\u207b\u00b9)\W*$", str(name)) and len(words) > 2 and words[-2] in ("h", "min", "s"):
+        said += f" per {words[-2]}"
+    for amount, unit in _PER.findall(said):
+        if unit in SECONDS_IN:
+            return float(_SHARES.get(amount, amount or 1)) * float(SECONDS_IN[unit])
+    return None
+
+
+def says_rate(name: object) -> bool:
+    """Whether a name such as `arrival_rate` or `lambda` says that its numbers are rates, per whatever time."""
+    return not {"rate", "rates", "lambda", "\u03bb", "intensity"}.isdisjoint(words_in(name))
 
 
 def unit_mismatch(column: object, clock: Clock) -> str | None:
@@ -98,4 +137,4 @@ def _position_of_unit(words: list[str]) -> int | None:
     elif "per" in words or "/" in words:
         return None
     # After a number it is part of a name: "Time (24h)", "calls (15 min)".
-    return found[0] if len(found) == 1 and not (found[0] and words[found[0] - 1].isdigit()) else None
+    return found[0] if len(found) == 1 and not (found[0] and words[found[0] - 1][0].isdigit()) else None

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from simkit.clock import Clock
-from simkit.clock.headers import period_of_rates, unit_mismatch
+from simkit.clock.headers import period_of_rates, says_rate, unit_mismatch
 from simkit.clock.notation import SECONDS_IN, clock_time, is_number
 from simkit.components.base import MAPPINGS, Component, attribute_mistakes, description, is_whole, one_of
 from simkit.engine.component import Running
@@ -211,15 +211,23 @@ class Arrivals(Component):
         """Whether the numbers are counts or rates, and per what, must agree with the name of their column."""
         if self.counts and (problem := schedule.count_problem(clock, duration)):
             return f"in counts, {problem}"
-        if not (seconds := period_of_rates(schedule.column or "")):
+        seconds = period_of_rates(schedule.column or "")
+        if not (seconds or (self.counts and says_rate(schedule.column))):
             return None
         if self.counts:
             blocks = schedule.timetable(clock).blocks_before(duration)
             lengths = {min(end, duration) - start if end == math.inf else end - start for start, end, n in blocks if n}
         else:
             lengths = {self.period(clock)}
-        if all(math.isclose(length * clock.seconds, seconds) for length in lengths):
+        # A rate that names no time may be per period, if the periods are a minute, an hour, a day or a week.
+        agreeing = [seconds] if seconds else [SECONDS_IN[unit] for unit in ("min", "h", "d", "w")]
+        if any(all(math.isclose(length * clock.seconds, each) for length in lengths) for each in agreeing):
             return None
+        if not seconds:
+            return (
+                f"the column {schedule.column!r} holds rates by its name, but is used as the count in each period. "
+                'Give it as rate=, with the time that they are per, such as per="1h". If they are counts, rename it.'
+            )
         per = next(
             f"{seconds / SECONDS_IN[u]:g}{u}"
             for u in ("w", "d", "h", "min", "s", "ms")

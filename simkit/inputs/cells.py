@@ -16,6 +16,7 @@ from simkit.values.base import plain
 MICRO = 1e6
 MONTHS = "january february march april may june july august september october november december"
 MISSING = frozenset(["", "-", "--", "?", "na", "n/a", "n.a.", "nan", "none", "null", "#n/a", "missing"])
+OFF = {"", "-", "off", "day off", "rest", "leave", "holiday", "vacation", "sick"}
 TOTAL = re.compile(r"(grand |sub-? ?)?(totals?|sum|summe|gesamt|average|mean)\b", re.IGNORECASE)
 
 _CALENDAR = {name[:n] for name in [*MONTHS.split(), *map(str.lower, WEEKDAYS)] for n in range(3, 10)}
@@ -29,8 +30,6 @@ def words(text: str) -> list[str]:
 
 def is_data(text: str) -> bool:
     """Whether a cell looks like a number or a time, and not like a name."""
-    if re.fullmatch(r"\d[-\d.,:/ ]*", text):
-        return True
     if re.search(r"\d", text):
         return _WORDS_IN_DATA.issuperset(words(text)) and not re.match(r"[A-Za-z]{1,2}[-_ ]?\d", text)
     return bool(weekdays_in(text)) or text.casefold() in ("noon", "midnight")

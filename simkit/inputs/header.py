@@ -6,11 +6,12 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from simkit.clock.notation import SECONDS_IN, weekdays_in
-from simkit.inputs.cells import MISSING, is_data, is_day
+from simkit.clock.notation import DASH, SECONDS_IN, weekdays_in
+from simkit.inputs.cells import MISSING, OFF, is_data, is_day
 
 Row = Sequence[str]
 _WORDS = "t|x|time|timestamp|date|datetime|day|hour|minute|second|period|start|arrival|arrived|count|rate|value|sample"
+_HOURS = re.compile(rf"(?i)\d[\d:.h]*\s*([ap]\.?m?\.?)?{DASH}\d[\d:.h]*+(?!-)")
 _NAME = re.compile(rf"(?i)_|^(?!(.*\s)?\d).*\b({_WORDS}|service|duration|gap|wait)s?\b")  # and has no number in it
 
 
@@ -58,18 +59,17 @@ def _top_of_grid(rows: Sequence[Row]) -> int | None:
     """A grid has days across the top or down the side, or the same labels along both. Its corner may be empty."""
     for row, (cells, below) in enumerate(pairwise(rows)):
         side = next(column for column, cell in enumerate(below) if cell)
-        if is_data(cells[side]):
-            break
-        if _heads_a_square(cells[side + 1 :], [each[side:] for each in rows[row + 1 :]]):
-            return row
-        top = [cell for cell in cells[side + 1 :] if is_data(cell)]
-        if all(map(is_day, top)):  # two dates may be a title's, with names below them
+        top, is_labelled = [cell for cell in cells if is_data(cell)], not is_data(cells[side])
+        if top and all(map(is_day, top)) and not any(map(is_day, below)):  # two may be a title's, above names
+            under = (cell for each in rows[row + 1 :] for cell, day in zip(each, cells, strict=True) if day in top)
+            is_rota = _HOURS.match(next((cell for cell in under if cell.casefold() not in OFF), ""))
             least = 2 if any(map(weekdays_in, top)) or any(map(is_data, below)) else 3
-            is_grid = len(top) >= least and not any(map(is_day, below))
+            is_top = sum(map(bool, cells)) > 1 if is_rota else is_labelled and len(top) >= least
         else:
-            is_grid = len(top) > 2 and is_day(below[side])
-        if is_grid and len(set(top)) == len(top):
-            return row
+            is_top = is_labelled and len(top) > 2 and is_day(below[side]) and not all(map(is_day, top))
+        is_square = is_labelled and _heads_a_square(cells[side + 1 :], [each[side:] for each in rows[row + 1 :]])
+        if (is_top := is_square or (is_top and len(set(top)) == len(top))) or not is_labelled:
+            return row if is_top else None
     return None
 
 

@@ -32,7 +32,9 @@ def read_table(source: Source, time: Names = None, *, lengths: Names = (), **opt
     if set(columns[0].text.str.lower()) == {each.name.lower() for each in columns[1:]}:
         return _square(columns[0], table.find_all(list(columns[0].text), "label"), unit)
     timings = {each: timing for each in columns if (timing := _timing(each.header))}
-    if time is not None or (not timings and len(columns) == 2 and _is_by_period(*columns)):
+    content = content_of(columns[0]) if len(columns) == 2 and not timings else OTHER
+    says_when = content != OTHER and (content != NUMBER or not TIME_WORDS.isdisjoint(words(columns[0].header)))
+    if time is not None or (says_when and (columns[1].is_numeric or columns[1].is_lengths)):
         times, used = read_times(table, time, [] if time else columns[1:], log=False)
         values = {each.header.lower(): _times(each, unit_of_lengths(each.header)) for each in table.besides(used)}
         return pd.concat([pd.DataFrame({"start": times.moments(times.starts)}), pd.DataFrame(values)], axis=1)
@@ -66,12 +68,6 @@ def _timing(header: str) -> str | None:
     said = "_".join(word for word in words_in(header) if word not in _OF_A_UNIT)
     is_wait = said.removeprefix("time_") in ("waiting", "waited") and unit_of_times(header)
     return "elapsed" if is_wait else said if said in ("elapsed", "time_left") else None
-
-
-def _is_by_period(first: Column, last: Column) -> bool:
-    content = content_of(first)
-    says_when = content != OTHER and (content != NUMBER or not TIME_WORDS.isdisjoint(words(first.header)))
-    return says_when and (last.is_numeric or last.is_lengths)
 
 
 def _times(column: Column, unit: str | None) -> Any:

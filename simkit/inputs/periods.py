@@ -10,9 +10,7 @@ import numpy as np
 from simkit.errors import InputError
 from simkit.inputs.cells import MICRO
 from simkit.inputs.column import Column
-from simkit.inputs.times import CYCLES, DAILY, DATED, HOUR, NUMBERS, When
-
-MINUTE = 60 * MICRO
+from simkit.inputs.times import CYCLES, DAILY, DATED, HOUR, MINUTE, NUMBERS, When
 
 
 class Timeline(NamedTuple):
@@ -44,8 +42,7 @@ def settle(column: Column, times: When, values: Any, gaps: str | None, repeats: 
     order = np.lexsort([ends, starts])
     if (same := (np.diff(starts[order]) == 0) & ~(np.diff(ends[order]) > 0)).any():
         mend = 'Give repeats="sum" or repeats="mean", or leave one out with skip_rows=.'
-        if times.form == DATED:
-            mend += ' If a column holds the hour, give time=["date", "hour"]. If the clocks went back, give timezone=.'
+        mend += " If the clocks went back, give timezone=." * (times.form == DATED)
         Timeline(column, times, order).refuse(same & (repeats is None), f"the period is repeated. {mend}")
     firsts = np.flatnonzero(np.append(True, ~same))
     values = np.add.reduceat(values[order], firsts) / (np.diff(firsts, append=len(order)) if repeats == "mean" else 1)

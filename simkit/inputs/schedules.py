@@ -13,19 +13,17 @@ import pandas as pd
 from simkit.clock.headers import unit_of_lengths
 from simkit.clock.notation import on_each_day
 from simkit.errors import InputError
-from simkit.inputs.cells import MICRO, TOTAL, is_data, is_day, words
+from simkit.inputs.cells import MICRO, OFF, TOTAL, is_data, is_day, words
 from simkit.inputs.column import Column, whole_if_so
 from simkit.inputs.files import DataFile, load
 from simkit.inputs.periods import settle
 from simkit.inputs.profiles import average_profile
 from simkit.inputs.table import DataTable, Names, Options, Source, open_table, require_one_of
-from simkit.inputs.times import CYCLES, NUMBERS, When, read_times
+from simkit.inputs.times import CYCLES, NUMBERS, read_times
 from simkit.inputs.written import read_label
 from simkit.values import Schedule
 
 _LARGEST_REMEMBERED = 1_000_000  # bytes
-_OFF = {"", "-", "off", "day off", "rest", "leave", "holiday", "vacation", "sick"}
-_AND = r"\s*[,;/&\n]\s*"  # between the parts of a split shift
 _NOT_STAFF = {"id", "code", "badge", "phone", "hours", "hrs", "length", "break", "wage", "pay", "total"}
 _TOP, _CELL = "top row", "cells below"  # the columns that a grid gets when it is given a row for each cell
 
@@ -86,7 +84,9 @@ def _read(source: Any, value: Any, repeat: Any, gaps: Any, every: Any, repeats: 
     if len(layers) > 1 and repeat is True and times.form not in CYCLES:
         raise InputError(f'{table.name}: for periods that overlap, say how often they repeat, as in repeat="7d".')
 
-    header = column.header if column else _rows_per(times, *layers[0][:2])
+    header, (starts, ends, _) = column and column.header, layers[0]
+    if not column and ends is not None and times.form != NUMBERS and np.isnan(times.ends).all():
+        header = f"rows per {(ends[0] - starts[0]) / MICRO:.12g} s"  # so they are not taken as rates per another time
     unit = column and unit_of_lengths(column.header, [each.name for each in table.columns], must_say_time=True)
     schedules, cycle = [], CYCLES.get(times.form, np.inf)
     for starts, ends, numbers in layers:
@@ -100,14 +100,6 @@ def _read(source: Any, value: Any, repeat: Any, gaps: Any, every: Any, repeats: 
 # An experiment builds its model again and again. The key holds the file's bytes, so an edited file is read anew, and
 # the types, since repeat=True is not repeat=1.
 _remembered = lru_cache(maxsize=64, typed=True)(_read)
-
-
-def _rows_per(times: When, starts: np.ndarray, ends: np.ndarray | None) -> str | None:
-    """A name for the counts of rows that are moments, so that they are not taken as rates per some other time."""
-    if ends is None or times.form == NUMBERS or not np.isnan(times.ends).all():
-        return None
-    seconds, fraction = divmod(ends[0] - starts[0], MICRO)
-    return f"rows per {(ends[0] - starts[0]) / 1000:.0f} ms" if fraction else f"rows per {seconds:.0f} s"
 
 
 def _value_column(table: DataTable, others: list[Column], has_ends: bool) -> Column | None:
@@ -135,21 +127,19 @@ def _read_values(column: Column, gaps: str | None) -> np.ndarray:
 def _duties(table: DataTable) -> DataTable | None:
     """A rota with days across the top and hours such as 08:00-16:00 in its cells, with a row for each duty."""
     days = [each for each in table.besides([]) if is_day(each.name)]
-    if not any(map(_has_hours, days)):
+    samples = {each: [part for text in each.sample for part in _parts(text)] for each in table.besides([]) if days}
+    with_hours = [each for each, parts in samples.items() if any(read_label(part).end > 0 for part in parts)]
+    if set(days).isdisjoint(with_hours):
         return None
-    for column in days + list(filter(_has_hours, table.besides(days))):
+    for column in dict.fromkeys(days + with_hours):
         column.refuse(column not in days, "stands under no day", f"Name its day, or give ignore=[{column}].")
         odd = [not all(read_label(part).end > 0 for part in _parts(text)) for text in column.text]
         column.refuse(odd, 'is not hours such as "08:00-16:00"', 'Write its hours, or "off" for a day off.')
     return _exploded(_melted(table, days, table.besides(days), [day.text for day in days]), -1, _parts)
 
 
-def _has_hours(column: Column) -> bool:
-    return any(read_label(part).end > 0 for text in column.sample for part in _parts(text))
-
-
 def _parts(duty: str) -> list[str]:
-    return [] if duty.casefold() in _OFF else re.split(_AND, duty)
+    return [] if duty.casefold() in OFF else re.split(r"\s*[,;/&\n]\s*", duty)  # a split shift has several
 
 
 def _grid(table: DataTable, time: Any, gaps: str | None) -> tuple[DataTable, list[str]] | None:

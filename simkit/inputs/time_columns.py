@@ -8,6 +8,7 @@ from math import isnan
 
 import pandas as pd
 
+from simkit.clock.headers import part_hinted
 from simkit.clock.notation import DASH, SECONDS_IN, weekdays_in
 from simkit.inputs import written
 from simkit.inputs.cells import words
@@ -15,17 +16,17 @@ from simkit.inputs.column import Column
 from simkit.inputs.table import DataTable
 
 # What a column holds.
-STAMP, DATE, WEEKDAY, DAY_NUMBER = "stamp", "date", "weekday", "day number"
+STAMP, DATE, WEEKDAY, DAY_NUMBER, HALF = "stamp", "date", "weekday", "day number", "am or pm"
 CLOCK, RANGE, LENGTH, NUMBER, OTHER = "clock", "range", "length", "number", "other"
 Contents = dict[Column, str]
 NUMBER_RANGE = rf"([0-9]+(?:\.[0-9]+)?){DASH}([0-9]+(?:\.[0-9]+)?)"
 _STARTS, _ENDS = {"start", "from", "begin", "in"}, {"end", "to", "until", "finish", "out"}
 TIME_WORDS = {"time", "t", "timestamp", "datetime", "date", "period", "at", "of", "elapsed", "mm", "ss", "hhmm"}
-TIME_WORDS |= _STARTS | set(SECONDS_IN)
+TIME_WORDS |= {"hh"} | _STARTS | set(SECONDS_IN)
 _FILLERS = {"of", "the", "no", "nr", "number", "sim", "run", "study", "call", "visit"}
 _PARTS = {part: part for part in ("year", "month", "week", "day", "date", "hour", "minute", "second")}
 _PARTS |= {"yr": "year", "day month": "day", "arrival day": "day", "day week": "week", "weekday": "week", "dow": "week"}
-_HOUR = re.compile(r"(arrival (?=hour day)|start |from |begin )?(hour|hr)( day| start| beginning| ending)?")
+_HOUR = re.compile(r"(arrival (?=hour day)|start |from |begin )?(hour|hr|hh)( day| start| beginning| ending)?")
 
 
 def part_named(column: Column) -> str | None:
@@ -36,11 +37,11 @@ def part_named(column: Column) -> str | None:
 
 def content_of(column: Column) -> str:
     """What most of a column's first cells are."""
-    sample, cells, said = column.sample, column.cells, words(column.name)
+    sample, cells, said = column.sample, column.cells, {*words(column.name), part_hinted(column.name)}
     if cells.dtype.kind in "Mm":
         return LENGTH if cells.dtype.kind == "m" else DATE if (cells == cells.dt.normalize()).all() else STAMP
     if column.is_numeric:
-        if {"date", "day"} & set(said) and all(re.fullmatch(written.COMPACT, text) for text in sample):
+        if all(re.fullmatch(written.COMPACT, text) and (len(text) == 8 or {"date", "day"} & said) for text in sample):
             return DATE
         return CLOCK if _is_padded_clock(cells, sample) else NUMBER
     found = Counter(map(_content_of_cell, sample))
@@ -58,8 +59,8 @@ def content_of(column: Column) -> str:
 def _content_of_cell(text: str) -> str:
     if stamp := re.match(written.STAMP, " ".join(text.split())):
         return STAMP if (stamp["time"] or "").strip("0:") else DATE
-    if weekdays_in(text) or re.fullmatch(r"(?i)day\s*\d+", text):
-        return WEEKDAY if weekdays_in(text) else DAY_NUMBER
+    if weekdays_in(text) or re.fullmatch(r"(?i)day\s*\d+|[ap]\.? ?m\.?", text):
+        return WEEKDAY if weekdays_in(text) else DAY_NUMBER if text[-1].isdigit() else HALF
     if re.fullmatch(NUMBER_RANGE, text) and not re.fullmatch(rf"\d\d\.?\d\d{DASH}\d\d\.?\d\d|0\d.*", text):
         return RANGE
     return CLOCK if not isnan(written.read_label(text).start) else RANGE if re.fullmatch(NUMBER_RANGE, text) else OTHER
@@ -74,11 +75,15 @@ def _is_padded_clock(cells: pd.Series, sample: list[str]) -> bool:
 
 def named_time(named: list[Column], found: Contents, *, folds_days: bool) -> tuple[list[Column], list[Column]]:
     """Of the columns that are `named` as the time, those of the day, and those of the start and any end."""
-    if len(named) > 1 and len(days := _day_columns({each: found[each] for each in named})) in (1, 3):
+    hints = {each: part_hinted(each.name) for each in named}
+    has_clock = any(found[each] == CLOCK or hints[each] == "hour" for each in named) and not _start_and_end(named)
+    numbered = [each for each in named if found[each] == NUMBER and hints[each] in ("day", None if has_clock else "")]
+    if len(named) > 1 and len(days := _day_columns({each: found[each] for each in named}) or numbered) in (1, 3):
         return days, [each for each in named if each not in days]
     # A time of day that was named alone still falls on its day.
     days, on_the_clock = _day_columns(found), found[named[0]] == CLOCK or named[0] in _hour_columns(found)
-    return days if on_the_clock and _are_the_day(days) and any(map(varies, days)) and not folds_days else [], named
+    vary = any(each.cells[each.cells != ""].nunique() > 1 for each in days)
+    return days if on_the_clock and _are_the_day(days) and vary and not folds_days else [], named
 
 
 def infer_time(table: DataTable, found: Contents, *, log: bool) -> tuple[list[Column], list[Column]]:
@@ -111,17 +116,12 @@ def _hour_columns(found: Contents) -> list[Column]:
     return [parts[part] for part in ("hour", "minute", "second") if part in parts and on_the_clock]
 
 
-def varies(column: Column) -> bool:
-    return column.cells[column.cells != ""].nunique() > 1
-
-
 def _day_columns(found: Contents) -> list[Column]:
     """The columns of dates; or else the year, month and day; or else the numbers of the days, or the weekdays."""
     parts = {part_named(each): each for each in _holding(found, NUMBER, OTHER)}
-    if "day" in parts and found[parts["day"]] == NUMBER:
-        wanted = ("year", "month", "day") if {"year", "month"} <= set(parts) else ("day",)
-        return _holding(found, DATE) or [parts[part] for part in wanted]
-    return _holding(found, DATE) or _holding(found, DAY_NUMBER) or _holding(found, WEEKDAY)
+    wanted = ("year", "month", "day") if {"year", "month"} <= set(parts) else ("day",)
+    numbers = [parts[part] for part in wanted] if "day" in parts and found[parts["day"]] == NUMBER else []
+    return _holding(found, DATE) or numbers or _holding(found, DAY_NUMBER) or _holding(found, WEEKDAY)
 
 
 def _holding(found: Contents, *contents: str) -> list[Column]:
@@ -132,7 +132,7 @@ def _are_the_day(days: list[Column]) -> bool:
     """Whether these columns are one day, and by their name the row's own. A date of birth, say, is not."""
     if len(days) != 1:
         return list(map(part_named, days)) == ["year", "month", "day"]
-    return bool(re.match("(?i)(?!.*(birth|due|book|upd|exp|ref))(.*(dat|day)|column)", days[0].name))
+    return bool(re.match("(?i)(?!.*(birth|due|book|upd|exp|ref))(.*(dat|day|yy|dt$)|column)", days[0].name))
 
 
 def _unnamed(numeric: list[Column], log: bool) -> list[Column]:

@@ -9,18 +9,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simkit.clock.headers import unit_of_the_day, unit_of_times, words_in
+from simkit.clock.headers import part_hinted, unit_of_the_day, unit_of_times, words_in
 from simkit.clock.notation import DAY, SECONDS_IN, WEEK, WEEKDAYS, write_time_of_day
 from simkit.errors import InputError
 from simkit.inputs import time_columns as holds
 from simkit.inputs.cells import MICRO, typed, words
 from simkit.inputs.column import Column
 from simkit.inputs.table import DataTable, Options
-from simkit.inputs.time_columns import Contents, content_of, infer_time, named_time, part_named, varies
+from simkit.inputs.time_columns import Contents, content_of, infer_time, named_time, part_named
 from simkit.inputs.written import microseconds, read_labels, read_stamps
 
 NUMBERS, LENGTHS, DAILY, WEEKLY, RUN_DAYS, DATED = "numbers", "lengths", "daily", "weekly", "run days", "dated"
-HOUR, CYCLES = 3600 * MICRO, {DAILY: DAY * MICRO, WEEKLY: WEEK * MICRO}
+MINUTE, HOUR, CYCLES = 60 * MICRO, 3600 * MICRO, {DAILY: DAY * MICRO, WEEKLY: WEEK * MICRO}
+_DIALS, _PIECES = {"hour": 24, "minute": 60, "second": 60}, ("minute", "second")
 _NOT_A_TIME = 'is not a time such as "07:00", "6AM-7AM", "Mon 08:00", "2024-03-01 08:00" or 90'
 
 
@@ -64,15 +65,17 @@ def read_times(
     days, clock = named_time(named, found, folds_days=bool(repeats)) if named else infer_time(table, found, log=log)
     used, day = days + clock, _read_day(days, found, table.options) if days else None
     times = day if day and not clock else _read_span(clock, found, table.options, bool(days), log)
-    _refuse_afternoons(used[-1], times)
     if day and clock:
         mend = f"Name other columns with {argument}=, or give ignore={days} if that is no part of the time."
         clock[0].refuse(times.form not in (DAILY, RUN_DAYS), "is not a time of day", mend)
         times = When(day.form, day.starts + times.starts, day.starts + times.ends)
     for column in found if repeats != "mean" else ():
-        if column not in used and _is_left_out(column, found[column], times, log):
+        if column not in used and _is_left_out(column, found[column], times, log, log and argument == "time"):
+            whole = [each for each in table.columns if each in (*used, column)]
             problem = f"the column {column} looks like part of the time, which is read from {used} without it"
-            raise InputError(f"{table.name}: {problem}. Give {argument}= all those columns, or give ignore=[{column}].")
+            raise InputError(f"{table.name}: {problem}. If it is, give {argument}={whole}. If not, ignore=[{column}].")
+    if hours := [each for each in clock if found[each] == holds.CLOCK or part_hinted(each.name) == "hour"]:
+        _refuse_afternoons(hours[-1], times)
     mend = f"Read counts by period with sk.read_schedule, or name one column of moments with {argument}=."
     used[-1].refuse(log and ~np.isnan(times.ends), "makes a period, not a moment", mend)
     zone = table.options.get("timezone") or (day and day.zone)
@@ -80,27 +83,39 @@ def read_times(
 
 
 def _refuse_afternoons(column: Column, times: When) -> None:
-    """9:00 to 5:00 is 20 hours on the 24-hour clock, and 8 as people say it."""
-    if times.form == DAILY and (wraps := (times.starts < 13 * HOUR) & (times.ends - times.starts > 12 * HOUR)).any():
-        bare = column.text.str.contains(r"(?:^|[^\d:.])[1-9](?:[:.]\d\d){1,2}$").to_numpy()
-        mend = 'Write an afternoon as "17:00" or "5 pm", and the next morning as "05:00" or "5 am".'
-        column.refuse(wraps & bare, "may end in the afternoon or on the next morning", mend)
+    """On the 24-hour clock, 9:00 to 5:00 is 20 hours, and 1:00 is before 12:30. As people say them, they are not."""
+    steps, is_early = np.diff(times.starts, prepend=0) / HOUR, times.starts % CYCLES[DAILY] < 13 * HOUR
+    wraps = is_early & (times.ends > times.starts + 12 * HOUR) & (times.ends <= times.starts + 24 * HOUR)
+    falls = (steps > -12) & (steps < -6)
+    if (doubtful := wraps | (falls & is_early.all() & (((steps < 0) & ~falls).mean() < 0.1))).any():
+        bare = column.text.str.contains(r"(?:^|[^\d:.])(?:[1-9](?:[:.]\d\d){0,2}|0[1-5]:\d\d:00)$").to_numpy()
+        mend = 'Write an afternoon as "17:00" or "5 pm", and the early morning as "05:00", "5 am" or "29:00:00".'
+        column.refuse(doubtful & bare, "may be in the afternoon or in the early morning", mend)
 
 
-def _is_left_out(column: Column, content: str, times: When, log: bool) -> bool:
-    """Whether a column would tell apart rows that `times` folds together."""
-    part = part_named(column)
+def _is_left_out(column: Column, content: str, times: When, log: bool, replay: bool) -> bool:
+    """Whether a column that is not read as part of `times` could be one. A `replay` needs its days apart."""
+    part = part_named(column) or (part_hinted(column.name) if log or not pd.Index(times.starts).is_unique else None)
+    if content == holds.HALF:
+        hours = [each % CYCLES[DAILY] / HOUR for each in (times.starts, times.ends) if times.form != NUMBERS]
+        return any(each.max() < 13 and (column.text.str.match("[pP]") != (each >= 12)).any() for each in hours)
+    if part in _DIALS and content == holds.NUMBER and times.form != NUMBERS:
+        on_the_dial = times.starts // (SECONDS_IN[part] * MICRO) % _DIALS[part]
+        return not on_the_dial.any() and 0 < np.nanmax(column.numbers()) <= _DIALS[part]
     if log and times.form not in (NUMBERS, DAILY) and not (times.starts.astype(int) % (DAY * 10**6)).any():
-        return content == holds.CLOCK or part == "hour"
-    is_day = content in (holds.STAMP, holds.DATE, holds.WEEKDAY, holds.DAY_NUMBER)
-    if times.form == DATED or not (is_day or part in ("year", "month", "week", "day", "date")) or not varies(column):
+        is_hhmm = content == holds.NUMBER and np.median(_clock_digits(column.numbers(), "hhmm")) > 4 * 3600
+        return content == holds.CLOCK or is_hhmm
+    says_day = content in (holds.STAMP, holds.DATE, holds.WEEKDAY, holds.DAY_NUMBER) or part not in (None, *_DIALS)
+    if times.form == DATED or not (says_day or (replay and times.form in CYCLES and (np.diff(times.starts) < 0).any())):
         return False
-    cells = column.text.str[:10]  # of a timestamp, its date
-    if times.form in CYCLES or (times.form == RUN_DAYS and part in ("year", "month")):
-        return cells.nunique() > 1 and not (times.form == WEEKLY and content == holds.WEEKDAY)
-    # Times that count from the start go back only where they begin afresh each day, or each month.
-    back = np.diff(times.starts) < 0
-    return bool(back.any() and (cells.array[1:] != cells.array[:-1])[back].all() and back.mean() < 0.5)
+    days = (column.text.str[:10] if content == holds.STAMP else column.cells).replace("", None).ffill().bfill()
+    if says_day and (times.form in CYCLES or (times.form == RUN_DAYS and part in ("year", "month"))):
+        return days.nunique() > 1 and not (times.form == WEEKLY and content == holds.WEEKDAY)
+    # Whatever its name, a column may be the day if its rows stand in runs that each cover the same times again.
+    runs = pd.Series(times.starts).groupby((days != days.shift()).cumsum().to_numpy()).agg(["min", "max"])
+    again = ((runs["min"] < runs["max"].shift()) & (runs["max"] > runs["min"].shift())).sum()
+    fewest = 2 if says_day or any(map(str.isdigit, "".join(column.sample))) else 5  # or they are kinds
+    return fewest <= len(runs) <= min(len(days) / 1.5, 2 * again + 1) and days.nunique() >= min(len(runs), 5)
 
 
 def _read_day(columns: list[Column], found: Contents, options: Options) -> When:
@@ -123,14 +138,19 @@ def _filled_down(column: Column) -> Column:
 
 
 def _read_span(columns: list[Column], found: Contents, options: Options, is_hour: bool, log: bool) -> When:
-    """The column of the start, then any of its minutes and seconds, and any of the end."""
-    first, unit = columns[0], columns[0].unit
-    pieces = {each: part for each in columns[1:] if (part := part_named(each)) in ("minute", "second")}
+    """The column of the start, then any of its minutes and seconds, and any of the end. AM or PM follows its own."""
+    for half in [each for each in columns if found[each] == holds.HALF and len(columns) > 1]:
+        before, columns = columns[: columns.index(half)], [each for each in columns if each != half]
+        base = next((each for each in before[::-1] if part_hinted(each.name) not in _PIECES), columns[0])
+        base.cells = base.text = base.text + " " + half.text.replace("", "(AM or PM?)")
+        found[base] = holds.STAMP if found[base] == holds.STAMP else holds.CLOCK
+    first, unit, parts = columns[0], columns[0].unit, {each: part_hinted(each.name) for each in columns}
+    pieces = {each: part for each, part in parts.items() if part in _PIECES and part != parts[first]}
     last = [each for each in columns[1:] if each not in pieces]
     named = [own for each in [first, *last] if (own := unit_of_times(each.header))]
     if last and not unit and len(named) == 1 and "hour" not in words(f"{first.name} {last[0].name}"):
         unit = named[0]  # as in `from` and `to (min)`
-    times = _read_column(first, found[first], options, unit, is_hour=is_hour)
+    times = _read_column(first, found[first], options, unit, is_hour=is_hour or bool(pieces and parts[first] == "hour"))
     for column, part in pieces.items():
         numbers = column.numbers()
         column.refuse(~((numbers >= 0) & (numbers < 60)) | (times.form == NUMBERS), f"is not a {part} of a time")

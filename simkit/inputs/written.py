@@ -19,7 +19,7 @@ from simkit.inputs.table import Options
 
 _MONTH = "(?:" + "|".join(name[:3] for name in MONTHS.split()) + r")[a-z]*\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
-COMPACT = r"(?:19|20)\d\d[01]\d[0-3]\d|\d{6}|[0-3]\d[0-3]\d(?:19|20)\d\d"
+COMPACT = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d|\d{6}|[0-3]\d[0-3]\d(?:19|20)\d\d"
 _DATE = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)"
     rf"|{_DAY}[- ]?{_MONTH}[-, ]*(?:\d{{4}}|\d\d)|{_MONTH} {_DAY},? \d{{4}}|\d{{4}}[- ]{_MONTH}[- ]\d\d?|{COMPACT}"
