@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from simkit.clock.clock import Clock
 from simkit.clock.notation import SECONDS_IN
@@ -79,6 +80,7 @@ def unit_of_lengths(name: str, beside: Iterable[str] = (), *, must_say_time: boo
     return None if doubtful and _TIME_WORDS.isdisjoint(words) else _SHORT[SECONDS_IN[unit]]
 
 
+@lru_cache(maxsize=1024)
 def part_hinted(name: str) -> str | None:
     """The part of a date or time that a name such as `visit_day`, `doy` or `min` may stand for.
 

@@ -18,20 +18,20 @@ MONTHS = "january february march april may june july august september october no
 MISSING = frozenset(["", "-", "--", "?", "na", "n/a", "n.a.", "nan", "none", "null", "#n/a", "missing"])
 OFF = {"", "-", "off", "day off", "rest", "leave", "holiday", "vacation", "sick"}
 TOTAL = re.compile(r"(grand |sub-? ?)?(totals?|sum|summe|gesamt|average|mean)\b", re.IGNORECASE)
-
+_DIGIT, _WORD, _CODE = map(re.compile, (r"\d", r"[^\W\d_]+", r"[A-Za-z]{1,2}[-_ ]?\d"))
 _CALENDAR = {name[:n] for name in [*MONTHS.split(), *map(str.lower, WEEKDAYS)] for n in range(3, 10)}
 _WORDS_IN_DATA = {*_CALENDAR, *SECONDS_IN, *re.split(" ", "am pm a p e t z utc gmt to noon midnight st nd rd th")}
 
 
 def words(text: str) -> list[str]:
     """The runs of letters, in lower case. "callDate" is two."""
-    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])| \(column \d+\)$", " ", text).casefold())
+    return _WORD.findall(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])| \(column \d+\)$", " ", text).casefold())
 
 
 def is_data(text: str) -> bool:
     """Whether a cell looks like a number or a time, and not like a name."""
-    if re.search(r"\d", text):
-        return _WORDS_IN_DATA.issuperset(words(text)) and not re.match(r"[A-Za-z]{1,2}[-_ ]?\d", text)
+    if _DIGIT.search(text):
+        return _WORDS_IN_DATA.issuperset(_WORD.findall(text.casefold())) and not _CODE.match(text)
     return bool(weekdays_in(text)) or text.casefold() in ("noon", "midnight")
 
 

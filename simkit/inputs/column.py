@@ -72,7 +72,7 @@ class Column:
     @cached_property
     def is_numeric(self) -> bool:
         """Whether at least half of its first values are numbers."""
-        return self._mostly(marks_of)
+        return self._mostly(re.compile("|".join(_NUMBER.values())).fullmatch)
 
     @cached_property
     def is_lengths(self) -> bool:

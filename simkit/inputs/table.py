@@ -129,7 +129,7 @@ def _of_file(file: DataFile, skipped: list[Any], options: Options) -> list[Colum
         grid, separator = read_workbook(file, options.get("sheet"), skipped), None
     else:
         grid, separator = read_text(file, options.get("encoding"))
-    kept = np.logical_or.reduce([grid[i].array != "" for i in grid]) & ~np.isin(grid.index, skipped)
+    kept = np.logical_or.reduce([cells.array != "" for _, cells in grid.items()]) & ~grid.index.isin(skipped)
     if (grid := grid if kept.all() else grid[kept]).empty:
         return []
     head = [list(map(str, row)) for row in zip(*(grid[i].array[:HEAD].to_numpy() for i in grid), strict=True)]
