@@ -39,7 +39,7 @@ class Part:
     """Every group that it is in, those it has by default included."""
     timed: bool = False
     """Whether an entity becomes ready some time after it enters (Process, Bag, Path, Batch, Join) or at once."""
-    door: int | None = None
+    destination: int | None = None
     """For a Path without a capacity, an Assign and their like: the part whose place its entities have reserved."""
     lost: bool = False
     """An Exit at which everybody counts as not served."""
@@ -52,7 +52,7 @@ class Part:
     position: tuple[float, float] | None = None
     """From `Model.place`."""
     partly_lost: bool = False
-    """An Exit that the served share with those who took a lost Link."""
+    """An Exit that the served share with those who took a lost Connection."""
     is_queue: bool = False
     """A waiting line: a Queue."""
     has_slots: bool = False
@@ -71,7 +71,7 @@ class Part:
 
 
 @dataclass(unsafe_hash=True)
-class Link:
+class Connection:
     """A way from one part to another, by their positions in `Blueprint.parts`."""
 
     source: int
@@ -111,7 +111,7 @@ class Blueprint:
     warmup: float
     drain: bool
     parts: tuple[Part, ...]
-    links: tuple[Link, ...]
+    links: tuple[Connection, ...]
     resources: tuple[str, ...] = ()
     capacities: tuple[tuple[int, int] | None, ...] = ()
     """For each part, the least and the greatest capacity that the model gives it; None where it has no limit."""
@@ -145,9 +145,9 @@ class Blueprint:
                 "homes": (None,) * len(data["resources"]),
                 **_with_tuples(data),
                 "clock": Clock.from_data(data["clock"]),
-                "parts": tuple(Part(**_TRAITS.get(part["kind"], {}) | _with_tuples(part)) for part in data["parts"]),
+                "parts": tuple(map(_part_from, data["parts"])),
                 "stocks": tuple(StockPart(**_with_tuples(stock)) for stock in data.get("stocks", ())),
-                "links": tuple(Link(**link) for link in data["links"]),
+                "links": tuple(Connection(**link) for link in data["links"]),
             }
         )
 
@@ -159,6 +159,11 @@ _TRAITS: dict[str, dict[str, Any]] = {
     **{kind: {"regroups": kind.lower()} for kind in ("Batch", "Unbatch", "Fork", "Join")},
 }
 """Saved format 1 has no traits, and tells them by the name of the class."""
+
+
+def _part_from(data: dict[str, Any]) -> Part:
+    fields = {"destination" if key == "door" else key: value for key, value in data.items()}  # its name in format 1
+    return Part(**_TRAITS.get(data["kind"], {}) | _with_tuples(fields))
 
 
 def _with_tuples(data: Any) -> Any:

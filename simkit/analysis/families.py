@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from simkit.analysis.table import free_name
-from simkit.blueprint import Link, Part
+from simkit.blueprint import Connection, Part
 
 ALL_QUEUES = "All queues"
 MANY = 12
@@ -17,7 +17,7 @@ MANY = 12
 _NUMBER = re.compile(r"\d+|\b[A-Z]\b")
 
 
-def families(parts: Sequence[Part], ways: Sequence[Link]) -> dict[str, list[int]]:
+def families(parts: Sequence[Part], ways: Sequence[Connection]) -> dict[str, list[int]]:
     """The members of each family, by its name.
 
     Members have the same traits, are reached in the same way from the same families, and have names that differ only
@@ -55,7 +55,7 @@ def families(parts: Sequence[Part], ways: Sequence[Link]) -> dict[str, list[int]
     return named
 
 
-def parallel_queues(parts: Sequence[Part], ways: Sequence[Link]) -> list[int]:
+def parallel_queues(parts: Sequence[Part], ways: Sequence[Connection]) -> list[int]:
     """The Queues that are no stores, unless an entity can come to one after it has been served."""
     ways_on = defaultdict(list)
     for link in ways:

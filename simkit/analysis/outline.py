@@ -27,7 +27,7 @@ from simkit.analysis.loops.visits import (
     Traits,
 )
 from simkit.analysis.measures import LOSES, OVERFLOWS, QUEUES, SERVES, STORES, WORKS
-from simkit.blueprint import Blueprint, Link, Part
+from simkit.blueprint import Blueprint, Connection, Part
 
 _BY_ROLE = {"exit": IS_EXIT, "step": IS_STEP | IS_PASSAGE, "travel": IS_PASSAGE, "work": IS_PROCESS, "wait": IS_WAIT}
 
@@ -86,7 +86,9 @@ class Outline:
         ):
             for index in having:
                 bits[index] |= bit
-        return Traits(bits, [*(-1 if part.door is None else part.door for part in self._parts), -1], self.ways_out)
+        return Traits(
+            bits, [*(-1 if part.destination is None else part.destination for part in self._parts), -1], self.ways_out
+        )
 
     def approaches(self, limited: frozenset[int]) -> Approaches:
         """The ways to the Queues that are among `limited`, or have capacity 0."""
@@ -97,8 +99,8 @@ class Outline:
                     senders[link.target].append(link.source)
             directly, further_on = defaultdict(list), defaultdict(list)
             for queue, part in enumerate(parts):
-                if part.is_queue and (queue in limited or part.door is not None):
-                    passed = _behind([queue], senders, lambda each: parts[each].door is not None)
+                if part.is_queue and (queue in limited or part.destination is not None):
+                    passed = _behind([queue], senders, lambda each: parts[each].destination is not None)
                     nearest = {each for to in (queue, *passed) for each in senders[to]} - passed
                     steps = [each for each in nearest if not parts[each].is_queue]
                     for each in nearest:
@@ -196,7 +198,7 @@ def _behind(starts: list[int], senders: dict[int, list[int]], counts: Callable[[
     return found
 
 
-def _leading_only_to(links: Sequence[Link], ends: Collection[int], bits: list[int] | None = None) -> set[int]:
+def _leading_only_to(links: Sequence[Connection], ends: Collection[int], bits: list[int] | None = None) -> set[int]:
     """These parts, and those whose every way on leads to them; given their `bits`, only such passages."""
     if not ends:
         return set()

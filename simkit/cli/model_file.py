@@ -28,7 +28,7 @@ _MODULE = "__model__"
 
 
 @dataclass(frozen=True)
-class Scenario:
+class BuiltScenario:
     model: Model
     parameters: dict[str, Any]
     """Every argument of build, defaults included."""
@@ -39,7 +39,7 @@ class ModelFile:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.scenarios: dict[str, Scenario] = {}
+        self.scenarios: dict[str, BuiltScenario] = {}
         """Checked models by label. The first is the base."""
         self.options: dict[str, Any] = {}
         self.measures: dict[str, Measure] = {}
@@ -152,7 +152,9 @@ class ModelFile:
             known = f"Its parameters are {', '.join(signature.parameters)}." if signature.parameters else "It has none."
             raise ModelError(f"{giver} gives {unknown[0]}, but build in {self.path} has no such parameter. {known}")
 
-    def _built(self, build: Callable[..., Any], signature: inspect.Signature, arguments: dict[str, Any]) -> Scenario:
+    def _built(
+        self, build: Callable[..., Any], signature: inspect.Signature, arguments: dict[str, Any]
+    ) -> BuiltScenario:
         if missing := _missing(signature, arguments):
             raise ModelError(
                 f"build in {self.path} needs {missing[0]}. Give it a default, or use --set {missing[0]}=VALUE."
@@ -164,7 +166,7 @@ class ModelFile:
             raise ModelError(f"build in {self.path} returns one Model for every scenario. Make it inside build.")
         model.check()
         defaults = {name: each.default for name, each in signature.parameters.items() if each.default is not each.empty}
-        return Scenario(model, defaults | arguments)
+        return BuiltScenario(model, defaults | arguments)
 
 
 def _missing(signature: inspect.Signature, arguments: Mapping[str, Any]) -> list[str]:

@@ -21,7 +21,7 @@ from simkit.engine.run import Run
 from simkit.errors import ModelError
 from simkit.limits import limits
 from simkit.running.source import OnDemandSource, TimedSource
-from simkit.values import Attribute, Kind, Schedule, Timetable, mean_of
+from simkit.values import Attribute, Schedule, Timetable, ValueKind, mean_of
 from simkit.values.base import brief, column_of
 from simkit.values.kinds import CONVERTERS
 from simkit.values.layout import DAILY, form_of
@@ -257,8 +257,8 @@ class Arrivals(Component):
                 "Check its rate and units, or raise sk.limits.entities."
             )
 
-    def values(self) -> dict[str, tuple[Any, Kind]]:
-        values: dict[str, tuple[Any, Kind]] = (
+    def values(self) -> dict[str, tuple[Any, ValueKind]]:
+        values: dict[str, tuple[Any, ValueKind]] = (
             {} if isinstance(self.at_once, Attribute) else {"at_once": (self.at_once, "count")}
         )
         if isinstance(schedule := self.counts or self.rate, Schedule):

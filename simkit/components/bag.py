@@ -13,7 +13,7 @@ from simkit.components.initial import Initial, places_at_start
 from simkit.engine.component import Running
 from simkit.engine.run import Run
 from simkit.running.bag import RunningBag
-from simkit.values import Kind
+from simkit.values import ValueKind
 from simkit.values.reading import Reader
 
 
@@ -60,7 +60,7 @@ class Bag(Component):
         else:
             self._set(spaces=tuple(map(tuple, spaces.tolist())))
 
-    def values(self) -> dict[str, tuple[Any, Kind]]:
+    def values(self) -> dict[str, tuple[Any, ValueKind]]:
         return {"time": (self.time, "time")}
 
     def starts_with(self) -> Initial | None:

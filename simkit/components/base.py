@@ -14,7 +14,7 @@ from simkit.clock.notation import is_number
 from simkit.errors import ModelError, refuse
 from simkit.log import RESERVED_NAMES
 from simkit.routing import RoundRobin, Route
-from simkit.values import Kind, Schedule
+from simkit.values import Schedule, ValueKind
 from simkit.values.base import brief
 from simkit.values.reading import Reader
 
@@ -101,7 +101,7 @@ class Named(Checked):
         """Its capacity: a whole number, None or a Schedule."""
         return getattr(self, "capacity", None)
 
-    def values(self) -> dict[str, tuple[Any, Kind]]:
+    def values(self) -> dict[str, tuple[Any, ValueKind]]:
         """Each value that it draws, by the name of its argument."""
         return {}
 

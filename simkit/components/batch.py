@@ -9,7 +9,7 @@ from simkit.components.base import Component, capacities_in, description, is_who
 from simkit.engine.component import Running
 from simkit.engine.run import Run
 from simkit.running.batch import RunningBatch, RunningUnbatch
-from simkit.values import Attribute, Kind, outcomes
+from simkit.values import Attribute, ValueKind, outcomes
 from simkit.values.base import brief
 
 
@@ -44,8 +44,8 @@ class Batch(Component):
         else:
             yield f"by={brief(self.by)} must be the name of an attribute, or a list of names."
 
-    def values(self) -> dict[str, tuple[Any, Kind]]:
-        keys: dict[str, tuple[Any, Kind]] = {f"by {name}": (Attribute(name), "any") for name in self.by}
+    def values(self) -> dict[str, tuple[Any, ValueKind]]:
+        keys: dict[str, tuple[Any, ValueKind]] = {f"by {name}": (Attribute(name), "any") for name in self.by}
         if not is_whole(self.size):
             keys["size"] = self.size, "count"
         return {**keys, "max_wait": (self.max_wait, "patience")}

@@ -12,7 +12,7 @@ from simkit.engine.run import Run
 from simkit.limits import limits
 from simkit.routing import Branches, OpenChoice, Route
 from simkit.running.fork import RunningFork, RunningJoin
-from simkit.values import Kind, outcomes
+from simkit.values import ValueKind, outcomes
 from simkit.values.base import brief
 from simkit.values.questions import greatest_mean
 from simkit.values.reading import Reader
@@ -42,7 +42,7 @@ class Fork(Component):
         elif self.copies is not None and outcomes(self.copies) == {0}:
             yield "with copies=0 nothing would reach its Join. Give 1 or more."
 
-    def values(self) -> dict[str, tuple[Any, Kind]]:
+    def values(self) -> dict[str, tuple[Any, ValueKind]]:
         if isinstance(self.copies, dict):
             return {f"copies {branch.name}": (count, "count") for branch, count in self.copies.items()}
         return {} if self.copies is None else {"copies": (self.copies, "count")}

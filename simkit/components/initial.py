@@ -12,7 +12,7 @@ from simkit.clock import Clock
 from simkit.clock.notation import is_number
 from simkit.components.base import Checked, attribute_mistakes, is_whole
 from simkit.errors import ModelError
-from simkit.values import Attribute, By, Kind, Schedule, walk
+from simkit.values import Attribute, By, Schedule, ValueKind, walk
 from simkit.values.base import brief
 from simkit.values.questions import is_function
 from simkit.values.residual import require_longer
@@ -75,8 +75,8 @@ class Initial(Checked):
         """The columns that hold plain numbers, and not lengths of time."""
         return [name for name, cells in self.columns.items() if any(map(is_number, cells))]
 
-    def values(self) -> dict[str, tuple[Any, Kind]]:
-        values: dict[str, tuple[Any, Kind]] = {name: (value, "any") for name, value in self.attributes.items()}
+    def values(self) -> dict[str, tuple[Any, ValueKind]]:
+        values: dict[str, tuple[Any, ValueKind]] = {name: (value, "any") for name, value in self.attributes.items()}
         return values | {name: (value, "time") for name, value in self.timing.items()}
 
     def problems(self, places: Any, time: Any, clock: Clock) -> Iterator[str]:

@@ -14,7 +14,7 @@ from simkit.components.base import is_whole
 from simkit.components.resource import Resource
 from simkit.errors import ModelError
 from simkit.routing import FirstOpen
-from simkit.values import By, Cycle, Kind, is_constant, leaves, outcomes
+from simkit.values import By, Cycle, ValueKind, is_constant, leaves, outcomes
 from simkit.values.base import brief
 
 Needs = dict[Any, Any] | By
@@ -68,7 +68,7 @@ def surely_needed(needs: Needs) -> Mapping[Resource, int]:
     return {resource: units for resource, units in least.items() if units}
 
 
-def amounts_of(name: str, needs: Needs) -> dict[str, tuple[Any, Kind]]:
+def amounts_of(name: str, needs: Needs) -> dict[str, tuple[Any, ValueKind]]:
     """For a component's `values`: the amounts as one value that reads the same attributes, unless they are fixed."""
     return {} if is_fixed(needs) else {name: (_amounts(needs), "count")}
 

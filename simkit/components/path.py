@@ -11,7 +11,7 @@ from simkit.engine.component import Running
 from simkit.engine.run import Run
 from simkit.routing import Route
 from simkit.running.travel import RunningPath
-from simkit.values import Kind, is_constant
+from simkit.values import ValueKind, is_constant
 from simkit.values.reading import Reader
 
 
@@ -41,7 +41,7 @@ class Path(Component):
                 if is_constant(value) and not (is_number(value) and (value > 0 or (name, value) == ("length", 0))):
                     yield f"{name}={value!r} must be a number above 0."
 
-    def values(self) -> dict[str, tuple[Any, Kind]]:
+    def values(self) -> dict[str, tuple[Any, ValueKind]]:
         if self.time is None:
             return {"length": (self.length, "number"), "speed": (self.speed, "number")}
         return {"time": (self.time, "time")}

@@ -17,7 +17,7 @@ from simkit.engine.component import Running
 from simkit.engine.run import Run
 from simkit.errors import ModelError
 from simkit.running.process import RunningProcess
-from simkit.values import Kind
+from simkit.values import ValueKind
 from simkit.values.base import brief
 from simkit.values.questions import greatest_mean
 from simkit.values.reading import Reader
@@ -120,8 +120,10 @@ class Process(Component):
                     "in a Queue before it, or give the model a warmup."
                 )
 
-    def values(self) -> dict[str, tuple[Any, Kind]]:
-        values: dict[str, tuple[Any, Kind]] = {} if self.time is None or self.steps else {"time": (self.time, "time")}
+    def values(self) -> dict[str, tuple[Any, ValueKind]]:
+        values: dict[str, tuple[Any, ValueKind]] = (
+            {} if self.time is None or self.steps else {"time": (self.time, "time")}
+        )
         for step in self.steps:
             values |= step.values(f"step {step.name}")
         if self.needs:

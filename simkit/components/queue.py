@@ -13,7 +13,7 @@ from simkit.engine.component import Running
 from simkit.engine.run import Run
 from simkit.routing import After, Route, choices_in, ends
 from simkit.running.queue import RunningQueue
-from simkit.values import Kind
+from simkit.values import ValueKind
 from simkit.values.base import brief
 from simkit.values.questions import is_function
 
@@ -63,8 +63,8 @@ class Queue(Component):
             if self.initial.has("time_left"):
                 yield "a wait lasts until the next step is open, so initial= cannot have time_left. Leave that out."
 
-    def values(self) -> dict[str, tuple[Any, Kind]]:
-        values: dict[str, tuple[Any, Kind]] = {}
+    def values(self) -> dict[str, tuple[Any, ValueKind]]:
+        values: dict[str, tuple[Any, ValueKind]] = {}
         if self.priority is not None:
             values["priority"] = self.priority, "number"
         if self.sort_by is not None:

@@ -12,7 +12,7 @@ from simkit.clock import Clock
 from simkit.components.base import Named, capacities_in, capacity_mistakes
 from simkit.components.pairs import pairs_of
 from simkit.limits import limits
-from simkit.values import Kind
+from simkit.values import ValueKind
 from simkit.values.base import brief, plain
 from simkit.values.questions import greatest_mean
 
@@ -51,7 +51,7 @@ class Resource(Named):
         """Those that its `travel` names."""
         return list(dict.fromkeys(start for start, _ in self.travel or ()))
 
-    def values(self) -> dict[str, tuple[Any, Kind]]:
+    def values(self) -> dict[str, tuple[Any, ValueKind]]:
         return {f"travel {pair}": (time, "time") for pair, time in self.travel.items()} if self.travel else {}
 
     def problems(self, clock: Clock, duration: float) -> Iterator[str]:

@@ -11,7 +11,7 @@ from simkit.components.resource import Resource
 from simkit.engine.component import Running
 from simkit.engine.run import Run
 from simkit.running.steps import RunningRelease, RunningSeize
-from simkit.values import Kind
+from simkit.values import ValueKind
 
 
 @description
@@ -29,7 +29,7 @@ class _Holding(Component):
             if each.travel is not None:
                 yield f"{each} travels, so it needs a location. Use it in a Transport, or in a Process with at=."
 
-    def values(self) -> dict[str, tuple[Any, Kind]]:
+    def values(self) -> dict[str, tuple[Any, ValueKind]]:
         return amounts_of("resource", self.resource)
 
     def requests(self) -> list[tuple[str, Needs]]:

@@ -11,7 +11,7 @@ from simkit.clock import Clock
 from simkit.clock.notation import is_number
 from simkit.components.base import Named
 from simkit.limits import limits
-from simkit.values import Kind, is_constant
+from simkit.values import ValueKind, is_constant
 from simkit.values.base import brief
 
 
@@ -62,7 +62,7 @@ class Stock(Named):
             if self.capacity is not None and (amount := getattr(self, name)) > self.capacity:
                 yield f"{name}={amount:g} does not fit in its capacity of {self.capacity:g}. Raise capacity=."
 
-    def values(self) -> dict[str, tuple[Any, Kind]]:
+    def values(self) -> dict[str, tuple[Any, ValueKind]]:
         times = {"lead_time": self.lead_time} | ({} if self.review is None else {"review": self.review})
         return {name: (time, "time") for name, time in times.items()}
 

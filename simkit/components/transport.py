@@ -12,7 +12,7 @@ from simkit.engine.component import Running
 from simkit.engine.run import Run
 from simkit.routing import Route
 from simkit.running.travel import RunningTransport
-from simkit.values import Kind, is_constant, leaves, outcomes
+from simkit.values import ValueKind, is_constant, leaves, outcomes
 from simkit.values.base import brief
 from simkit.values.reading import Reader
 
@@ -55,7 +55,7 @@ class Transport(Component):
             if all(end in each.locations for end in trip) and trip[0] != trip[1] and trip not in each.travel:
                 yield f"{each} has no time from {brief(trip[0])} to {brief(trip[1])}. Add it to travel=."
 
-    def values(self) -> dict[str, tuple[Any, Kind]]:
+    def values(self) -> dict[str, tuple[Any, ValueKind]]:
         return {
             "origin": (self.origin, "any"),
             "destination": (self.destination, "any"),

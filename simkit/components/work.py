@@ -13,7 +13,7 @@ from simkit.components.base import Checked, is_name, one_of
 from simkit.components.needs import amounts_of, needs_of
 from simkit.components.pairs import is_table, pairs_of
 from simkit.limits import limits
-from simkit.values import Attribute, Kind, Schedule, outcomes
+from simkit.values import Attribute, Schedule, ValueKind, outcomes
 from simkit.values.base import brief
 from simkit.values.questions import greatest_mean
 from simkit.values.reading import Reader
@@ -36,7 +36,7 @@ class Step(Checked):
     def title(self) -> str:
         return f"its Step {self.name!r}"
 
-    def values(self, name: str) -> dict[str, tuple[Any, Kind]]:
+    def values(self, name: str) -> dict[str, tuple[Any, ValueKind]]:
         return {name: (self.time, "time"), **amounts_of(f"{name} needs", self.needs)}
 
 
@@ -60,7 +60,7 @@ class Changeover(Checked):
             self._set(time=pairs_of("time", self.time))
         self._set(needs=needs_of("needs", self.needs))
 
-    def values(self) -> dict[str, tuple[Any, Kind]]:
+    def values(self) -> dict[str, tuple[Any, ValueKind]]:
         times = self.time if isinstance(self.time, dict) else {None: self.time}
         return {
             "changeover": (Attribute(self.attribute), "any"),
@@ -98,7 +98,7 @@ class Failures(Checked):
             yield "after=0 leaves no time to work. Give a time above 0."
         self._set(needs=needs_of("needs", self.needs))
 
-    def values(self, name: str) -> dict[str, tuple[Any, Kind]]:
+    def values(self, name: str) -> dict[str, tuple[Any, ValueKind]]:
         return {
             f"{name} after": (self.after, "count" if self.clock == "count" else "time"),
             f"{name} repair": (self.repair, "time"),

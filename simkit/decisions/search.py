@@ -13,7 +13,7 @@ from simkit.decisions.space import Point, Space
 from simkit.errors import ModelError
 from simkit.experiments.confidence import t_value
 from simkit.experiments.judging import MET, MISSED, TOO_CLOSE, worst
-from simkit.experiments.runner import Runner, is_whole
+from simkit.experiments.runner import Runner, is_integer
 from simkit.experiments.sample import Sample
 from simkit.experiments.scenarios import check_parameters
 from simkit.model import Model
@@ -42,7 +42,7 @@ class Search:
         least_runs: int = 1,
     ) -> None:
         """No candidate gets fewer than `least_runs`, if the budget allows."""
-        if not (is_whole(max_runs, FEWEST_RUNS) and max_runs <= FRESH):
+        if not (is_integer(max_runs, FEWEST_RUNS) and max_runs <= FRESH):
             raise ModelError(f"max_runs={max_runs!r} must be a whole number from {FEWEST_RUNS} to {FRESH:,}.")
         rng = np.random.default_rng(runner.seed)
         self.space, self.runner, self.fresh = Space(space, where, rng), runner, runner.afresh(FRESH)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _ROWS_AT_ONCE = 15_000
 
 
-class Unit(NamedTuple):
+class RunKey(NamedTuple):
     """One replication of the scenario with this number."""
 
     replication: int
@@ -31,7 +31,7 @@ class Unit(NamedTuple):
 class Record(NamedTuple):
     """What is kept of one replication."""
 
-    unit: Unit
+    unit: RunKey
     end: float
     readings: dict[View, Reading | Occupancy]
     problem: str = ""
@@ -46,7 +46,7 @@ class Record(NamedTuple):
 class Failure(NamedTuple):
     """What stopped a replication."""
 
-    unit: Unit
+    unit: RunKey
     error: BaseException
 
 
@@ -71,7 +71,7 @@ class Assignment:
     """Whether each run is measured before the next begins, as the user's functions may read what it left behind."""
     limits: dict[str, int] = field(default_factory=lambda: asdict(limits))
 
-    def run(self, units: list[Unit]) -> TaskResult:
+    def run(self, units: list[RunKey]) -> TaskResult:
         began, finished, failure = time.perf_counter(), [], None
         waiting = deque(units)
         while waiting and failure is None:
@@ -85,9 +85,9 @@ class Assignment:
             results = result = None  # type: ignore[assignment]  # or a long log would live through the next run
         return TaskResult(finished, time.perf_counter() - began, failure)
 
-    def _run_some(self, waiting: deque[Unit]) -> tuple[list[tuple[Unit, Result | str]], Failure | None]:
+    def _run_some(self, waiting: deque[RunKey]) -> tuple[list[tuple[RunKey, Result | str]], Failure | None]:
         """One long replication, or a few short ones: taking turns with measuring would keep the caches cold."""
-        results: list[tuple[Unit, Result | str]] = []
+        results: list[tuple[RunKey, Result | str]] = []
         rows = 0
         while waiting and rows < _ROWS_AT_ONCE and not (results and self.in_turn):
             unit = waiting.popleft()
@@ -102,7 +102,7 @@ class Assignment:
                 rows += len(result.log.time)
         return results, None
 
-    def _measure(self, unit: Unit, result: Result | str) -> Record:
+    def _measure(self, unit: RunKey, result: Result | str) -> Record:
         if isinstance(result, str):
             return Record(unit, 0.0, {}, problem=result)
         return Record(unit, result.end, {view: each for probe in self.probes for view, each in probe(result).items()})

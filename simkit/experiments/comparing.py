@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -91,7 +92,7 @@ def figures(sample: Sample, view: View, rows: Sequence[Row] | Row) -> dict[str, 
     panel, listed = sample.panels[view], isinstance(rows, list)
     wanted: list[Row] = rows if listed else [rows]  # type: ignore[assignment, list-item]
     runs = sample.runs(view, wanted)
-    places = np.array([panel.position.get(row, -1) for row in wanted], dtype=np.intp)
+    places: Any = np.array([panel.position.get(row, -1) for row in wanted], dtype=np.intp)
     runs, places = (runs, places) if listed else (runs[:, 0], places[0])
     columns = np.moveaxis(runs, -1, 0)
     own = dict(zip(panel.measures, columns, strict=False))

@@ -13,7 +13,7 @@ from functools import cached_property
 from typing import Any
 
 from simkit.errors import ModelError, RunError
-from simkit.experiments.assignment import Assignment, Failure, TaskResult, Unit
+from simkit.experiments.assignment import Assignment, Failure, RunKey, TaskResult
 from simkit.experiments.payload import Payload, pack
 from simkit.experiments.pools import ClusterPool, LocalPool, Workers
 
@@ -25,7 +25,7 @@ START_SECONDS, WARM_START_SECONDS = 1.2, 0.1
 """What it costs to start local workers, and to give an assignment to those that are still there."""
 
 
-class Dispatcher:
+class Scheduler:
     """Runs the replications of one assignment after another, on workers that stay from each to the next."""
 
     def __init__(self, jobs: int | None, client: Any) -> None:
@@ -35,7 +35,7 @@ class Dispatcher:
         self._finished = self._figures = 0
         self._packed: Payload | None = None
 
-    def run(self, assignment: Assignment, units: list[Unit], receive: Callable[[TaskResult], None]) -> None:
+    def run(self, assignment: Assignment, units: list[RunKey], receive: Callable[[TaskResult], None]) -> None:
         """Hand each result to `receive`, which raises to stop the work. Whatever is raised, no local task runs on."""
         self._assignment, self._receive, self._packed = assignment, receive, None
         waiting = deque(units)
@@ -89,15 +89,15 @@ class Dispatcher:
         self._figures += sum(record.figures for record in result.finished)
         self._receive(result)
 
-    def _share_out(self, waiting: deque[Unit], pool: Workers) -> None:
-        running: dict[Any, list[Unit]] = {}
+    def _share_out(self, waiting: deque[RunKey], pool: Workers) -> None:
+        running: dict[Any, list[RunKey]] = {}
         done: queue.SimpleQueue[Any] = queue.SimpleQueue()
         # Lost along with a worker. Each is run again by itself, which shows whether it was the cause.
-        suspects: deque[Unit] = deque()
-        on_trial: Unit | None = None
+        suspects: deque[RunKey] = deque()
+        on_trial: RunKey | None = None
         had_losses, watched = False, time.monotonic()
 
-        def start(units: list[Unit]) -> None:
+        def start(units: list[RunKey]) -> None:
             running[future := pool.submit(units)] = units
             future.add_done_callback(done.put)
 

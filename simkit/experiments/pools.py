@@ -13,7 +13,7 @@ from multiprocessing import resource_tracker
 from typing import Any, ClassVar, Protocol
 
 from simkit.errors import ModelError, RunError
-from simkit.experiments.assignment import TaskResult, Unit
+from simkit.experiments.assignment import RunKey, TaskResult
 from simkit.experiments.payload import Payload, own_modules
 from simkit.experiments.worker import run_payload
 
@@ -32,7 +32,7 @@ class Workers(Protocol):
     backlog: int
     """How many tasks to keep submitted for each worker."""
 
-    def submit(self, units: list[Unit]) -> Any:
+    def submit(self, units: list[RunKey]) -> Any:
         """Start a task, and give its future."""
 
     def collect(self, future: Any) -> TaskResult | None:
@@ -60,7 +60,7 @@ class LocalPool:
     def is_warm(cls, size: int) -> bool:
         return _surroundings(size) in cls._kept
 
-    def submit(self, units: list[Unit]) -> Any:
+    def submit(self, units: list[RunKey]) -> Any:
         from joblib.externals.loky import BrokenProcessPool
 
         try:
@@ -90,7 +90,7 @@ class LocalPool:
         if self._executor is not None:
             self._kept[_surroundings(self.size)] = self._executor
 
-    def _submit(self, units: list[Unit]) -> Any:
+    def _submit(self, units: list[RunKey]) -> Any:
         workers = self._workers()
         with _ctrl_c_held():
             return workers.submit(_run_locally, self._payload, units)
@@ -137,7 +137,7 @@ def _leave_ctrl_c_to_the_parent() -> None:
 _last_assignment: list[str] = []
 
 
-def _run_locally(payload: Payload, units: list[Unit]) -> TaskResult:
+def _run_locally(payload: Payload, units: list[RunKey]) -> TaskResult:
     if _last_assignment != [payload.token]:
         if _last_assignment:
             # The user may have edited a file that an earlier experiment imported here.
@@ -163,7 +163,7 @@ class ClusterPool:
             # As a task's result, a large one travels once to each worker and, unlike scattered data, outlives them.
             self._payload = client.submit(_hold, payload, pure=False) if len(payload.content) > LARGE_BYTES else payload
 
-    def submit(self, units: list[Unit]) -> Any:
+    def submit(self, units: list[RunKey]) -> Any:
         self._submitted += 1
         with _as_run_error():
             # In order, so that an interruption leaves the scenarios with the same replications.
@@ -207,7 +207,7 @@ def _as_run_error() -> Iterator[None]:
         ) from error
 
 
-def _run_on_cluster(payload: Payload, units: list[Unit]) -> TaskResult:
+def _run_on_cluster(payload: Payload, units: list[RunKey]) -> TaskResult:
     # Dask's own threads draw from `random` as they send messages, which would take numbers from the middle of a run.
     for name in ("dask.sizeof", "distributed.utils_comm", "distributed.comm.core"):
         if getattr(sys.modules.get(name), "random", None) is random:

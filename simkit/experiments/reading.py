@@ -157,7 +157,7 @@ def daily_reading(result: Result) -> Reading | None:
 def refuse_measurements(by: tuple[str, ...], classes: Iterable[tuple[Any, ...]]) -> None:
     """Refuse a split by an attribute that would have new values in every replication."""
     for name, labels in zip(by, zip(*classes, strict=True), strict=False):
-        fractions = {label for label in labels if isinstance(label, float | np.floating) and not label.is_integer()}
+        fractions = {label for label in labels if isinstance(label, float | np.floating) and label % 1}
         if len(fractions) > MOST_FRACTIONS:
             raise ModelError(
                 f"by={name!r} would make a class of nearly every entity: it has over {MOST_FRACTIONS} values such as "

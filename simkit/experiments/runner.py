@@ -14,10 +14,10 @@ from typing import Any
 from simkit.blueprint import Blueprint
 from simkit.clock.notation import is_number
 from simkit.errors import ModelError, RunError, SimkitError, refuse
-from simkit.experiments.assignment import Assignment, Failure, TaskResult, Unit
+from simkit.experiments.assignment import Assignment, Failure, RunKey, TaskResult
 from simkit.experiments.collecting import Collector
 from simkit.experiments.confidence import LEVEL
-from simkit.experiments.dispatch import Dispatcher
+from simkit.experiments.dispatch import Scheduler
 from simkit.experiments.display import counted
 from simkit.experiments.goal import Aimed, as_goals, label_of, targets_of
 from simkit.experiments.judging import Target, Verdict, judge, subject_of
@@ -70,7 +70,7 @@ class Runner:
         self._tables = Tables(every, (by,) if isinstance(by, str) else tuple(by or ()), within, when, brief)
         self._with_tables, self._probes, self._lenient, self._first = tables, list(probes), lenient, 0
         self._collectors: dict[Any, Collector] = {}
-        self._dispatcher = Dispatcher(jobs, client)
+        self._dispatcher = Scheduler(jobs, client)
         self._bar = _progress_bar(progress, title)
 
     def afresh(self, first: int, *, tables: bool = True) -> Runner:
@@ -98,7 +98,7 @@ class Runner:
         collectors = [self._collectors[label] for label in counts]
         units = []
         for number, (collector, count) in enumerate(zip(collectors, counts.values(), strict=True)):
-            units += [Unit(self._first + each, number) for each in range(collector.asked, count)]
+            units += [RunKey(self._first + each, number) for each in range(collector.asked, count)]
             collector.asked = max(collector.asked, count)
         measures = [*self.measures.values(), *(goal.measure for goal in self.goals)]
         probes: list[Probe] = [self._tables] if self._with_tables else []
@@ -273,17 +273,17 @@ def _progress_bar(progress: bool | None, title: str) -> Any:
     return tqdm(desc=title, total=0, unit=" runs", delay=0 if progress else 1, leave=False, disable=not shown)
 
 
-def is_whole(value: Any, least: int) -> bool:
+def is_integer(value: Any, least: int) -> bool:
     return is_number(value) and isinstance(value, Integral) and int(value) >= least
 
 
 def _option_problems(seed: Any, when: Any, jobs: Any, client: Any) -> list[str]:
     problems = []
-    if not is_whole(seed, 0):
+    if not is_integer(seed, 0):
         problems.append(f"seed={seed!r} must be a whole number, 0 or more.")
     if when not in ("left", "entered"):
         problems.append(f'when={when!r} must be "left" or "entered".')
-    if jobs is not None and not (is_whole(jobs, -1) and jobs != 0):
+    if jobs is not None and not (is_integer(jobs, -1) and jobs != 0):
         problems.append(f"jobs={jobs!r} must be a number of processes, 1 or more, or -1 for all cores.")
     if client is not None and not hasattr(client, "nthreads"):
         problems.append(f"client={client!r} must be a Dask client: distributed.Client(address).")

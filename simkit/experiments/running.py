@@ -14,7 +14,7 @@ from simkit.experiments import precision as tightness
 from simkit.experiments.display import counted
 from simkit.experiments.goal import Goal
 from simkit.experiments.outcome import Experiment
-from simkit.experiments.runner import Runner, is_whole
+from simkit.experiments.runner import Runner, is_integer
 from simkit.limits import limits
 from simkit.model import Model
 
@@ -92,7 +92,7 @@ def check_size(replications: Any, precision: Any = None, max_replications: Any =
     problems = [
         f"{name}={value!r} must be a whole number, 1 or more."
         for name, value in (("replications", replications), ("max_replications", max_replications))
-        if not is_whole(value, 1)
+        if not is_integer(value, 1)
     ]
     if not problems and replications > limits.rows:
         problems.append(f"replications={replications:,} is past sk.limits.rows, {limits.rows:,}. Ask for fewer.")

@@ -6,14 +6,14 @@ import pickle
 from functools import lru_cache
 
 from simkit.errors import ModelError, RunError, SimkitError
-from simkit.experiments.assignment import Failure, TaskResult, Unit
+from simkit.experiments.assignment import Failure, RunKey, TaskResult
 from simkit.experiments.payload import Payload, versions
 from simkit.limits import limits
 
 _opened = lru_cache(maxsize=1)(Payload.open)
 
 
-def run_payload(payload: Payload, units: list[Unit]) -> TaskResult:
+def run_payload(payload: Payload, units: list[RunKey]) -> TaskResult:
     """Run these replications of a packed assignment. Whatever goes wrong comes back in the result."""
 
     def failed(error: SimkitError) -> TaskResult:

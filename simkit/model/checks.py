@@ -17,7 +17,7 @@ from simkit.model.network import Network, reach
 from simkit.model.route_checks import route_problems
 from simkit.model.supply_checks import supply_problems
 from simkit.model.unit_checks import unit_problems
-from simkit.values import Kind, Schedule, problems, walk
+from simkit.values import Schedule, ValueKind, problems, walk
 from simkit.values.questions import BRANCHING
 
 Problems = Iterator[tuple[Named, str]]
@@ -58,11 +58,11 @@ def _name_problems(network: Network) -> Problems:
 
 
 def _value_problems(network: Network, clock: Clock, duration: float) -> Problems:
-    drawn: list[tuple[Named, str, Any, Kind]] = [*network.drawn]
+    drawn: list[tuple[Named, str, Any, ValueKind]] = [*network.drawn]
     for named in (*network.components, *network.resources):
         if isinstance(places := named.places(), Schedule):
             drawn.append((named, "capacity", places, "any"))
-    judged: dict[tuple[int, Kind], list[str]] = {}  # one value often serves many components
+    judged: dict[tuple[int, ValueKind], list[str]] = {}  # one value often serves many components
     wrong = set()
     for named, name, value, kind in drawn:
         if (found := judged.get((id(value), kind))) is None:

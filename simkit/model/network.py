@@ -13,7 +13,7 @@ from simkit.components import Arrivals, Component, Initial, Resource, Stock
 from simkit.components.base import Named
 from simkit.components.needs import resources_in
 from simkit.routing import After, Itinerary, OpenChoice, Route, Shortest, choices_in, ends, ends_at_once
-from simkit.values import Kind, is_constant, outcomes
+from simkit.values import ValueKind, is_constant, outcomes
 
 _SIDE_ARGUMENTS = {"renege": "renege_to", "closed": "when_closed"}
 
@@ -55,11 +55,11 @@ class Network:
 
     def _survey(self, named: list[Component], added: list[Resource | Stock]) -> None:
         self.places: dict[Component, Any] = {}
-        self.values: dict[Component, dict[str, tuple[Any, Kind]]] = {}
-        self.drawn: list[tuple[Named, str, Any, Kind]] = []
+        self.values: dict[Component, dict[str, tuple[Any, ValueKind]]] = {}
+        self.drawn: list[tuple[Named, str, Any, ValueKind]] = []
         """Every value and routing rule in the model, after its component and its name there, and before its kind."""
         self.gates: dict[Component, tuple[Component, Mapping[Resource, int]]] = {}
-        """What entering each component takes: a place in its door, and the units that are surely needed up to there."""
+        """What entering each component takes: a place in its destination, and the units surely needed up to there."""
         self.assigns: dict[Component, Mapping[str, Any]] = {}
         self.side_routes: dict[Component, dict[LinkKind, Route]] = {}
         self.units: dict[Component, list[Resource]] = {}
@@ -185,13 +185,13 @@ class Network:
             while component in unsettled:
                 steps.append((component, self.gates[component][1]))
                 component = unsettled.pop(component)
-            door, claims = self.gates[component]
+            destination, claims = self.gates[component]
             for step, own in reversed(steps):
                 if self.passes[step] in self._asking_more:
                     self._asking_more.add(step)
                 if own:
                     claims = {each: own.get(each, 0) + claims.get(each, 0) for each in (*own, *claims)}
-                self.gates[step] = door, claims
+                self.gates[step] = destination, claims
 
     @cached_property
     def switching(self) -> list[Shortest]:
@@ -213,8 +213,8 @@ class Network:
     def is_always_open(self, component: Component | None) -> bool:
         if component is None:
             return False
-        door, claims = self.gates[component]
-        return self.places[door] is None and not claims and component not in self._asking_more
+        destination, claims = self.gates[component]
+        return self.places[destination] is None and not claims and component not in self._asking_more
 
     def in_loops(self, among: Collection[Component]) -> set[Component]:
         """The components on or between loops that pass only through those that they are `among`."""

@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from simkit.blueprint import Blueprint, Link, Part, StockPart
+from simkit.blueprint import Blueprint, Connection, Part, StockPart
 from simkit.clock import Clock
 from simkit.clock.notation import is_number
 from simkit.components import Component, Stock
@@ -72,7 +72,7 @@ def _parts(network: Network, losses: Losses, positions: dict[Component, tuple[fl
         part.position, part.consumed = positions.get(component), component in network.consumed
         part.impatient = "renege" in network.side_routes.get(component, ())
         if component in network.passes:
-            part.door = network.index[network.gates[component][0]]
+            part.destination = network.index[network.gates[component][0]]
         if component in network.units:
             always = component.resources()
             part.resources = tuple([resource_index[each] for each, units in always.items() for _ in range(units)])
@@ -88,20 +88,24 @@ def _stock(network: Network, stock: Stock) -> StockPart:
     return StockPart(stock.name, None if stock.capacity is None else float(stock.capacity), consumers, producers)
 
 
-def _links(network: Network, losses: Losses, clock: Clock) -> Iterator[Link]:
+def _links(network: Network, losses: Losses, clock: Clock) -> Iterator[Connection]:
     index = network.index
     for component, source in index.items():
         labels = _labels(network, component, clock) if component in network.branching else {}
         for link in network.links[component]:
-            yield Link(source, index[link[1]], link[0], labels.get(link, ""), (component, *link) in losses.links)
+            yield Connection(source, index[link[1]], link[0], labels.get(link, ""), (component, *link) in losses.links)
     for component, targets in losses.diverted.items():
-        yield from (Link(index[component], index[target], "closed", "if full", lost=True) for target in targets)
+        yield from (Connection(index[component], index[target], "closed", "if full", lost=True) for target in targets)
     for queue, users in network.consumed.items():
-        yield from (Link(index[queue], index[each], "consume", _amount(each.supplies()[0][queue])) for each in users)
+        yield from (
+            Connection(index[queue], index[each], "consume", _amount(each.supplies()[0][queue])) for each in users
+        )
     for queue, makers in network.produced.items():
-        yield from (Link(index[each], index[queue], "produce", _amount(each.supplies()[1][queue])) for each in makers)
+        yield from (
+            Connection(index[each], index[queue], "produce", _amount(each.supplies()[1][queue])) for each in makers
+        )
     for rule in network.switching:
-        yield from (Link(index[lane], index[next_lane], "switch") for lane, next_lane in pairwise(rule.links))
+        yield from (Connection(index[lane], index[next_lane], "switch") for lane, next_lane in pairwise(rule.links))
 
 
 def _amount(amount: Any) -> str:

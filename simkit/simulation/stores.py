@@ -12,7 +12,7 @@ from simpy.resources.store import FilterStoreGet, StorePut
 from simkit.engine.component import Running
 from simkit.engine.entity import Entity
 from simkit.running.outside import Outlet, Outside
-from simkit.simulation.views import LiveList, Pending, View
+from simkit.simulation.views import LiveList, Pending, RunningView
 from simkit.values.base import brief
 
 
@@ -24,7 +24,7 @@ class Get(Pending, FilterStoreGet):
     keep: bool
 
 
-class Store(View, simpy.FilterStore):
+class Store(RunningView, simpy.FilterStore):
     """The user's code can put entities into it, and get them from it. `outlet` is there if its route has None."""
 
     def __init__(self, running: Running, outside: Outside, outlet: Outlet | None) -> None:

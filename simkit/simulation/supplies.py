@@ -19,7 +19,7 @@ from simkit.engine.resources import Pool
 from simkit.engine.run import Run
 from simkit.running.outside import UsersRequest
 from simkit.running.stock import Level
-from simkit.simulation.views import EntityRequest, LiveList, Pending, View
+from simkit.simulation.views import EntityRequest, LiveList, Pending, RunningView
 from simkit.values.base import brief, plain
 
 
@@ -35,7 +35,7 @@ class AmountGet(Pending, ContainerGet):
     pass
 
 
-class _Supply(View):
+class _Supply(RunningView):
     """The user's own requests wait in the same order as entities do."""
 
     def __init__(self, name: str, run: Run) -> None:

@@ -60,7 +60,7 @@ class Pending(simpy.Event):
 
     withdraw: Callable[[], object] | None = None
 
-    def __init__(self, resource: View) -> None:
+    def __init__(self, resource: RunningView) -> None:
         simpy.Event.__init__(self, resource.env)
         self.resource, self.proc = resource, resource.env.active_process
 
@@ -70,7 +70,7 @@ class Pending(simpy.Event):
             withdraw()
 
 
-class View:
+class RunningView:
     """A part of a run as the user's code sees it."""
 
     def __init__(self, name: str, run: Run) -> None:

@@ -10,7 +10,7 @@ from simkit.values.distributions import Normal as Normal
 from simkit.values.distributions import Triangular as Triangular
 from simkit.values.distributions import Uniform as Uniform
 from simkit.values.distributions import Weibull as Weibull
-from simkit.values.kinds import Kind as Kind
+from simkit.values.kinds import ValueKind as ValueKind
 from simkit.values.questions import is_constant as is_constant
 from simkit.values.questions import is_continuous as is_continuous
 from simkit.values.questions import leaves as leaves

@@ -11,7 +11,7 @@ from simkit.clock.notation import is_number, length_in_seconds
 from simkit.errors import ModelError
 from simkit.values.base import brief, plain
 
-Kind = Literal["time", "patience", "number", "count", "amount", "any"]
+ValueKind = Literal["time", "patience", "number", "count", "amount", "any"]
 
 
 def _time(value: Any, clock: Clock) -> float:

@@ -18,7 +18,7 @@ from simkit.clock.notation import is_number, length_in_seconds
 from simkit.errors import ModelError
 from simkit.values.base import Value, brief
 from simkit.values.distributions import Distribution, Empirical, Normal
-from simkit.values.kinds import CONVERTERS, TIMES, Kind
+from simkit.values.kinds import CONVERTERS, TIMES, ValueKind
 from simkit.values.schedule import Schedule
 from simkit.values.scipy_stats import from_scipy, is_scipy, is_scipy_class, is_scipy_continuous
 from simkit.values.selectors import By, Choice, Cycle
@@ -109,7 +109,7 @@ def greatest_mean(value: Any, clock: Clock) -> float | None:
     return None if None in means else max(mean for mean in means if mean is not None)
 
 
-def problems(value: Any, clock: Clock, kind: Kind) -> list[str]:
+def problems(value: Any, clock: Clock, kind: ValueKind) -> list[str]:
     """Everything wrong with using the value as this kind, each with its mend."""
     found: list[str] = []
     for each in walk(value):
@@ -122,7 +122,7 @@ def problems(value: Any, clock: Clock, kind: Kind) -> list[str]:
 
 
 @lru_cache(maxsize=256)
-def _check_for(cls: type, kind: Kind) -> Callable[[Any, Clock, Kind], None] | None:
+def _check_for(cls: type, kind: ValueKind) -> Callable[[Any, Clock, ValueKind], None] | None:
     """What checks a value of this class, apart from those nested in it."""
     if issubclass(cls, Schedule):
         return _check_schedule
@@ -137,15 +137,15 @@ def _check_for(cls: type, kind: Kind) -> Callable[[Any, Clock, Kind], None] | No
     return _check_collection if issubclass(cls, _COLLECTIONS) else None if kind == "any" else _check_constant
 
 
-def _check_schedule(value: Schedule, clock: Clock, kind: Kind) -> None:
+def _check_schedule(value: Schedule, clock: Clock, kind: ValueKind) -> None:
     value.timetable(clock)
 
 
-def _check_constant(value: Any, clock: Clock, kind: Kind) -> None:
+def _check_constant(value: Any, clock: Clock, kind: ValueKind) -> None:
     CONVERTERS[kind](value, clock)
 
 
-def _check_collection(value: Any, clock: Clock, kind: Kind) -> None:
+def _check_collection(value: Any, clock: Clock, kind: ValueKind) -> None:
     if isinstance(value, dict):
         raise ModelError(
             f"{brief(value)} is a plain dict. Write sk.Choice({{value: share}}), sk.By(attribute, {{label: value}}) "
@@ -158,7 +158,7 @@ def _check_collection(value: Any, clock: Clock, kind: Kind) -> None:
         )
 
 
-def _check_distribution(value: Distribution, clock: Clock, kind: Kind) -> None:
+def _check_distribution(value: Distribution, clock: Clock, kind: ValueKind) -> None:
     numbers = value.numbers(clock)
     if kind == "count" and not (isinstance(value, Empirical) and (numbers[0] % 1 == 0).all()):
         raise ModelError(f"{brief(value)} draws fractions, which are not counts. Use sk.Choice({{1: 0.7, 2: 0.3}}).")
@@ -167,7 +167,7 @@ def _check_distribution(value: Distribution, clock: Clock, kind: Kind) -> None:
         raise ModelError(f"{brief(value)} can draw {lowest:g}, which is negative. Keep it at 0 or more.")
 
 
-def _check_scipy(value: Any, clock: Clock, kind: Kind) -> None:
+def _check_scipy(value: Any, clock: Clock, kind: ValueKind) -> None:
     if not is_scipy(value):
         raise ModelError(
             "A SciPy distribution must be of one number, and have its parameters, as in scipy.stats.expon(scale=5)."
@@ -176,7 +176,7 @@ def _check_scipy(value: Any, clock: Clock, kind: Kind) -> None:
         raise ModelError("This SciPy distribution draws fractions. Use a discrete one, such as scipy.stats.poisson(2).")
 
 
-def _check_function(function: Any, clock: Clock, kind: Kind) -> None:
+def _check_function(function: Any, clock: Clock, kind: ValueKind) -> None:
     if isinstance(function, FunctionType) and not function.__dict__:  # undecorated, so its code tells all, and quickly
         code = function.__code__
         if code.co_argcount == 2 and not code.co_kwonlyargcount and not code.co_flags & inspect.CO_GENERATOR:

@@ -41,7 +41,7 @@ class Tables(Replay):
         if of == "resource":
             return [("work", stay, 1) for stay in picture.held if stay.name == name]
         using = [(state, visit) for visit, state in picture.places if visit.part == station]
-        using += [("reserved", visit) for visit, _ in picture.places if self.parts[visit.part].door == station]
+        using += [("reserved", visit) for visit, _ in picture.places if self.parts[visit.part].destination == station]
         return [
             (
                 state,

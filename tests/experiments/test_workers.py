@@ -220,7 +220,7 @@ def test_workers_are_used_by_default_only_where_they_pay(station, monkeypatch):
         runs = sk.experiment(station(3), 4, measures={"pid": lambda result: os.getpid()}).runs
         return set(runs.query("of == 'custom'")["value"])
 
-    monkeypatch.setattr(dispatch.Dispatcher, "_cores", 2)
+    monkeypatch.setattr(dispatch.Scheduler, "_cores", 2)
     monkeypatch.setattr(dispatch, "START_SECONDS", 1000)
     assert processes() == {os.getpid()}
     monkeypatch.setattr(dispatch, "START_SECONDS", 0)

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from simkit.blueprint import Blueprint, Link, Part
+from simkit.blueprint import Blueprint, Connection, Part
 from simkit.clock import Clock
 
 KINDS = {
@@ -35,8 +35,8 @@ def sketch(*chains, groups=None, places=None, reneges=(), labels=None, spaces=()
         )
         for name in index
     ]
-    links = [Link(index[a], index[b], label=(labels or {}).get((a, b), "")) for a, b in pairs]
-    links += [Link(index[a], index[b], "renege") for a, b in reneges]
+    links = [Connection(index[a], index[b], label=(labels or {}).get((a, b), "")) for a, b in pairs]
+    links += [Connection(index[a], index[b], "renege") for a, b in reneges]
     capacities = tuple({"P": (2, 2), "B": (12, 12)}.get(name[0]) for name in index)
     return Blueprint("Sketch", Clock(), 10, 0, False, tuple(parts), tuple(links), (), capacities)
 

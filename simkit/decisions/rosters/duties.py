@@ -12,7 +12,7 @@ from simkit.analysis.window import refuse_if_too_many
 from simkit.blueprint import Blueprint
 from simkit.clock.notation import is_number
 from simkit.errors import ModelError, refuse
-from simkit.experiments.runner import is_whole
+from simkit.experiments.runner import is_integer
 from simkit.limits import limits
 from simkit.values import Schedule
 from simkit.values.base import brief
@@ -58,7 +58,7 @@ def options_of(wages: Any, shifts: Any) -> list[Option]:
     problems += dict.fromkeys(
         f'The shift {each.name!r} is {brief(each.shift)}. It must be a Shift, such as sk.Shift("08:00", "8h").'
         for each in options
-        if not isinstance(each.shift, Schedule) or not all(is_whole(value, 0) for value in each.shift.parts())
+        if not isinstance(each.shift, Schedule) or not all(is_integer(value, 0) for value in each.shift.parts())
     )
     refuse("The roster", problems)
     return options

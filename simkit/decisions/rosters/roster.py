@@ -16,7 +16,7 @@ from simkit.errors import ModelError
 from simkit.experiments.display import counted
 from simkit.experiments.goal import Goal, as_goals
 from simkit.experiments.judging import MET, MISSED, Cells, cells
-from simkit.experiments.runner import Runner, is_whole
+from simkit.experiments.runner import Runner, is_integer
 from simkit.experiments.running import Measures
 from simkit.model import Model
 from simkit.reporting import wording
@@ -106,7 +106,7 @@ def roster(
             "A roster needs goals=, or the cheapest would be nobody. Give one such as "
             'sk.Measure("Line", "share_within", within="20s").at_least(0.8, every="30min").'
         )
-    if not is_whole(max_runs, 1):
+    if not is_integer(max_runs, 1):
         raise ModelError(f"max_runs={max_runs!r} must be a whole number of replications, such as 5000.")
     every = every or next((goal.every for goal in goals if goal.every), None)
     runner = Runner(

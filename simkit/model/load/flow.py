@@ -134,8 +134,8 @@ class Flow:
         reader.turn_to(dict(kind.attributes), kind.in_step)
         time = component.mean_stay(reader)
         place, held = (time + more for more in component.mean_upkeep(time, reader))
-        door, needs = self.network.gates[component]  # on a Path, an entity already has these at the far end
-        charges: list[tuple[Named, float]] = [(door, place / size)] * is_station(door)
+        destination, needs = self.network.gates[component]  # on a Path, an entity already has these at the far end
+        charges: list[tuple[Named, float]] = [(destination, place / size)] * is_station(destination)
         charges += [(resource, held * units / size) for resource, units in needs.items()]
         charges += [(resource, time * units) for resource, units in kind.held]
         hurried = [each.batch.name for each in kind.batches if each.batch.max_wait is not None]

@@ -97,8 +97,8 @@ def gatekeepers(network: Network) -> Iterator[Any]:
     """The capacities that decide whether a Queue's `when_closed` is in use."""
     for queue, routes in network.side_routes.items():
         for target in network.targets[queue] if "closed" in routes else ():
-            door, claims = network.gates[target]
-            yield from (each.places() for each in (door, *claims))
+            destination, claims = network.gates[target]
+            yield from (each.places() for each in (destination, *claims))
 
 
 def blocking_lines(network: Network) -> Iterator[tuple[Component, list[Component]]]:
@@ -114,6 +114,6 @@ def blocking_lines(network: Network) -> Iterator[tuple[Component, list[Component
 def _is_closed(target: Component | None, network: Network, reader: Reader) -> bool:
     if target is None:
         return False
-    door, claims = network.gates[target]
-    wanted = [(door, 1), *claims.items()]
+    destination, claims = network.gates[target]
+    wanted = [(destination, 1), *claims.items()]
     return any((places := reader.at(each.places())) is not None and places < units for each, units in wanted)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from simkit.blueprint import Blueprint, Link, Part
+from simkit.blueprint import Blueprint, Connection, Part
 
 LINK_NOTES = {
     "renege": "gives up",
@@ -21,8 +21,8 @@ def as_drawn(blueprint: Blueprint) -> Blueprint:
     parts, links = list(blueprint.parts), list(blueprint.links)
     for index, stock in enumerate(blueprint.stocks, len(parts)):
         parts.append(Part(stock.name, "Stock", "step", consumed=True))
-        links += [Link(producer, index, "produce") for producer in stock.producers]
-        links += [Link(index, consumer, "consume") for consumer in stock.consumers]
+        links += [Connection(producer, index, "produce") for producer in stock.producers]
+        links += [Connection(index, consumer, "consume") for consumer in stock.consumers]
     return replace(
         blueprint,
         parts=tuple(parts),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 
-from simkit.blueprint import Link
+from simkit.blueprint import Connection
 from simkit.reporting.layout.routing import Cell, cells, covered
 from simkit.reporting.layout.shapes import GRID, Box, Caption, Enclosure, Point
 from simkit.reporting.layout.text import NOTE_SIZE, shortened, text_width
@@ -21,8 +21,8 @@ def label_size(text: str) -> tuple[float, float]:
 
 
 def labels(
-    links: Sequence[Link], routes: list[list[Point]], boxes: list[Box], outlines: list[Enclosure]
-) -> tuple[list[Caption], list[Link]]:
+    links: Sequence[Connection], routes: list[list[Point]], boxes: list[Box], outlines: list[Enclosure]
+) -> tuple[list[Caption], list[Connection]]:
     """The notes, and the links for which there is no spot: one that hides nothing, and is not taken for another's."""
     if len(links) > _MOST_LINKS or not any(link.label for link in links):
         return [], []

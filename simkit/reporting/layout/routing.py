@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
-from simkit.blueprint import Link
+from simkit.blueprint import Connection
 from simkit.reporting.layout.shapes import GRID, Box, Enclosure, Point
 
 Cell = tuple[int, int]
@@ -36,14 +36,14 @@ _MOST_TRACKED = 1000
 
 
 def routes(
-    links: Sequence[Link], boxes: list[Box], outlines: list[Enclosure], fans: Mapping[int, int]
+    links: Sequence[Connection], boxes: list[Box], outlines: list[Enclosure], fans: Mapping[int, int]
 ) -> list[list[Point]]:
     """The corners of each link's route. Those from a part in `fans` first run side by side, for the length given."""
     router = _Router(links, boxes, outlines)
     for source, length in fans.items():
         router.fan_out([link for link in links if link.source == source], length // GRID)
 
-    def difficulty(link: Link) -> tuple[bool, bool, float]:
+    def difficulty(link: Connection) -> tuple[bool, bool, float]:
         source, target = boxes[link.source], boxes[link.target]
         return target.left < source.right, link.kind != "route", math.dist(source.centre, target.centre)
 
@@ -67,7 +67,7 @@ def covered(box: Box) -> Iterator[Cell]:
 
 
 class _Router:
-    def __init__(self, links: Sequence[Link], boxes: list[Box], outlines: list[Enclosure]) -> None:
+    def __init__(self, links: Sequence[Connection], boxes: list[Box], outlines: list[Enclosure]) -> None:
         self.boxes, self.tracked, self.effort = boxes, len(links) <= _MOST_TRACKED, _EFFORT
         self.sources: dict[int, set[int]] = defaultdict(set)
         self.targets: dict[int, set[int]] = defaultdict(set)
@@ -75,7 +75,7 @@ class _Router:
             self.sources[link.target].add(link.source)
             self.targets[link.source].add(link.target)
         self.blocked = {cell for box in boxes + [outline.label.box for outline in outlines] for cell in covered(box)}
-        self.stubs: dict[Link, list[Cell]] = {}
+        self.stubs: dict[Connection, list[Cell]] = {}
         """The corners with which a link begins, where it has a stretch to itself for its note."""
         self.near: set[Cell] = set()
         self.frame_edges: set[tuple[Cell, bool]] = set()
@@ -96,7 +96,7 @@ class _Router:
                 if (x - 1, y) not in inside or (x + 1, y) not in inside:
                     self.frame_edges.add(((x, y), False))
 
-    def fan_out(self, links: list[Link], length: int) -> None:
+    def fan_out(self, links: list[Connection], length: int) -> None:
         """Give each of these links from one part a level stretch that no other may touch, if there is room."""
         box = self.boxes[links[0].source]
         x, y = round(box.right / GRID), round(box.centre[1] / GRID)
@@ -109,7 +109,7 @@ class _Router:
             for link, row in zip(links, heights, strict=True):
                 self.stubs[link] = [(x, y), *([(x + 1, y), (x + 1, row)] if row != y else []), (x + length, row)]
 
-    def route(self, link: Link) -> list[Point]:
+    def route(self, link: Connection) -> list[Point]:
         source, target = self.boxes[link.source], self.boxes[link.target]
         *stub, start = self.stubs.get(link, [(round(source.right / GRID), round(source.centre[1] / GRID))])
         end = round(target.left / GRID), round(target.centre[1] / GRID)
@@ -130,13 +130,13 @@ class _Router:
                 targets.add(link.target)
         return [(x * GRID, y * GRID) for x, y in ([*stub, *corners[1:]] if stub else corners)]
 
-    def _may_share(self, link: Link, sources: set[int], targets: set[int]) -> bool:
+    def _may_share(self, link: Connection, sources: set[int], targets: set[int]) -> bool:
         """Whether one line for them all suggests no link that is not there, and mixes up no notes."""
         if link in self.stubs and link.source in sources and targets != {link.target}:
             return False
         return sources <= self.sources[link.target] and targets <= self.targets[link.source]
 
-    def _toll(self, link: Link, cell: Cell, heading: Heading) -> float:
+    def _toll(self, link: Connection, cell: Cell, heading: Heading) -> float:
         level = not heading[1]
         toll: float = 1
         if there := self.used.get((cell, level)):
@@ -154,7 +154,7 @@ class _Router:
                 toll += _IN_A_FRAME
         return toll
 
-    def _direct(self, link: Link, start: Cell, end: Cell) -> list[Cell] | None:
+    def _direct(self, link: Connection, start: Cell, end: Cell) -> list[Cell] | None:
         """The best way with at most one step up or down, if it is clear."""
         if not 0 < end[0] - start[0] <= 24:
             return None
@@ -168,7 +168,7 @@ class _Router:
         )
         return best if cost < math.inf else None
 
-    def _join(self, link: Link, start: Cell, end: Cell) -> list[Cell] | None:
+    def _join(self, link: Connection, start: Cell, end: Cell) -> list[Cell] | None:
         """The best way straight up or down into a route that already leads to the target, if one is clear and near."""
         options = []
         for (x, y), (heading, ahead) in self.leading[link.target, link.kind].items():
@@ -184,7 +184,7 @@ class _Router:
         cost, best = min(options, default=_NO_WAY)
         return best if cost < math.inf else None
 
-    def _cost(self, link: Link, way: list[Cell]) -> float:
+    def _cost(self, link: Connection, way: list[Cell]) -> float:
         """Endless where it meets a box or runs along an unrelated link."""
         steps = list(cells(way))[:-1]
         if any(cell in self.blocked for cell, _ in steps):
@@ -192,7 +192,7 @@ class _Router:
         tolls = [self._toll(link, cell, heading) for cell, heading in steps]
         return round(sum(tolls), 3) if max(tolls, default=0) < _ON_ANOTHER else math.inf
 
-    def _search(self, link: Link, start: Cell, end: Cell) -> list[Cell] | None:
+    def _search(self, link: Connection, start: Cell, end: Cell) -> list[Cell] | None:
         """A*, ending with a level run that has room for the arrowhead."""
         first, goal = (start[0] + 1, start[1]), (end[0] - 2, end[1])
         if goal in self.blocked:
@@ -228,7 +228,7 @@ class _Router:
                     heapq.heappush(frontier, (cost + greed * ahead, -cost, (cell, way), state))
         return None
 
-    def _round(self, link: Link, start: Cell, end: Cell) -> list[Cell]:
+    def _round(self, link: Connection, start: Cell, end: Cell) -> list[Cell]:
         below = round(self.boxes[link.source].bottom / GRID) + 1
         out, back = start[0] + 1, end[0] - 2
         return [start, (out, start[1]), (out, below), (back, below), (back, end[1]), end]

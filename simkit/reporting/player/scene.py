@@ -17,7 +17,19 @@ from simkit.reporting.player.window import Clip
 _NARROWER = (1060, 360)
 """Widths of the layouts for a notebook's column and for a phone."""
 _MOST_PARTS_TO_REFLOW = 200
-_TRAITS = ("name", "kind", "role", "timed", "door", "lost", "has_slots", "regroups", "consumed", "belt", "also_uses")
+_TRAITS = (
+    "name",
+    "kind",
+    "role",
+    "timed",
+    "destination",
+    "lost",
+    "has_slots",
+    "regroups",
+    "consumed",
+    "belt",
+    "also_uses",
+)
 
 
 def scene(blueprint: Blueprint, window: Clip) -> dict[str, Any]:

@@ -147,6 +147,6 @@ def _after(scenario: Scenario, name: str) -> list[str]:
     parts, links = scenario.blueprint.parts, scenario.blueprint.links
     found = [index for index, part in enumerate(parts) if part.name == name]
     for index in found:  # grows as it is read
-        if index == found[0] or parts[index].role == "step" or parts[index].door is not None:
+        if index == found[0] or parts[index].role == "step" or parts[index].destination is not None:
             found += {link.target for link in links if link.source == index and link.target not in found}
     return [parts[index].name for index in found[1:] if parts[index].role not in ("step", "exit")] or ["the next step"]

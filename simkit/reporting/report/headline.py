@@ -199,7 +199,7 @@ def _usual(scenarios: Sequence[Scenario], decides: bool) -> list[Headline]:
     queued = share(lambda each: totals.total(each, "component", each.waiting_places(), "remaining"))
     if any(queued(each).spread.mean >= MANY_UNFINISHED for each in scenarios):
         add("Share unfinished at the end", share(totals.unfinished), "%", -1, True)
-    if queue and not pulled:
+    if queue and not pulled and not base.blueprint.drain:  # a quicker drain has its waits in a shorter run
         found.append(Headline("Mean number waiting", _waiting, "", -1, decides, least=0.05))
     found += _of_stations(scenarios, ranked)
     add("90th percentile time", of("p90_time"), unit, -1)

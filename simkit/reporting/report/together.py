@@ -59,7 +59,9 @@ def _merged(blueprint: Blueprint, families: dict[str, list[int]]) -> Blueprint:
             links[source, target, link.kind] = replace(link, source=source, target=target, label=label)
     return replace(
         blueprint,
-        parts=tuple(replace(part, door=None if part.door is None else place[part.door]) for part in parts),
+        parts=tuple(
+            replace(part, destination=None if part.destination is None else place[part.destination]) for part in parts
+        ),
         links=tuple(links.values()),
         capacities=tuple(capacities[index] for index in kept if capacities),
         stocks=_bundled(

@@ -8,11 +8,11 @@ const listPlaces = (part) => part.places.map(([use, count]) => `${formatCount(co
 
 // Null for a part that is always open.
 function gateOf(part, replay, time) {
-  const door = part.door === null ? null : replay.parts[part.door];
-  const limited = part.capacity !== null && !door;
+  const destination = part.destination === null ? null : replay.parts[part.destination];
+  const limited = part.capacity !== null && !destination;
   const own = (limited && noPlace(part)) || noUnits(part, replay) || noSupplies(part);
   if (own) return own;
-  const next = door && (part.next ?? door); // a Seize on the way may be what is closed
+  const next = destination && (part.next ?? destination); // a Seize on the way may be what is closed
   const ahead = next && gateOf(next, replay, time);
   if (ahead && !ahead.open) {
     const at = ahead.at ?? next.name;

@@ -39,7 +39,7 @@ function drawKey(scene, replay) {
     [events.some(({ stay }) => stay?.copy), dot(WORKING, { copy: 1 }), "copy"],
     [true, more, "more than are drawn"],
     [seated.length, seat("free"), "free place"],
-    [parts.some(({ door }) => seated.includes(parts[door])), seat("reserved"), USES.reserved],
+    [parts.some(({ destination }) => seated.includes(parts[destination])), seat("reserved"), USES.reserved],
     ...["wrap_up", "no_staff", "broken", "maintenance"].map((use) => [idle.has(use), seat(use), `place ${USES[use]}`]),
     [gated, gate("open"), "open"],
     [gated, gate("closed"), "closed"],

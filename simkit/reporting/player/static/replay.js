@@ -25,7 +25,7 @@ class Replay {
   constructor(scene, stream) {
     this.stream = stream;
     this.parts = scene.parts.map((part, index) => new Part(part, index));
-    this.outside = new Part({ role: "exit", door: null }, -1);
+    this.outside = new Part({ role: "exit", destination: null }, -1);
     this.stocks = scene.stocks.map((stock, at) => ({ ...stock, index: this.parts.length + at, level: 0 }));
     this.resources = scene.resources.map((each) => ({
       ...each,
@@ -57,7 +57,7 @@ class Replay {
     // A producer may be waiting for room for what it made, and so tells nothing of the next part.
     const producers = new Set(links.filter(({ kind }) => kind === "produce").map(({ source }) => source));
     for (const part of this.parts) {
-      if (part.door === null && !part.consumed && !producers.has(part.index)) part.next?.feeders.push(part);
+      if (part.destination === null && !part.consumed && !producers.has(part.index)) part.next?.feeders.push(part);
     }
   }
 
@@ -143,9 +143,9 @@ class Replay {
     if (stay.lead) return;
     part.dots += sign;
     if (use) part.uses[use] += sign;
-    if (part.door !== null) {
-      this.parts[part.door].idle.reserved += sign;
-      this.parts[part.door].version++;
+    if (part.destination !== null) {
+      this.parts[part.destination].idle.reserved += sign;
+      this.parts[part.destination].version++;
     }
     if (stay.slot < 0 || stay.look === READY) return;
     if (sign > 0) part.slots.set(stay.slot, stay);

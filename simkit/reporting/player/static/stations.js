@@ -47,8 +47,8 @@ class Station {
   }
 
   caption() {
-    const { count, capacity, taken, door } = this.part;
-    if (capacity === null || door !== null) return `${formatCount(count)} inside`;
+    const { count, capacity, taken, destination } = this.part;
+    if (capacity === null || destination !== null) return `${formatCount(count)} inside`;
     return `${formatCount(taken)} of ${formatCount(capacity)}`;
   }
 
