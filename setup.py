@@ -42,7 +42,9 @@ def extensions() -> list:
     found = []
     for name, files in compilation["libraries"]().items():
         arguments = [*options, *map(os.path.relpath, files)]
-        found += mypycify(arguments, debug_level="0", group_name=f"simkit.{name}", target_dir=f"build/{name}")
+        found += mypycify(
+            arguments, opt_level="2", debug_level="0", group_name=f"simkit.{name}", target_dir=f"build/{name}"
+        )
     for extension in found:
         extension.optional = True
     return sorted(found, key=lambda extension: not extension.name.endswith("__mypyc"))  # the long jobs first

@@ -39,10 +39,6 @@ class Line:
             entity = entity.behind
         return found
 
-    def members(self) -> list[Entity]:
-        """Everyone in it, in any order."""
-        return self.entities()
-
     def last(self) -> Entity | None:
         return self._last
 
@@ -77,11 +73,12 @@ class RankedLine(Line):
     def entities(self) -> list[Entity]:
         return self._heap.in_order()
 
-    def members(self) -> list[Entity]:
-        return self._heap.members()
+    def at(self, position: i64) -> Entity:
+        """One of its entities. The first is at 0, and the others are in no order."""
+        return self._heap.at(position)
 
     def last(self) -> Entity | None:
-        return max(self.members(), key=Ranked.rank) if self.size else None
+        return max(self._heap.members(), key=Ranked.rank) if self.size else None
 
     def _insert(self, entity: Entity) -> None:
         self._heap.push(entity)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any, Final
+from typing import Any, Final, cast
 
 from mypy_extensions import i64, mypyc_attr
 
@@ -11,7 +11,7 @@ from simkit.engine.capacity import Capacity, Observer
 from simkit.engine.component import Running
 from simkit.engine.entity import Entity
 from simkit.engine.follow_up import SWITCHING, FollowUp
-from simkit.engine.lines import Line
+from simkit.engine.lines import RankedLine
 from simkit.engine.waiting import WaitListener
 from simkit.values import walk
 from simkit.values.base import brief
@@ -32,17 +32,20 @@ def _has_nan(value: object) -> bool:
 class _Standing:
     """An entity as it stands now: the lowest priority number comes first, then the lowest value, then `tie_break`."""
 
-    def __init__(self, entity: Entity, value: Any, tie_break: float) -> None:
+    def __init__(self, entity: Entity) -> None:
         self.entity = entity
-        self.value = value
-        self.tie_break = tie_break
-        self.front: Entity | None = None
+        self.value: Any = None
+        self.tie_break = 0.0
+        self.front = entity
         """For the best of a line, who was at the front of that."""
 
-    def __lt__(self, other: _Standing) -> bool:
+    def precedes(self, other: _Standing) -> bool:
         if self.entity.major != other.entity.major:
             return self.entity.major < other.entity.major
         return self.tie_break < other.tie_break if self.value == other.value else bool(self.value < other.value)
+
+    def __lt__(self, other: _Standing) -> bool:
+        return self.precedes(other)
 
 
 class Dispatcher(FollowUp):
@@ -59,6 +62,7 @@ class Dispatcher(FollowUp):
         self._grants: i64 = -1
         """These two say when it last sorted."""
         self._picked: list[_Standing] = []
+        self._spare: _Standing | None = None
 
     @staticmethod
     def is_needed(description: Any) -> bool:
@@ -90,7 +94,7 @@ class Dispatcher(FollowUp):
             return False
         self._round, self._grants = allocator.round, allocator.grants
         try:
-            best = [self._best_of(line) for line in self._queue.lines() if line.size]
+            best = [self._best_of(cast(RankedLine, line)) for line in self._queue.lines() if line.size]
             best.sort()
         except TypeError as error:
             raise self._queue.error("sort_by", None, f"its values cannot be compared: {error}") from error
@@ -105,30 +109,31 @@ class Dispatcher(FollowUp):
             has_changed |= self._bring_forward(each)
         return has_changed
 
-    def _best_of(self, line: Line) -> _Standing:
-        best: _Standing | None = None
-        for entity in line.members():
-            standing = self._standing(entity)
-            if best is None or standing < best:
-                best = standing
-        assert best is not None
-        best.front = line.first
+    def _best_of(self, line: RankedLine) -> _Standing:
+        front = line.at(0)
+        best, other = self._assess(_Standing(front), front), self._spare or _Standing(front)
+        for position in range(1, line.size):
+            if self._assess(other, line.at(position)).precedes(best):
+                best, other = other, best
+        best.front, self._spare = front, other
         return best
 
-    def _standing(self, entity: Entity) -> _Standing:
+    def _assess(self, standing: _Standing, entity: Entity) -> _Standing:
         value = self._sort_by.value(entity) if self._is_afresh else entity.sort_value
         if _has_nan(value):
             raise self._queue.error("sort_by", entity, f"{brief(value)} has no place in an order. Give a number.")
-        return _Standing(entity, value, float(entity.order) if self._chance is None else self._chance.number(None))
+        standing.entity, standing.value = entity, value
+        standing.tie_break = float(entity.order) if self._chance is None else self._chance.number(None)
+        return standing
 
     def _rerank(self, entity: Entity, minor: float) -> None:
-        if (line := entity.line) is not None:
+        if (line := entity.line) is not None and entity.minor != minor:
             line.remove(entity)
             entity.minor = minor
             line.add(entity)
 
     def _bring_forward(self, best: _Standing) -> bool:
-        if best.front is None or best.front is best.entity:
+        if best.front is best.entity:
             return False
         self._queue.stop_asking(best.front)
         self._queue.promote(best.entity.line)
