@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from difflib import get_close_matches
-from functools import partial
+from functools import cached_property, partial
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -20,6 +21,7 @@ from simkit.engine.run import Run
 from simkit.errors import ModelError, RunError, SimkitError
 from simkit.log import Log
 from simkit.model import Model
+from simkit.model.plan import Plan
 from simkit.simulation.environment import Environment, Host, advance, next_is_bookkeeping
 from simkit.simulation.garbage import collected_young
 from simkit.simulation.progress import progress_bar
@@ -51,9 +53,7 @@ class Simulation(Present):
     """
 
     def __init__(self, model: Model, *, seed: int = 0, replication: int = 0, env: simpy.Environment | None = None):
-        if not isinstance(model, Model):
-            raise ModelError(f"A run needs an sk.Model, not {model!r}. If that is its build function, call it.")
-        self._plan = plan = model.plan
+        self._plan = plan = _plan_of(model)
         if env is not None and (not isinstance(env, simpy.Environment) or env.now != 0):
             raise ModelError("env= must be a simpy.Environment that is still at time 0.")
         self.model, self.seed, self.replication = model, seed, replication
@@ -67,7 +67,6 @@ class Simulation(Present):
         self._user_code = UserCode(self.env)
         self._run = run = Run(plan.blueprint, calendar, self._user_code, streams, self)
         self._watch = Watch(run, plan.can_deadlock, self._snapshot)
-        self._generators = GlobalGenerators(seed, replication)
         self._views: dict[Any, Any] = {}
         self._is_driving = self._is_paused = self._is_finished = False
         self._failure: BaseException | None = None
@@ -81,6 +80,11 @@ class Simulation(Present):
             place_initial(run, run.components)
         for function in model.backgrounds:
             self._user_code.start_background(partial(function, self), partial(self._complain, function))
+
+    @cached_property
+    def _generators(self) -> AbstractContextManager[None]:
+        """Within this, the global generators are the run's own."""
+        return GlobalGenerators(self.seed, self.replication)
 
     @property
     def finished(self) -> bool:
@@ -240,11 +244,25 @@ class Simulation(Present):
         return RunError(f"In the background function {name}, at {self._run.clock.describe(self.now)}: {problem}")
 
 
+class _Unbroken(Simulation):
+    """A run that is made and finished within its global generators, which are slow to change over."""
+
+    _generators = nullcontext()
+
+
+def _plan_of(model: Model) -> Plan:
+    if not isinstance(model, Model):
+        raise ModelError(f"A run needs an sk.Model, not {model!r}. If that is its build function, call it.")
+    return model.plan
+
+
 def run(model: Model, *, seed: int = 0, replication: int = 0, progress: bool | None = None) -> Result:
     """Run a model to its end. A long run shows a progress bar in a terminal or a notebook, unless `progress=False`."""
     with collected_young():
-        simulation = Simulation(model, seed=seed, replication=replication)
-        result = simulation.run(progress=progress).result()
+        _plan_of(model)
+        with GlobalGenerators(seed, replication):
+            simulation = _Unbroken(model, seed=seed, replication=replication)
+            result = simulation.run(progress=progress).result()
         simulation._log = None  # or its cycles would keep the log alive after the result is dropped
         del simulation
     return result
