@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 import numpy as np
@@ -95,5 +94,5 @@ def _edges(sample: np.ndarray) -> np.ndarray:
     if high - low > 2 * (most - low) > 0:
         high = most  # a few far values would squeeze the rest into one bar
     step = resolution(sample) if high > low else 1
-    width = step * max(math.ceil((high - low) / min(50, 2.5 * len(sample) ** (1 / 3)) / step), 1)
-    return low - step / 2 + width * np.arange(math.ceil((high - low + step) / width - 1e-9) + 1)
+    width = step * max(np.ceil((high - low) / min(50, 2.5 * len(sample) ** (1 / 3)) / step), 1)
+    return low - step / 2 + width * np.arange(np.ceil((high - low + step) / width - 1e-9) + 1)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from math import isnan
 
 import pandas as pd
 
@@ -63,7 +62,7 @@ def _content_of_cell(text: str) -> str:
         return WEEKDAY if weekdays_in(text) else DAY_NUMBER if text[-1].isdigit() else HALF
     if re.fullmatch(NUMBER_RANGE, text) and not re.fullmatch(rf"\d\d\.?\d\d{DASH}\d\d\.?\d\d|0\d.*", text):
         return RANGE
-    return CLOCK if not isnan(written.read_label(text).start) else RANGE if re.fullmatch(NUMBER_RANGE, text) else OTHER
+    return CLOCK if pd.notna(written.read_label(text).start) else RANGE if re.fullmatch(NUMBER_RANGE, text) else OTHER
 
 
 def _is_padded_clock(cells: pd.Series, sample: list[str]) -> bool:

@@ -180,6 +180,8 @@ def _read_column(column: Column, content: str, options: Options, unit: str | Non
     if content == holds.DAY_NUMBER:
         days = pd.to_numeric(column.text.str.lower().str.removeprefix("day"), errors="coerce").to_numpy(float)
         column.refuse(~((days >= 0) & (days < 30_000) & (days % 1 == 0)), "is not the number of a day, such as 1")
+        wraps = (falls := np.diff(days, prepend=0) < 0) & (days.max() <= 31) & (np.roll(days, 1)[falls] >= 28).all()
+        column.refuse(wraps, "may be a day of the next month", "Give dates, or count on (31, 32), or sort by day.")
         return When(RUN_DAYS, (days - min(days.min(), 1)) * CYCLES[DAILY], none)
     if content == holds.RANGE:
         starts, ends = column.text.str.extract(f"^{holds.NUMBER_RANGE}$").astype(float).to_numpy().T

@@ -185,3 +185,9 @@ def test_rates_by_the_quarter_hour_are_not_counts(table, name):
     assert expected(counts=sk.read_schedule(table(f"time,{name}|08:00,40|09:00,30"))) == 70
     with pytest.raises(sk.ModelError, match=r'rate=, with.*per="1h"'):
         expected(counts=quarters)
+
+
+def test_days_that_may_be_of_two_months_are_asked_about(table):
+    with pytest.raises(sk.InputError, match=r"row 4.*next month.*Give dates"):
+        sk.read_arrivals(table("day,time|30,08:00|31,09:00|1,08:30|2,10:00"))
+    assert minutes(sk.read_arrivals(table("day,time|2,08:00|1,09:00"))) == [540, 1440 + 480]
