@@ -72,6 +72,10 @@ class Heap(Generic[T]):
             self._rise(last, self._sink(item.position))
         item.position = -1
 
+    def reorder(self, item: T) -> None:
+        """Move one of its items to where its rank now puts it."""
+        self._rise(item, self._sink(item.position))
+
     def pop(self) -> T:
         first = self.first
         self.remove(first)

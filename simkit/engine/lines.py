@@ -77,6 +77,11 @@ class RankedLine(Line):
         """One of its entities. The first is at 0, and the others are in no order."""
         return self._heap.at(position)
 
+    def reorder(self, entity: Entity) -> None:
+        """Move one of its entities to where its rank now puts it."""
+        self._heap.reorder(entity)
+        self.first = self._heap.first
+
     def last(self) -> Entity | None:
         return max(self._heap.members(), key=Ranked.rank) if self.size else None
 
