@@ -14,7 +14,7 @@ from mypy_extensions import i64
 from simkit.engine.calendar import Calendar
 from simkit.engine.draws import Draw
 from simkit.values import Cycle, Schedule, is_constant, is_continuous, walk
-from simkit.values.questions import branches, mean_of, overall_mean
+from simkit.values.questions import branches, overall_mean, weighted_mean
 
 
 class ArrivalTimes:
@@ -69,10 +69,9 @@ class ScheduledGaps(Gaps):
         if not has_schedule(value):
             return float(overall_mean(value, self._clock) or 0) if _is_distribution(value) else 0.0, math.inf
         found = branches(value, partial(self._options_at, time))
-        means = [(share, mean_of(leaf, self._clock)) for share, leaf in found]
-        is_known = any(_is_distribution(leaf) for _, leaf in found) and all(mean is not None for _, mean in means)
+        is_drawn = any(_is_distribution(leaf) for _, leaf in found)
         ends = [each.timetable(self._clock).around(time)[1] for each in walk(value) if isinstance(each, Schedule)]
-        return float(sum([share * (mean or 0) for share, mean in means])) if is_known else 0.0, float(min(ends))
+        return float(weighted_mean(found, self._clock) or 0) if is_drawn else 0.0, float(min(ends))
 
     def _options_at(self, time: float, value: Any) -> list[tuple[float, Any]]:
         options = [value.timetable(self._clock).at(time)] if isinstance(value, Schedule) else value.parts()

@@ -23,6 +23,8 @@ def _has_function(value: Any) -> bool:
 
 
 def _has_nan(value: object) -> bool:
+    if isinstance(value, float):
+        return math.isnan(value)
     return any(_has_nan(each) for each in value) if isinstance(value, tuple | list) else value != value
 
 
@@ -33,8 +35,6 @@ class _Standing:
     def __init__(self, entity: Entity) -> None:
         self.entity = entity
         self.value: Any = None
-        self.number = math.nan
-        """The value as a plain number, which is far quicker to compare, if it is a float."""
         self.tie_break = 0.0
         self.front = entity
         """For the best of a line, who was at the front of that."""
@@ -42,8 +42,6 @@ class _Standing:
     def precedes(self, other: _Standing) -> bool:
         if self.entity.major != other.entity.major:
             return self.entity.major < other.entity.major
-        if self.number < other.number or self.number > other.number:
-            return self.number < other.number
         return self.tie_break < other.tie_break if self.value == other.value else bool(self.value < other.value)
 
     def __lt__(self, other: _Standing) -> bool:
@@ -104,10 +102,8 @@ class Dispatcher(FollowUp):
             if each.entity.component is self._queue:
                 self._rerank(each.entity, math.inf)
         self._picked = best
-        rank = 0.0
-        for each in best:
-            self._rerank(each.entity, rank)
-            rank += 1.0
+        for rank, each in enumerate(best):
+            self._rerank(each.entity, float(rank))
         has_changed = False
         for each in best:
             has_changed |= self._bring_forward(each)
@@ -124,8 +120,7 @@ class Dispatcher(FollowUp):
 
     def _assess(self, standing: _Standing, entity: Entity) -> _Standing:
         value = self._sort_by.value(entity) if self._is_afresh else entity.sort_value
-        standing.number = value if isinstance(value, float) else math.nan
-        if math.isnan(standing.number) and _has_nan(value):
+        if _has_nan(value):
             raise self._queue.error("sort_by", entity, f"{brief(value)} has no place in an order. Give a number.")
         standing.entity, standing.value = entity, value
         standing.tie_break = float(entity.order) if self._chance is None else self._chance.number(None)

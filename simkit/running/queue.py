@@ -42,7 +42,6 @@ class RunningQueue(Running):
             self._sort_by = self._optional("sort_by", queue.sort_by, "number")
         if queue.in_order and not queue.holds_nobody():
             self.line = self._new_line(queue)
-        self._single_file = super().lines()
 
     def set_side_route(self, kind: str, router: Any, rule: Any) -> None:
         if kind == "renege":
@@ -82,7 +81,7 @@ class RunningQueue(Running):
 
     def lines(self) -> list[Line]:
         if self._lines is None:
-            return self._single_file
+            return super().lines()
         self._lines = {link: line for link, line in self._lines.items() if line.size}
         return list(self._lines.values())
 

@@ -259,7 +259,7 @@ def _plan_of(model: Model) -> Plan:
 def run(model: Model, *, seed: int = 0, replication: int = 0, progress: bool | None = None) -> Result:
     """Run a model to its end. A long run shows a progress bar in a terminal or a notebook, unless `progress=False`."""
     with collected_young():
-        _plan_of(model)
+        _plan_of(model)  # first, so that nothing that the checks import can draw from the run's generators
         with GlobalGenerators(seed, replication):
             simulation = _Unbroken(model, seed=seed, replication=replication)
             result = simulation.run(progress=progress).result()

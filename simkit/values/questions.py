@@ -98,7 +98,11 @@ def mean_of(leaf: Any, clock: Clock) -> float | None:
 
 def overall_mean(value: Any, clock: Clock) -> float | None:
     """The mean over the value's leaves, or None where one has none. Only a Choice weighs its parts unequally."""
-    found = branches(value, lambda each: zip(repeat(1 / len(each.parts())), each.parts()))
+    return weighted_mean(branches(value, lambda each: zip(repeat(1 / len(each.parts())), each.parts())), clock)
+
+
+def weighted_mean(found: list[tuple[float, Any]], clock: Clock) -> float | None:
+    """The mean over leaves, each after its share, or None where one has none."""
     means = [(share, mean_of(leaf, clock)) for share, leaf in found]
     return None if any(mean is None for _, mean in means) else sum(share * (mean or 0) for share, mean in means)
 
