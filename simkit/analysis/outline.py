@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import weakref
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from simkit.analysis.families import ALL_QUEUES, MANY, families, parallel_queues
@@ -28,6 +29,7 @@ from simkit.analysis.loops.visits import (
 )
 from simkit.analysis.measures import LOSES, OVERFLOWS, QUEUES, SERVES, STORES, WORKS
 from simkit.blueprint import Blueprint, Connection, Part
+from simkit.graphs import reach
 
 _BY_ROLE = {"exit": IS_EXIT, "step": IS_STEP | IS_PASSAGE, "travel": IS_PASSAGE, "work": IS_PROCESS, "wait": IS_WAIT}
 
@@ -97,15 +99,22 @@ class Outline:
             for link in self.ways:
                 if link.kind in ("route", "overflow"):
                     senders[link.target].append(link.source)
+
+            def passing_to(part: int) -> list[int]:
+                return [each for each in senders[part] if parts[each].destination is not None]
+
+            def steps_before(part: int) -> list[int]:
+                return [each for each in senders[part] if not parts[each].is_queue]
+
             directly, further_on = defaultdict(list), defaultdict(list)
             for queue, part in enumerate(parts):
                 if part.is_queue and (queue in limited or part.destination is not None):
-                    passed = _behind([queue], senders, lambda each: parts[each].destination is not None)
+                    passed = set(reach(passing_to(queue), passing_to))
                     nearest = {each for to in (queue, *passed) for each in senders[to]} - passed
                     steps = [each for each in nearest if not parts[each].is_queue]
                     for each in nearest:
                         directly[each].append(queue)
-                    for each in _behind(steps, senders, lambda each: not parts[each].is_queue):
+                    for each in reach(chain(*map(steps_before, steps)), steps_before):
                         further_on[each].append(queue)
             self._approaches[limited] = Approaches(dict(directly), dict(further_on))
         return self._approaches[limited]
@@ -145,12 +154,14 @@ class Outline:
     def _losing(self) -> set[int]:
         """The parts from which an entity may go on to be lost, and the Exits at which it may."""
         found = self.dead_ends | {link.source for link in self.ways if link.lost or link.target in self.dead_ends}
-        beyond: set[int] = set()
-        reached = {link.target for link in self.ways_out}
-        while reached := {part for part in reached - beyond if self._bits[part] & (IS_PASSAGE | IS_EXIT)}:
-            beyond |= reached
-            reached = {link.target for link in self.ways if link.source in reached}
-        return found | beyond
+        onward = defaultdict(list)
+        for link in self.ways:
+            onward[link.source].append(link.target)
+
+        def passed(parts: Iterable[int]) -> list[int]:
+            return [part for part in parts if self._bits[part] & (IS_PASSAGE | IS_EXIT)]
+
+        return found.union(reach(passed(link.target for link in self.ways_out), lambda part: passed(onward[part])))
 
     def subjects(self, of: str, limited: frozenset[int], forked: bool) -> list[Subject]:
         """The components, the groups, the families or the system, in a run where these parts had a limit."""
@@ -186,16 +197,6 @@ def _traits(part: Part) -> int:
     """The bits that a part has whatever it is linked to."""
     bits = _BY_ROLE.get(part.role, 0) & ~(IS_PROCESS * part.has_slots)
     return bits | IS_TIMED * part.timed | IS_QUEUE * part.is_queue | IS_LOSING * (part.lost or part.partly_lost)
-
-
-def _behind(starts: list[int], senders: dict[int, list[int]], counts: Callable[[int], bool]) -> set[int]:
-    """The parts that count and lead to any of the starts, through no others than those that count."""
-    found, unseen = set[int](), starts.copy()
-    while unseen:
-        new = set(filter(counts, senders[unseen.pop()])) - found
-        found |= new
-        unseen += new
-    return found
 
 
 def _leading_only_to(links: Sequence[Connection], ends: Collection[int], bits: list[int] | None = None) -> set[int]:

@@ -12,7 +12,8 @@ from simkit.clock import Clock
 from simkit.components import Arrivals, Component
 from simkit.components.base import Named
 from simkit.errors import ModelError
-from simkit.model.network import Network, reach
+from simkit.graphs import reach
+from simkit.model.network import Network
 from simkit.routing import Branches, Itinerary, OpenChoice, ends
 from simkit.values import Attribute, By, Cycle, Schedule, outcomes, walk
 from simkit.values.base import brief

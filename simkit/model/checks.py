@@ -10,10 +10,11 @@ from typing import Any
 from simkit.clock import Clock
 from simkit.components.base import Named
 from simkit.errors import ModelError
+from simkit.graphs import reach
 from simkit.model.attribute_checks import AttributeCheck
 from simkit.model.fork_checks import fork_problems
 from simkit.model.losses import Losses
-from simkit.model.network import Network, reach
+from simkit.model.network import Network
 from simkit.model.route_checks import route_problems
 from simkit.model.supply_checks import supply_problems
 from simkit.model.unit_checks import unit_problems

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 
 from simkit.components import Component
-from simkit.model.network import Network, reach
+from simkit.graphs import reach
+from simkit.model.network import Network
 from simkit.values import Choice
 
 Open = tuple[Component, ...]

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from simkit.components import Component
-from simkit.model.network import Network, reach
+from simkit.graphs import reach
+from simkit.model.network import Network
 from simkit.routing import After, FirstOpen, OpenChoice, ends
 from simkit.values import leaves
 

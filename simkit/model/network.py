@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache, cached_property
 from itertools import chain, count
 from typing import Any, cast
@@ -12,6 +12,7 @@ from simkit.blueprint import LinkKind
 from simkit.components import Arrivals, Component, Initial, Resource, Stock
 from simkit.components.base import Named
 from simkit.components.needs import resources_in
+from simkit.graphs import reach
 from simkit.routing import After, Itinerary, OpenChoice, Route, Shortest, choices_in, ends, ends_at_once
 from simkit.values import ValueKind, is_constant, outcomes
 
@@ -278,17 +279,6 @@ class Network:
         if source in self.produced or source in self.inlets:
             return None
         return outcomes(given[attribute]) if attribute in given else None
-
-
-def reach(starts: Iterable[Any], onward: Callable[[Any], Iterable[Any]]) -> Iterator[Any]:
-    """The starts and all that can be reached from them, each once, nearest first."""
-    found = list(seen := dict.fromkeys(starts))
-    for each in found:
-        yield each
-        for other in onward(each):
-            if other not in seen:
-                seen[other] = None
-                found.append(other)
 
 
 def _components(found: Iterable[Any]) -> list[Component]:

@@ -12,8 +12,9 @@ from simkit.blueprint import Blueprint, Connection, Part, StockPart
 from simkit.clock import Clock
 from simkit.clock.notation import is_number
 from simkit.components import Component, Stock
+from simkit.graphs import reach
 from simkit.model.losses import Losses
-from simkit.model.network import Network, reach
+from simkit.model.network import Network
 from simkit.model.wages import last_duties, paid_breaks
 from simkit.routing import After, Itinerary, ends
 from simkit.values import By, Choice, Schedule

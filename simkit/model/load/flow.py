@@ -14,10 +14,11 @@ from simkit.clock.notation import is_number
 from simkit.components import Batch, Component, Resource
 from simkit.components.base import Named
 from simkit.components.needs import is_fixed, resources_in
+from simkit.graphs import reach
 from simkit.model.load.arrivals import Stream
 from simkit.model.load.routes import Routes, Steps
 from simkit.model.load.subjects import is_station, names_in
-from simkit.model.network import Network, reach
+from simkit.model.network import Network
 from simkit.routing import ends
 from simkit.values import Attribute, By, Cycle, walk
 from simkit.values.reading import Reader, is_known

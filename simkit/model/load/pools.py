@@ -5,8 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from simkit.components import Component
+from simkit.graphs import reach
 from simkit.model.load.subjects import is_station
-from simkit.model.network import Network, reach
+from simkit.model.network import Network
 
 
 @dataclass(frozen=True)

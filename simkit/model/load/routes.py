@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from simkit.components import Component
+from simkit.graphs import reach
 from simkit.model.load.subjects import is_station, names_in
-from simkit.model.network import Network, reach
+from simkit.model.network import Network
 from simkit.routing import FirstOpen, Itinerary, OpenChoice, RoundRobin, ends
 from simkit.values import Attribute, By, leaves
 from simkit.values.reading import Outcomes, Reader, is_known

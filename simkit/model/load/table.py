@@ -14,11 +14,11 @@ import pandas as pd
 from simkit.components import Component, Resource
 from simkit.components.base import Named
 from simkit.errors import ModelError
+from simkit.graphs import reach
 from simkit.model.builder import Model
 from simkit.model.load.flow import Flow, TooManyKinds
 from simkit.model.load.pools import ServerGroup, pools_in
 from simkit.model.load.trials import Trials, agree, capacities, period_edges, require_few, run_trials, streams_in
-from simkit.model.network import reach
 
 _MOST_REASONS, _MOST_NAMED = 2, 2
 

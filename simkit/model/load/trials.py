@@ -10,13 +10,13 @@ import numpy as np
 
 from simkit.components.base import Named
 from simkit.errors import ModelError
+from simkit.graphs import reach
 from simkit.limits import limits
 from simkit.model.builder import Model
 from simkit.model.load.arrivals import Stream, limit_reached, streams_of
 from simkit.model.load.flow import Flow
 from simkit.model.load.routes import gatekeepers
 from simkit.model.load.subjects import alike, blocks_at, schedules_in
-from simkit.model.network import reach
 from simkit.values import Schedule
 from simkit.values.reading import Guesses, Reader
 
