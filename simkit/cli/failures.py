@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from simkit.cli.model_file import ModelFile
 
 FAILED, INTERRUPTED = 1, 130
-_FOR_PYTHON_USERS = ("To repeat it: sk.run", "What had finished")
 _MOST_LINES = 4
 
 Line = tuple[str, int]
@@ -72,7 +71,7 @@ def _names(error: BaseException, file: ModelFile) -> bool:
 
 def _message(error: BaseException) -> str:
     if isinstance(error, SimkitError):
-        return "\n".join(line for line in str(error).splitlines() if not line.startswith(_FOR_PYTHON_USERS))
+        return str(error)  # without its notes, which are for those who call simkit from Python
     if isinstance(error, SystemExit):
         return f'its code ends the program ({error!r}). Put that under `if __name__ == "__main__":`.'
     return f"{type(error).__name__}: {error.msg if isinstance(error, SyntaxError) else error}"

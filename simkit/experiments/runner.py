@@ -18,7 +18,6 @@ from simkit.experiments.assignment import Assignment, Failure, RunKey, TaskResul
 from simkit.experiments.collecting import Collector
 from simkit.experiments.confidence import LEVEL
 from simkit.experiments.dispatch import Scheduler
-from simkit.experiments.display import counted
 from simkit.experiments.goal import Aimed, as_goals, label_of, targets_of
 from simkit.experiments.judging import Target, Verdict, judge, subject_of
 from simkit.experiments.measure import NamedMeasure, as_measures
@@ -181,7 +180,7 @@ class Runner:
                 collector.give_up_waiting()
             if self._with_tables:
                 finished = self.experiment(complete=False) if any(self._collectors.values()) else None
-                carrying(error, str(error) or "The experiment was interrupted.", finished)
+                _attach(error, finished)
 
     def _check(self, blueprints: list[Blueprint]) -> None:
         every, _, within, *_ = vars(self._tables).values()
@@ -241,29 +240,21 @@ def _uninterrupted() -> Iterator[None]:
 
 def locate(error: BaseException, scenario: Any, seed: int, replication: int) -> None:
     """Make an error say which replication raised it, and how to repeat that."""
-    message = (
-        f"Scenario {scenario!r}, replication {replication}: {error}\n"
-        f"To repeat it: sk.run(model, seed={seed}, replication={replication})"
-    )
-    error.args = (message, *error.args[1:])
+    error.args = (f"Scenario {scenario!r}, replication {replication}: {error}", *error.args[1:])
+    error.add_note(f"To repeat it: sk.run(model, seed={seed}, replication={replication})")
     vars(error).update(scenario=scenario, replication=replication)
 
 
-_KEPT = "\nWhat had finished"
+_KEPT = (
+    "What had finished is in this exception's .experiment; at a prompt or in a notebook, that is "
+    "sys.last_value.experiment."
+)
 
 
-def carrying(error: BaseException, message: str, finished: Experiment | None) -> BaseException:
-    """Put the finished replications on an error, and say so in its message."""
-    message = message.partition(_KEPT)[0]
-    if finished is not None:
-        count = sum(len(sample.replications) for sample in finished.samples.values())
-        message += (
-            f"{_KEPT} ({counted(count, 'replication')}) is in this exception's .experiment; "
-            "at a prompt or in a notebook, that is sys.last_value.experiment."
-        )
-    error.args = (message, *error.args[1:])
-    vars(error)["experiment"] = finished
-    return error
+def _attach(error: BaseException, finished: Experiment | None) -> None:
+    """Put the finished replications on an error, in place of those of an inner runner, with a note that says so."""
+    notes = [note for note in getattr(error, "__notes__", ()) if note != _KEPT]
+    vars(error).update(experiment=finished, __notes__=notes if finished is None else [*notes, _KEPT])
 
 
 def _progress_bar(progress: bool | None, title: str) -> Any:
