@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from functools import lru_cache
+from typing import NamedTuple
 
 from simkit.analysis.loops.cells import Formulas
 
 COUNTS = ("initial", "entered", "left", "remaining", "min_count", "mean_count", "max_count")
 TIMES = ("min_time", "mean_time", "p50_time", "p90_time", "p95_time", "max_time")
+LENGTHS = (*TIMES, "oldest", "overtime")
+"""The measures that are lengths of time."""
 SHARES = ("utilization", "blocked", "reserved", "down", "maintenance", "no_staff")
 """The shares of place-time that do not overlap."""
 PART_SHARES = ("setup", "travelling", "oee", "occupancy")
@@ -49,6 +52,22 @@ _NEEDS = {
 def base_measure(column: str) -> str:
     """The measure that a column holds: "share_within" for "share_within_18w", and otherwise the column's own name."""
     return next((measure for measure in WITHIN if column.startswith(measure + "_")), column)
+
+
+def is_share(measure: str) -> bool:
+    return measure.startswith("share_") or (base_measure(measure) in RATIOS and measure not in TIMES)
+
+
+class Description(NamedTuple):
+    """What tables, plots and saved files know of a Measure."""
+
+    label: str
+    unit: str = ""
+    """The model's time unit, "%" for a share from 0 to 1, or the user's own."""
+    better: int = 0
+    """1 where more is better, -1 where less is."""
+    kind: str = "own"
+    """"time", "share" or "count" for a figure of the tables; "cost"; or "own" for a function."""
 
 
 class Columns:

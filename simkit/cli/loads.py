@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from simkit import wording
 from simkit.cli.terminal import paragraph, table
 from simkit.model import Model
 from simkit.model.load import Loads, blocking_lines
-from simkit.reporting import wording
 
 _MOST_PERIODS, _BUSIEST_PERIODS = 50, 24
 _CARRIED = "Work that comes while it is closed counts when it is next open."

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from simkit import wording
 from simkit.analysis import Result
 from simkit.cli.terminal import paragraph, table
-from simkit.reporting import wording
 
 _ALWAYS = ("entered", "remaining", "mean_count", "mean_time", "p90_time", "share_within", "utilization")
 _WHERE_ANY = ("blocked", "down", "reneged", "lost")

@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from simkit import wording
 from simkit.analysis import Result
+from simkit.analysis.measures import Description
 from simkit.blueprint import Blueprint
 from simkit.decisions.answer import keeping
 from simkit.decisions.found import Found, effort, named, table_of
@@ -18,14 +20,13 @@ from simkit.decisions.search import Search
 from simkit.decisions.space import Point
 from simkit.errors import ModelError
 from simkit.experiments.confidence import Estimate, t_value
-from simkit.experiments.measure import Description, Measure, as_measure
+from simkit.experiments.measure import Measure, as_measure
 from simkit.experiments.observed import observed_by_period
 from simkit.experiments.pooling import RANGE_RUNS
 from simkit.experiments.reading import Reading
 from simkit.experiments.runner import Runner
 from simkit.experiments.sample import Sample, View
 from simkit.model import Model
-from simkit.reporting import wording
 from simkit.reporting.plot.observed import Overlay, draw_fits
 
 if TYPE_CHECKING:
@@ -193,7 +194,7 @@ class _Fitter:
         single = runs[:RANGE_RUNS]
         periods = self._periods.assign(mean=mean, least=np.fmin.reduce(single), most=np.fmax.reduce(single))
         blueprint, gap = samples[best].blueprint, float(self._gap(samples[best]).mean)
-        figure = wording.described(self._measure.describe(blueprint), blueprint.clock)
+        figure = self._measure.describe(blueprint)
 
         observed = periods["observed"]
         slack = _CLOSE * observed.abs().mean()

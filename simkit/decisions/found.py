@@ -9,17 +9,16 @@ from typing import Any
 
 import pandas as pd
 
+from simkit import wording
+from simkit.analysis.measures import Description
 from simkit.analysis.questions import column_names
 from simkit.decisions.answer import Answer
 from simkit.decisions.search import Search
 from simkit.decisions.space import Point
 from simkit.experiments.display import counted
-from simkit.experiments.judging import MET
-from simkit.experiments.measure import Description
+from simkit.experiments.judging import MET, worst
 from simkit.experiments.runner import Runner
 from simkit.experiments.sample import Sample
-from simkit.reporting import wording
-from simkit.reporting.goals import standings, worst_of
 
 _COLUMNS = ("mean", "low", "high", "n", "met", "finalist", "reason")
 _SHOWN = 10
@@ -78,8 +77,8 @@ def table_of(search: Search, first: list[Point], figure: Callable[[Sample], Any]
 
 def shortcoming(runner: Runner, label: str) -> str:
     """Which goal a candidate does not meet, and why. Empty if it meets them all."""
-    own = standings(runner.targets, runner.sample(label))
-    return "" if not own or (found := worst_of(own)).verdict == MET else found.told()
+    own = runner.verdicts(label)
+    return "" if not own or (found := worst(own)).verdict == MET else found.told()
 
 
 def named(finalists: list[str]) -> str:

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from simkit import wording
+from simkit.analysis.measures import Description
 from simkit.decisions.answer import keeping
 from simkit.decisions.found import Found, effort, named, shortcoming, table_of
 from simkit.decisions.search import Search
@@ -16,14 +18,13 @@ from simkit.errors import ModelError
 from simkit.experiments.comparing import MANY_UNFINISHED, own_figure
 from simkit.experiments.confidence import LEVEL, Estimate
 from simkit.experiments.goal import Goal, as_goals
-from simkit.experiments.judging import MISSED, worst
-from simkit.experiments.measure import Description, Measure, as_measures, named_measure
+from simkit.experiments.judging import MISSED, distance, worst
+from simkit.experiments.measure import Measure, as_measures, named_measure
 from simkit.experiments.runner import Runner
 from simkit.experiments.running import Measures
 from simkit.experiments.sample import Sample
 from simkit.model import Model
-from simkit.reporting import style, wording
-from simkit.reporting.goals import distance, standings
+from simkit.reporting import style
 from simkit.reporting.plot import frame
 from simkit.reporting.plot.options import Contender, draw_options
 
@@ -159,7 +160,7 @@ class _Referee:
 
     def _nothing(self, labels: dict[Point, str]) -> Optimum:
         fresh = self.search.fresh
-        nearest = sorted(labels, key=lambda point: distance(standings(fresh.targets, fresh.sample(labels[point]))))
+        nearest = sorted(labels, key=lambda point: distance(fresh.verdicts(labels[point])))
         text = f"Nothing that was tried meets the goals. The nearest is {labels[nearest[0]]}. "
         text += shortcoming(fresh, labels[nearest[0]])
         return self._optimum(text, None, [], dict.fromkeys(nearest, "Goals not met"))
@@ -174,7 +175,7 @@ class _Referee:
     def _about(self) -> Description:
         runner = self.search.runner
         blueprint = runner.model(runner.labels[0]).blueprint
-        return wording.described(self.objective.describe(blueprint, self.name), blueprint.clock)
+        return self.objective.describe(blueprint, self.name)
 
     def _optimum(self, text: str, best: Point | None, ties: list[Point], kinds: dict[Point, str]) -> Optimum:
         search, space = self.search, self.search.space

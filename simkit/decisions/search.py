@@ -204,14 +204,15 @@ class Search:
 
     def _record(self, trial: Trial, label: str) -> None:
         figures, deviations, count = [self._score(self.runner.sample(label))], [], self.runner.count(label)
-        for target, found in zip(self.runner.targets, self.runner.verdicts(label), strict=True):
-            shortfall = target.shortfall(found.mean)
+        for found in self.runner.verdicts(label):
+            target, (mean, low, high, n) = found.target, (each.item() for each in found.estimate)
+            shortfall = target.shortfall(mean)
             # A goal may be missed with a good figure, as where too many give up.
             figures.append(
                 abs(shortfall) + abs(target.bound) / 10 if found.verdict == MISSED and shortfall <= 0 else shortfall
             )
-            reach = found.high - found.mean if target.at_most else found.mean - found.low
-            deviations.append(reach * math.sqrt(found.n) / t_value(found.n) if found.n > 1 else 0)
+            reach = high - mean if target.at_most else mean - low
+            deviations.append(reach * math.sqrt(n) / t_value(n) if n > 1 else 0)
         trial.counts.append(count)
         trial.figures.append(np.array(figures))
         trial.deviations = np.array(deviations) if count > 2 else None

@@ -11,17 +11,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from simkit import wording
+from simkit.analysis.measures import Description
 from simkit.decisions.answer import Answer, keeping
 from simkit.errors import ModelError, refuse
 from simkit.experiments.comparing import UNFINISHED, own_figure
 from simkit.experiments.display import counted
-from simkit.experiments.measure import Description, as_measures, named_measure
+from simkit.experiments.measure import as_measures, named_measure
 from simkit.experiments.runner import Runner
 from simkit.experiments.running import Measures, check_size
 from simkit.experiments.scenarios import built, check_parameters
 from simkit.limits import limits
 from simkit.model import Model
-from simkit.reporting import wording
 from simkit.reporting.plot.tornado import draw_tornado
 from simkit.values.base import brief, plain
 
@@ -103,7 +104,7 @@ def sensitivity(
         runner.extend(dict.fromkeys(models, replications))
     if (found := _answer(runner, name, moves, usual, complete=True)) is None:
         blueprint = models[BASE].blueprint
-        label = wording.capital(wording.described(measure.describe(blueprint, name), blueprint.clock).label)
+        label = wording.capital(measure.describe(blueprint, name).label)
         raise ModelError(f"{label} has no value in any run of the base, so there is nothing to compare with.")
     return found
 
@@ -163,7 +164,7 @@ def _answer(
     table, written = (each.set_index(["parameter", "value"]) for each in (table, written))
 
     experiment = runner.experiment(complete=complete)
-    about = wording.described(experiment.measures[name], experiment.blueprint.clock)
+    about = experiment.measures[name]
     mean, low, high, n = base.estimate()
     text = "" if complete else "The runs were interrupted. "
     text += f"{_ranking(written, about)} In the base, {about.label} is "

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from simkit import wording
 from simkit.analysis import SCOPES
 from simkit.analysis.measures import WITHIN
 from simkit.blueprint import Blueprint
@@ -18,7 +19,7 @@ from simkit.decisions.answer import Answer
 from simkit.errors import ModelError
 from simkit.experiments.confidence import LEVEL, check_level
 from simkit.experiments.goal import Goal, as_goals
-from simkit.experiments.judging import CLOSE_CALL, MET, TOO_CLOSE, UNSERVED, subject_of
+from simkit.experiments.judging import CLOSE_CALL, MET, TOO_CLOSE, UNSERVED, Verdict, subject_of, worst
 from simkit.experiments.measure import Measure, as_measures, scope_of
 from simkit.experiments.outcome import Experiment
 from simkit.experiments.runner import Runner
@@ -26,8 +27,7 @@ from simkit.experiments.running import Measures, check_size, replicate
 from simkit.experiments.sample import View
 from simkit.experiments.scenarios import checked, grid
 from simkit.model import Model
-from simkit.reporting import style, wording
-from simkit.reporting.goals import Standing, standings, worst_of
+from simkit.reporting import style
 from simkit.reporting.plot.options import Contender, draw_options
 
 if TYPE_CHECKING:
@@ -45,11 +45,11 @@ class Sizing(Answer):
     value: Any
     """None where no value meets the goal."""
     experiment: Experiment
-    _standings: list[list[Standing]]
+    _standings: list[list[Verdict]]
     """For each value, how it does against each goal."""
 
     def brief(self) -> pd.DataFrame:
-        rows, several = [*map(worst_of, self._standings)], len(self.experiment.targets) > 1
+        rows, several = [*map(worst, self._standings)], len(self.experiment.targets) > 1
         columns = {"Goal": [wording.capital(each.target.text) for each in rows]} if several else {}
         columns["At its worst"] = [each.figure for each in rows]
         columns["Verdict"] = [each.failing or "meets the goal" + "s" * several for each in rows]
@@ -58,7 +58,7 @@ class Sizing(Answer):
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw each value against the goal. Of several goals, that is the one that ruled out the last to fail."""
         last = self._standings[-2 if self.value is not None and len(self._standings) > 1 else -1]
-        target = worst_of(last).target
+        target = worst(last).target
         rows = [each for own in self._standings for each in own if each.target == target]
         options = [
             Contender(label, each.estimate, each.verdict.capitalize())
@@ -131,15 +131,14 @@ def smallest(
         for scenario in chain([first], scenarios):
             runner.add(scenario)
             precise.append(replicate(runner, list(scenario), replications, precision, max_replications))
-            found.append(standings(runner.targets, runner.sample(runner.labels[-1]), level))
-            if worst_of(found[-1]).verdict == MET:
+            found.append(runner.verdicts(runner.labels[-1], level))
+            if worst(found[-1]).verdict == MET:
                 break
     tried = runner.experiment(precision=precision, precision_met=None if precision is None else all(precise))
 
     values = [chosen[parameter] for chosen in tried.parameters.values()]
     rows = [
-        (*(figure.item() for figure in each.estimate), each.verdict == MET, each.failing)
-        for each in map(worst_of, found)
+        (*(figure.item() for figure in each.estimate), each.verdict == MET, each.failing) for each in map(worst, found)
     ]
     index = pd.Index(values, name=parameter, tupleize_cols=False)
     table = pd.DataFrame(rows, index, ["mean", "low", "high", "n", "met", "reason"])
@@ -153,9 +152,9 @@ def smallest(
     )
 
 
-def _answer(tried: Experiment, parameter: str, values: list[Any], found: list[list[Standing]], level: float) -> str:
+def _answer(tried: Experiment, parameter: str, values: list[Any], found: list[list[Verdict]], level: float) -> str:
     goal, label = "the goal" + "s" * (len(tried.targets) > 1), tried.scenarios[-1]
-    if (last := worst_of(found[-1])).verdict != MET:
+    if (last := worst(found[-1])).verdict != MET:
         return (
             f"No value of {parameter} from {values[0]} to {values[-1]} meets {goal}. With {values[-1]}: {last.told()}"
         )
@@ -163,7 +162,7 @@ def _answer(tried: Experiment, parameter: str, values: list[Any], found: list[li
     answer += " ".join(each.told() for each in found[-1])
     if len(found) == 1:
         answer += " Nothing smaller was tried."
-    elif worst_of(found[-2]).verdict == TOO_CLOSE:
+    elif worst(found[-2]).verdict == TOO_CLOSE:
         answer += f" {tried.scenarios[-2]} is {CLOSE_CALL}."
     panel = tried.samples[label].panels[View(tried.targets[0].every is not None, False, subject_of(0))]
     if UNSERVED in panel.measures and (unserved := np.fmax.reduce(panel.estimate(UNSERVED).mean[0])) > 0:

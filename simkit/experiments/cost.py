@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from simkit.analysis import Result, Table
+from simkit.analysis.measures import Description
 from simkit.blueprint import Blueprint
 from simkit.clock.notation import is_number
 from simkit.errors import ModelError, refuse
-from simkit.experiments.measure import Description, Measure, require_name, scope_of
+from simkit.experiments.measure import Measure, require_name, scope_of
 from simkit.experiments.reading import Reading
 from simkit.values.base import brief
 

@@ -24,7 +24,7 @@ def describe(experiment: Experiment) -> str:
     counts = [len(sample.replications) for sample in experiment.samples.values()]
     text = ("" if min(counts) == max(counts) else f"{min(counts):,} to ") + counted(max(counts), "replication")
     text += f" of {experiment.scenarios[0]}" if len(counts) == 1 else f" of each of {len(counts)} scenarios"
-    text += f", seed {experiment.seed}. Times are in {experiment.blueprint.clock.unit}. "
+    text += f", seed {experiment.seed}. Times are in {experiment.blueprint.clock.unit_name}. "
     text += (
         "After ± is the reach of the 95% confidence interval."
         if max(counts) > 1

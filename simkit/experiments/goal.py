@@ -9,15 +9,16 @@ from typing import Any
 
 import numpy as np
 
+from simkit import wording
 from simkit.analysis import Result, Table
-from simkit.analysis.measures import OF_STAYS, TIMES
+from simkit.analysis.measures import LENGTHS, OF_STAYS, TIMES, is_share
 from simkit.blueprint import Blueprint
 from simkit.clock.notation import is_number
 from simkit.errors import ModelError
 from simkit.experiments.judging import LATE, UNSERVED, Target
-from simkit.experiments.measure import LENGTHS, Measure
+from simkit.experiments.measure import Measure
 from simkit.experiments.reading import Reading, refuse_measurements
-from simkit.experiments.sample import View, is_share
+from simkit.experiments.sample import View
 from simkit.experiments.sketch import Bins
 from simkit.values.base import brief
 
@@ -59,13 +60,8 @@ class Goal:
         start = None if self.start is None else clock.moment(self.start)
         if start is not None and start >= blueprint.duration:
             raise ModelError(f"The goal's start={self.start!r} is not before the end of the run. Give an earlier one.")
-        described = self.measure.describe(blueprint, label)
-        written = f"{100 * bound:g}%" if described.unit == "%" else f"{bound:,.10g} {described.unit}".strip()
-        text = f"{described.label} at {'most' if self.at_most else 'least'} {written}"
-        text += "" if every is None else f" in every {self.every}" + f" {clock.unit}" * is_number(self.every)
-        text += f" for each {' and '.join(self.by)}" if self.by else ""
-        text += "" if start is None else f" from {clock.describe(start)}"
-        return Target(text, described, bound, self.at_most, every, self.by, start)
+        target = Target("", self.measure.describe(blueprint, label), bound, self.at_most, every, self.by, start)
+        return target._replace(text=_in_words(target, blueprint))
 
     def read(self, result: Result, target: Target, subject: str) -> dict[View, Reading]:
         """What one replication has to say of the goal: for everyone together, and by class if the goal is."""
@@ -115,6 +111,24 @@ class Goal:
         weights = np.stack([whole for _, whole in fractions.values()], axis=1).reshape(*shape, len(fractions))
         rows = tuple(("custom", *key) for key in table.keys)
         return Reading(rows, table.edges, tuple(figures), values, tuple(fractions), weights, times)
+
+
+def _in_words(target: Target, blueprint: Blueprint) -> str:
+    """Such as "mean time in Line must be at most 2 min in every hour from 10:00"."""
+    clock, bound, measure = blueprint.clock, target.bound, target.measure
+    if measure.kind == "time":
+        amount = wording.length(bound, clock) if bound > 0 else "0"
+    elif measure.unit == "%":
+        amount = f"{100 * bound:g}%"
+    else:
+        amount = wording.Notation(1, measure.unit, len(f"{bound:.6f}".rstrip("0").partition(".")[2])).full(bound)
+    text = f"{measure.label} must be at {'most' if target.at_most else 'least'} {amount}"
+    if target.every is not None:
+        length = target.every if isinstance(target.every, str) else wording.length(target.every, clock)
+        text += f" in every {'hour' if length == f'1{wording.SPACE}h' else length}"
+    text += f" for each {' and '.join(target.by)}" * bool(target.by)
+    text += "" if target.start is None else f" from {wording.moment(target.start, blueprint)}"
+    return wording.spaced(text)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from simkit import wording
+from simkit.analysis.measures import Description
 from simkit.experiments.confidence import LEVEL, Estimate
-from simkit.experiments.measure import Description
 from simkit.experiments.sample import PERCENTILES, Panel, Sample, View
 
 MET, MISSED, TOO_CLOSE = "met", "missed", "too close"
@@ -39,15 +41,41 @@ class Target(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    """A goal's figure where it does worst, where that is, the verdict, and the reason if that is not "met"."""
+    """How a scenario does against one goal, in the class and the period in which it does worst."""
 
-    mean: float
-    low: float
-    high: float
-    n: int
-    where: str
+    target: Target
+    estimate: Estimate
     verdict: str
+    where: str
+    """Such as "for sales during 13:30-14:00". It is empty for a goal that has neither classes nor periods."""
     reason: str
+    """Why the goal is not met, such as "misses the goal". It is empty if it is."""
+
+    @property
+    def figure(self) -> str:
+        return wording.with_interval(*self.estimate[:3], self.target.measure)
+
+    @property
+    def failing(self) -> str:
+        """The reason, and where it holds."""
+        return self.reason + f" ({self.where})" * bool(self.reason and self.where)
+
+    @property
+    def remark(self) -> str:
+        """A sentence, with a space before it, on a miss that the figure alone does not explain."""
+        if self.verdict != MISSED or self.reason == "misses the goal":
+            return ""
+        if self.reason.startswith("misses"):
+            return " That counts those who are still waiting at the end."
+        return f" {wording.capital(self.reason)}." if "has no value" in self.reason else f" It {self.reason}."
+
+    def told(self) -> str:
+        """The goal and the figure, in a sentence or two."""
+        text = wording.capital(self.target.text)
+        if math.isfinite(self.estimate.mean):
+            text += f", {'but' if self.verdict == MISSED else 'and'} is {self.figure}"
+            text += f" at worst, {self.where}" * bool(self.where)
+        return text + (f". That is {self.reason}." if self.verdict == TOO_CLOSE else f".{self.remark}")
 
 
 class Cells(NamedTuple):
@@ -97,32 +125,43 @@ def cells(target: Target, sample: Sample, goal: int, level: float = LEVEL) -> Ce
     return Cells(classes, panels[0].edges, figures, verdicts, np.maximum(*ends), unserved, late)
 
 
-def judge(target: Target, sample: Sample, goal: int, level: float = LEVEL) -> Verdict:
-    """The verdict on the goal at position `goal`, from the class and period in which the scenario does worst."""
+def judge(targets: Sequence[Target], sample: Sample, level: float = LEVEL) -> list[Verdict]:
+    """How a scenario does against each of its experiment's goals."""
+    return [_verdict(target, sample, goal, level) for goal, target in enumerate(targets)]
+
+
+def worst(own: Iterable[Verdict]) -> Verdict:
+    """The first goal that is missed, or else the first that is too close, or else the first."""
+    return min(own, key=lambda each: (MISSED, TOO_CLOSE, MET).index(each.verdict))
+
+
+def distance(own: Iterable[Verdict]) -> float:
+    """How far a scenario is from the goals that it does not meet, as shares of their bounds added up."""
+    unmet = [each for each in own if each.verdict != MET]
+    gaps = [each.target.shortfall(each.estimate.mean) / (abs(each.target.bound) or 1) for each in unmet]
+    return float(np.nan_to_num(gaps, nan=1e9).sum())
+
+
+def _verdict(target: Target, sample: Sample, goal: int, level: float) -> Verdict:
     found = cells(target, sample, goal, level)
     verdict = next(each for each in (MISSED, TOO_CLOSE, MET) if (found.verdicts == each).any())
     badness = target.shortfall(found.estimate.mean) if verdict == MISSED else found.shortfall
     badness = np.where(found.verdicts == verdict, np.nan_to_num(badness, nan=-1e300), -math.inf)
-    cell = np.unravel_index(np.argmax(badness), badness.shape)
-    mean, low, high, n = (each[cell].item() for each in found.estimate)
-    places = [f"{name}={label}" for name, label in zip(target.by, found.classes[cell[0]], strict=False)]
+    row, period = cell = np.unravel_index(np.argmax(badness), badness.shape)
+    estimate, places, reason = Estimate(*(each[cell] for each in found.estimate)), [], ""
+    if kind := wording.entity_type(found.classes[row], target.by):
+        places.append(f"for {kind}")
     if target.every is not None:
-        places.append(f"from {sample.blueprint.clock.describe(found.edges[cell[1]])}")
-    where, reason = ", ".join(places), ""
-    if verdict == MISSED and not target.shortfall(mean) > 0:
+        places.append(f"during {wording.period(found.edges[period], found.edges[period + 1], sample.blueprint)}")
+    if verdict == MISSED and not target.shortfall(estimate.mean) > 0:
         reason = f"looks quick only because {found.unserved[cell]:.0%} give up or are turned away"
     elif verdict == MISSED:
         reason = "misses the goal" + " once those still waiting are counted" * bool(found.late[cell])
     elif lacking := _lacking(sample.panels[View(target.every is not None, False, subject_of(goal))], sample):
-        return Verdict(mean, low, high, n, "", MISSED, f"{target.measure.label} has no value in {lacking}")
+        return Verdict(target, estimate, MISSED, "", f"{target.measure.label} has no value in {lacking}")
     elif verdict == TOO_CLOSE:
         reason = CLOSE_CALL
-    return Verdict(mean, low, high, n, where, verdict, ", ".join(filter(None, (reason, reason and where))))
-
-
-def worst(verdicts: list[Verdict]) -> Verdict:
-    """The first goal that is missed, or else the first that is too close, or else the first."""
-    return min(verdicts, key=lambda each: (MISSED, TOO_CLOSE, MET).index(each.verdict))
+    return Verdict(target, estimate, verdict, wording.spaced(" ".join(places)), reason)
 
 
 def _lacking(panel: Panel, sample: Sample) -> str:

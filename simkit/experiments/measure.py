@@ -6,41 +6,28 @@ import dataclasses
 import math
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Real
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from simkit import wording
 from simkit.analysis import SCOPES, Result, Table
-from simkit.analysis.measures import MEASURES, STOCK_MEASURES, TIMES, WITHIN
+from simkit.analysis.measures import LENGTHS, MEASURES, STOCK_MEASURES, WITHIN, Description, is_share
 from simkit.analysis.outline import outline_of
 from simkit.analysis.table import TableStays, free_name
 from simkit.blueprint import Blueprint
 from simkit.errors import ModelError, RunError, refuse
 from simkit.experiments.reading import Reading
-from simkit.experiments.sample import PERCENTILES, ZERO_WHEN_ABSENT, View, is_share, measure_view
+from simkit.experiments.sample import PERCENTILES, ZERO_WHEN_ABSENT, View, measure_view
 from simkit.values.base import brief
 from simkit.values.global_generators import GlobalGenerators
 
 if TYPE_CHECKING:
     from simkit.experiments.goal import Goal
 
-LENGTHS = (*TIMES, "oldest", "overtime")
-"""The measures that are lengths of time."""
 _HIGHER = ("left", "finished", "oee", *WITHIN)
 _LOWER = (*LENGTHS, "reneged", "lost", "mean_count", "max_count", "blocked", "down", "share_delayed", "share_empty")
 _DIRECTIONS = {"higher": 1, "lower": -1, None: 0}
-
-
-class Description(NamedTuple):
-    """What tables, plots and saved files know of a Measure."""
-
-    label: str
-    unit: str = ""
-    """The model's time unit, "%" for a share from 0 to 1, or the user's own."""
-    better: int = 0
-    """1 where more is better, -1 where less is."""
-    kind: str = "own"
-    """"time", "share" or "count" for a figure of the tables; "cost"; or "own" for a function."""
 
 
 class Measure:
@@ -121,17 +108,24 @@ class Measure:
 
     @property
     def label(self) -> str:
-        """Its name in a sentence: "share_within 20s of On hold"."""
-        if not self.in_tables:
-            return self.name
-        within = f" {self.within}" if self.measure in WITHIN else ""
-        only = ", ".join(f"{name}={value}" for name, value in self.only.items())
-        return f"{self.measure}{within} of {self.name}" + (f" ({only})" if only else "")
+        """Its name in a sentence: "share within 20s at On hold"."""
+        return self._in_words(str(self.within))
 
     def describe(self, blueprint: Blueprint, label: str | None = None) -> Description:
+        """`label` is the user's name for it. Without one, it is named in words, with its `within` in a fitting unit."""
+        clock = blueprint.clock
         kind = "time" if self.measure in LENGTHS else "share" if is_share(self.measure) else "count"
-        unit = blueprint.clock.unit if kind == "time" else self.unit
+        if self.measure in WITHIN and label in (None, self.label):
+            label = self._in_words(wording.spaced(wording.length(clock.length(self.within), clock)))
+        unit = clock.unit if kind == "time" else self.unit
         return Description(label or self.label, unit, _DIRECTIONS[self.better], kind if self.in_tables else "own")
+
+    def _in_words(self, within: str) -> str:
+        if not self.in_tables:
+            return self.name
+        only = ", ".join(f"{name}: {value}" for name, value in self.only.items())
+        name = "the system" if self.name == "System" else self.name
+        return wording.phrase(self.measure, name, within) + f" ({only})" * bool(only)
 
     def check(self, blueprints: Sequence[Blueprint]) -> None:
         """Refuse a name that none of these models has."""

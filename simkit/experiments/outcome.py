@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from simkit.analysis import Result, storage
+from simkit.analysis.measures import Description
 from simkit.blueprint import Blueprint
 from simkit.errors import ModelError
 from simkit.experiments import display, frames, saving
 from simkit.experiments.comparing import UNFINISHED
-from simkit.experiments.confidence import LEVEL
-from simkit.experiments.judging import Target, Verdict, judge
-from simkit.experiments.measure import Description
+from simkit.experiments.confidence import LEVEL, Estimate
+from simkit.experiments.judging import Target, judge
 from simkit.experiments.occupancy import occupancy_table
 from simkit.experiments.sample import Sample, View, measure_view
 from simkit.simulation import run
@@ -125,12 +125,14 @@ class Experiment:
     def goals(self) -> pd.DataFrame:
         """Index `scenario`, `goal`; `mean`, `low`, `high` and `n` where it does worst, `where`, `verdict`, `reason`."""
         found = {
-            (label, target.text): judge(target, sample, at)
+            (label, each.target.text): (*each.estimate, each.where, each.verdict, each.reason)
             for label, sample in self.samples.items()
-            for at, target in enumerate(self.targets)
+            for each in judge(self.targets, sample)
         }
         index = pd.MultiIndex.from_tuples(list(found), names=["scenario", "goal"])
-        return pd.DataFrame(list(found.values()), index=index, columns=Verdict._fields)
+        return pd.DataFrame(
+            list(found.values()), index=index, columns=[*Estimate._fields, "where", "verdict", "reason"]
+        )
 
     def breakdown(self, name: str, level: float = LEVEL) -> pd.DataFrame:
         """The parts of a Cost among the `measures`. Index `scenario`, `part`; columns `mean`, `low`, `high`, `n`."""

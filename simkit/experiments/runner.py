@@ -144,7 +144,7 @@ class Runner:
 
     def verdicts(self, label: Any, level: float = LEVEL) -> list[Verdict]:
         """How a scenario does against each goal, so far."""
-        return [judge(target, self.sample(label), at, level) for at, target in enumerate(self.targets)]
+        return judge(self.targets, self.sample(label), level)
 
     def experiment(self, labels: Iterable[Any] | None = None, **outcome: Any) -> Experiment:
         """Those of these scenarios, or of all, that have a replication."""

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simkit.analysis.measures import ADDITIVE, COUNTS, RATIOS, TIMES, base_measure
+from simkit.analysis.measures import ADDITIVE, COUNTS, is_share
 from simkit.blueprint import Blueprint
 from simkit.experiments.confidence import LEVEL, Estimate, Spread
 
@@ -22,10 +22,6 @@ ZERO_WHEN_ABSENT = frozenset((*COUNTS, *ADDITIVE))
 """The measures that are 0, and not missing, for a class that never came."""
 SAME_FOR_ALL = frozenset(("capacity", "share_full"))
 """The measures that are the whole station's in the row of every class."""
-
-
-def is_share(measure: str) -> bool:
-    return measure.startswith("share_") or (base_measure(measure) in RATIOS and measure not in TIMES)
 
 
 class View(NamedTuple):

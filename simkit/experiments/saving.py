@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from simkit.analysis.measures import Description
 from simkit.analysis.storage import Saved, decode, encode
 from simkit.blueprint import Blueprint
 from simkit.experiments.confidence import Spread, spread
 from simkit.experiments.judging import Target
-from simkit.experiments.measure import Description
 from simkit.experiments.pooling import RANGE_RUNS
 from simkit.experiments.sample import Block, Panel, Sample, View, measure_view
 

@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from simkit import wording
 from simkit.analysis import Result
-from simkit.analysis.measures import base_measure
+from simkit.analysis.measures import Description, base_measure
 from simkit.analysis.outline import outline_of
 from simkit.blueprint import Blueprint
 from simkit.clock import Clock
@@ -20,10 +21,9 @@ from simkit.experiments import Experiment
 from simkit.experiments.comparing import Figure, figures, own_figure
 from simkit.experiments.confidence import Estimate, Spread
 from simkit.experiments.daily import BY_HOUR
-from simkit.experiments.measure import Description
 from simkit.experiments.reading import Reading, daily_reading, service_reading
 from simkit.experiments.sample import GAVE_UP, SERVICE, Panel, Sample, View
-from simkit.reporting import defaults, wording
+from simkit.reporting import defaults
 
 KINDS = ("component", "group", "resource", "system", "family", "stock", "step")
 SYSTEM = "System"

@@ -87,7 +87,7 @@ def test_verdicts(alternating):
     time = sk.Measure("Tellers")
     goals = sk.experiment(alternating(2, 4, 6), 3, goals=[time.at_most(9), time.at_most(5), time.at_least(9)]).goals
     assert goals["verdict"].tolist() == ["met", "too close", "missed"]
-    assert goals.index[0] == ("Bank", "mean_time of Tellers at most 9 min")
+    assert goals.index[0] == ("Bank", "mean time in Tellers must be at most 9 min")
     assert goals["mean"].tolist() == [4, 4, 4]
 
 
@@ -104,7 +104,7 @@ def test_a_stay_belongs_to_the_period_in_which_it_began():
 
 def test_a_goal_by_class_and_from_a_start():
     wait = sk.Measure("Line")
-    assert judged(shop(), wait.at_most(5, by="kind"))[["mean", "where", "verdict"]].tolist() == [8, "kind=b", "missed"]
+    assert judged(shop(), wait.at_most(5, by="kind"))[["mean", "where", "verdict"]].tolist() == [8, "for b", "missed"]
     model = shop([0, 0, 0, 20], duration=30, start="08:00")
     assert [judged(model, wait.at_most(1, start=each))["verdict"] for each in (None, "08:15")] == ["missed", "met"]
 

@@ -101,8 +101,8 @@ def test_an_error_names_its_replication_and_keeps_the_rest(station, troubled, an
     with pytest.raises(sk.RunError, match=r"Scenario 'bad', replication 7: .*Tellers") as caught:
         sk.experiment({"good": station(3), "bad": troubled(lambda: 1 / 0)}, 20, seed=2, **anywhere)
     error = caught.value
-    assert "sk.run(model, seed=2, replication=7)" in str(error)
-    assert ".experiment" in str(error)
+    repeat, rest = error.__notes__
+    assert "sk.run(model, seed=2, replication=7)" in repeat and ".experiment" in rest
     assert (error.scenario, error.replication) == ("bad", 7)
     assert isinstance(error.__cause__, ZeroDivisionError)
     assert "test_workers.py" in "".join(traceback.format_exception(error.__cause__))
@@ -277,7 +277,7 @@ model.connect(sk.Arrivals("In", times=[1]), sk.Process("Till", time=service), sk
 try:
     sk.experiment(model, 8, jobs=int(sys.argv[1]), progress=True)
 except KeyboardInterrupt as interrupt:
-    print(interrupt.experiment.replications, interrupt)
+    print(interrupt.experiment.replications, *interrupt.__notes__)
 """
 
 
@@ -295,7 +295,6 @@ def test_ctrl_c_in_a_script_keeps_what_has_finished(tmp_path, jobs):
     finally:
         script.kill()
     assert 1 <= int(out.split()[0]) <= 6
-    assert "interrupted" in out
     assert ".experiment" in out
     assert "Shop" in err
 

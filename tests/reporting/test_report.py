@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 
 import simkit as sk
+from simkit import wording
 from simkit.experiments.confidence import Estimate
 from simkit.publish import write_index
-from simkit.reporting import defaults, wording
+from simkit.reporting import defaults
 from simkit.reporting.report.grids import cell
 from tests.reporting.cases import bank, line, plaza, three_jobs, words
 

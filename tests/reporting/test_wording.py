@@ -6,8 +6,8 @@ from matplotlib.figure import Figure
 
 import simkit as sk
 from simkit.analysis.measures import MEASURES, STOCK_MEASURES
-from simkit.reporting.goals import standings
-from simkit.reporting.terms import PHRASES
+from simkit.experiments.judging import judge
+from simkit.terms import PHRASES
 from tests.reporting.cases import line, said, shown, three_jobs, words
 
 DASH = "\N{EN DASH}"
@@ -16,7 +16,7 @@ DASH = "\N{EN DASH}"
 def told(goal, **options):
     """Three come at 0, of kinds a, a and b, and wait 0, 4 and 8."""
     experiment = sk.experiment(three_jobs(**options), 2, goals=goal, jobs=1)
-    return standings(experiment.targets, *experiment.samples.values())[0].told()
+    return judge(experiment.targets, *experiment.samples.values())[0].told()
 
 
 def test_every_measure_has_a_phrase():

@@ -9,18 +9,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from simkit import wording
 from simkit.blueprint import Blueprint
 from simkit.decisions.answer import Answer, keeping
 from simkit.decisions.rosters.duties import Duties, options_of
 from simkit.errors import ModelError
 from simkit.experiments.display import counted
 from simkit.experiments.goal import Goal, as_goals
-from simkit.experiments.judging import MET, MISSED, Cells, cells
+from simkit.experiments.judging import MET, MISSED, Cells, cells, worst
 from simkit.experiments.runner import Runner, is_integer
 from simkit.experiments.running import Measures
 from simkit.model import Model
-from simkit.reporting import wording
-from simkit.reporting.goals import in_words, standings, worst_of
 from simkit.reporting.plot.roster import draw_roster
 from simkit.values import Schedule
 
@@ -70,7 +69,7 @@ class Roster(Answer):
             (sample,) = self.experiment.samples.values()
             for at, target in enumerate(self.experiment.targets):
                 if goal is None and target.every is not None:
-                    goal = in_words(target, self._blueprint), cells(target, sample, at)
+                    goal = target, cells(target, sample, at)
         return draw_roster(ax, self._blueprint, self.on_duty, self._end, goal)
 
 
@@ -133,8 +132,8 @@ def _answer(search: RosterSearch) -> Roster:
     check, counts = search.check, search.counts
     assert check is not None and counts is not None
     (label,) = check.labels
-    own = standings(check.targets, check.sample(label))
-    found, size = worst_of(own), _size(search.duties, counts)
+    own = check.verdicts(label)
+    found, size = worst(own), _size(search.duties, counts)
     if found.verdict == MET:
         text = f"The cheapest roster found has {size}. It meets the goal{'s' * (len(own) > 1)} on "
         text += f"{check.count(label):,} fresh runs. {' '.join(each.told() for each in own)}"

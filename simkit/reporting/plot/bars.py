@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from simkit import wording
 from simkit.analysis import Result
 from simkit.analysis.measures import SHARES
 from simkit.clock import Clock
@@ -14,7 +15,7 @@ from simkit.errors import ModelError
 from simkit.experiments import Experiment
 from simkit.experiments.comparing import UNFINISHED
 from simkit.experiments.confidence import Estimate
-from simkit.reporting import style, wording
+from simkit.reporting import style
 from simkit.reporting.plot import frame
 from simkit.reporting.plot.choice import Names, Topic, check_measure, choose, label_and_unit
 from simkit.reporting.scenario import Scenario, at, scenarios_of

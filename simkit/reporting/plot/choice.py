@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from simkit import wording
 from simkit.errors import ModelError
 from simkit.experiments.sample import View
-from simkit.reporting import defaults, wording
+from simkit.reporting import defaults
 from simkit.reporting.scenario import KINDS, SYSTEM, Scenario
 
 Names = str | Sequence[str] | None
@@ -107,7 +108,7 @@ def _named(scenarios: Sequence[Scenario], names: list[str], of: str | None) -> T
 def label_and_unit(scenario: Scenario, measure: str) -> tuple[str, str]:
     """What an axis calls a measure, built in or the user's own, and its unit."""
     if measure in scenario.custom:
-        own = wording.described(scenario.custom[measure], scenario.clock)
+        own = scenario.custom[measure]
         return wording.capital(own.label), own.unit
     return wording.heading(measure), wording.unit_of(measure, scenario.clock)
 

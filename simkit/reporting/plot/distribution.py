@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from simkit import wording
 from simkit.analysis import Result
 from simkit.errors import ModelError
 from simkit.experiments import Experiment
-from simkit.reporting import style, wording
+from simkit.reporting import style
 from simkit.reporting.plot import frame
 from simkit.reporting.plot.choice import choose
 from simkit.reporting.scenario import scenarios_of

@@ -10,9 +10,10 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from simkit import wording
 from simkit.blueprint import Blueprint
 from simkit.experiments.confidence import Estimate
-from simkit.reporting import style, wording
+from simkit.reporting import style
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from simkit import wording
 from simkit.experiments.confidence import Estimate
-from simkit.reporting import style, wording
+from simkit.reporting import style
 from simkit.reporting.plot import frame
 from simkit.reporting.scenario import Scenario
 

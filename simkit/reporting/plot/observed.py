@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from simkit import wording
 from simkit.analysis import Result
 from simkit.blueprint import Blueprint
 from simkit.errors import ModelError
 from simkit.experiments.observed import observed_by_period, read_observed
 from simkit.experiments.pooling import RANGE_RUNS
-from simkit.reporting import style, wording
+from simkit.reporting import style
 from simkit.reporting.plot import frame
 from simkit.reporting.plot.choice import Topic
 from simkit.reporting.scenario import Scenario

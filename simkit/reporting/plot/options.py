@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from simkit import wording
+from simkit.analysis.measures import Description
 from simkit.experiments.confidence import Estimate
-from simkit.experiments.measure import Description
-from simkit.reporting import style, wording
+from simkit.reporting import style
 from simkit.reporting.plot import frame
 
 if TYPE_CHECKING:

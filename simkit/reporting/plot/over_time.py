@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from simkit import wording
 from simkit.analysis import Result
 from simkit.experiments import Experiment
 from simkit.experiments.confidence import Estimate
 from simkit.experiments.daily import BY_HOUR
-from simkit.reporting import wording
 from simkit.reporting.plot import bars
 from simkit.reporting.plot.choice import Names, Topic, Trace, check_measure, choose
 from simkit.reporting.plot.lines import Curve, draw_layers, draw_lines

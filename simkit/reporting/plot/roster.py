@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from simkit import wording
 from simkit.blueprint import Blueprint
 from simkit.experiments.judging import Cells, Target
-from simkit.reporting import style, wording
+from simkit.reporting import style
 from simkit.reporting.plot import frame
 
 if TYPE_CHECKING:

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from simkit import wording
 from simkit.analysis import Result
 from simkit.clock import Clock
 from simkit.errors import ModelError
 from simkit.experiments import Experiment
-from simkit.reporting import defaults, style, wording
+from simkit.reporting import defaults, style
 from simkit.reporting.plot import frame
 from simkit.reporting.plot.choice import Names, check_measure, choose, label_and_unit
 from simkit.reporting.scenario import scenarios_of

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from simkit.experiments.measure import Description
-from simkit.reporting import style, wording
+from simkit import wording
+from simkit.analysis.measures import Description
+from simkit.reporting import style
 from simkit.reporting.plot import frame
 
 if TYPE_CHECKING:

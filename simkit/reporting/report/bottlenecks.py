@@ -11,7 +11,7 @@ import numpy as np
 from simkit.reporting.report import peaks
 from simkit.reporting.report.together import title
 from simkit.reporting.scenario import SYSTEM, Scenario
-from simkit.reporting.wording import listing, percent
+from simkit.wording import listing, percent
 
 _BUSY = 0.6
 """The share of its time below which even the busiest station is no bottleneck."""

@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
+from simkit import wording
 from simkit.analysis.families import ALL_QUEUES
 from simkit.experiments.comparing import UNFINISHED
 from simkit.experiments.confidence import Estimate
 from simkit.experiments.judging import MET, MISSED, cells
 from simkit.experiments.sample import SERVICE, View, measure_view
-from simkit.reporting import defaults, wording
+from simkit.reporting import defaults
 from simkit.reporting.plot import bars, over_time
 from simkit.reporting.plot.choice import Topic, Trace
 from simkit.reporting.plot.lines import Curve, draw_lines
@@ -26,7 +27,7 @@ from simkit.reporting.report.headline import Change, Headline
 from simkit.reporting.report.sections import Section, bar_size
 from simkit.reporting.report.together import counterpart
 from simkit.reporting.scenario import SYSTEM, Scenario, at
-from simkit.reporting.terms import TERMS
+from simkit.terms import TERMS
 
 _MOST_COLUMNS = 5
 _MOST_QUEUES = 12
@@ -166,8 +167,10 @@ class Comparison:
         """For each scenario: its figure, the verdict with its tone, and where it does worst."""
         found = [self.goals.standings[each.label][goal] for each in self.scenarios]
         values = column([each.estimate for each in found], found[0].target.measure.unit, self.base.clock)
+        start = found[0].target.start
+        throughout = "over the whole run" if start is None else f"from {wording.moment(start, self.base.blueprint)} on"
         return [
-            (value, (each.verdict, _TONES.get(each.verdict, "plain")), each.where or "over the whole run")
+            (value, (each.verdict, _TONES.get(each.verdict, "plain")), each.where or throughout)
             for value, each in zip(values, found, strict=True)
         ]
 

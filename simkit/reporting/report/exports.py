@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from simkit import wording
 from simkit.analysis.measures import TALLIES, base_measure
 from simkit.analysis.outline import outline_of
 from simkit.analysis.table import free_name
-from simkit.reporting import wording
 from simkit.reporting.report.files import Export, to_digits
 from simkit.reporting.report.headline import Change, Headline
 from simkit.reporting.scenario import KINDS, Figures, Scenario
-from simkit.reporting.terms import TERMS
+from simkit.terms import TERMS
 
 _WITH_INTERVAL = ("mean_count", "mean_time", "share_within", "utilization")
 """The measures whose confidence interval is given in every table, and not only in the plain summaries."""

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from simkit import wording
 from simkit.analysis.families import ALL_QUEUES
 from simkit.experiments.comparing import MANY_UNFINISHED, Figure
-from simkit.reporting import wording
 from simkit.reporting.report import bottlenecks, peaks, totals
 from simkit.reporting.report.growth import growing
 from simkit.reporting.report.together import title
 from simkit.reporting.scenario import SYSTEM, Scenario
-from simkit.reporting.wording import count, listing, percent
+from simkit.wording import count, listing, percent
 
 TROUBLE = ("Bottleneck", "Worst period", "Still growing", "Stock", "Backlog")
 """The topics that say where and when the trouble is."""

@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
+from simkit import wording
 from simkit.analysis.families import MANY
 from simkit.clock import Clock
 from simkit.experiments.confidence import Estimate
 from simkit.experiments.daily import BY_HOUR
 from simkit.experiments.sample import View
-from simkit.reporting import defaults, wording
+from simkit.reporting import defaults
 from simkit.reporting.scenario import SYSTEM, Figures, Scenario, at
-from simkit.reporting.terms import TERMS
+from simkit.terms import TERMS
 
 Columns = Mapping[str, str]
 """Measures, each with its heading, or "" for the usual one. A column with nothing in it is left out."""

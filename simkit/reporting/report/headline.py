@@ -8,11 +8,11 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from simkit import wording
 from simkit.analysis.families import ALL_QUEUES
+from simkit.analysis.measures import Description
 from simkit.experiments.comparing import MANY_UNFINISHED, Figure
 from simkit.experiments.confidence import Estimate
-from simkit.experiments.measure import Description
-from simkit.reporting import wording
 from simkit.reporting.report import bottlenecks, findings, totals
 from simkit.reporting.report.together import counterpart, title
 from simkit.reporting.scenario import SYSTEM, Scenario
@@ -154,7 +154,7 @@ def headlines(scenarios: Sequence[Scenario]) -> list[Headline]:
     """The user's own measures, then those that matter in the first scenario. The user's decide, if they can."""
     base, own = scenarios[0], []
     for name, measure in base.custom.items():
-        label, figure = wording.described(measure, base.clock).label, partial(_figure, base, name, SYSTEM, "system")
+        label, figure = measure.label, partial(_figure, base, name, SYSTEM, "system")
         own.append(
             Headline(wording.capital(label), figure, measure.unit, measure.better, bool(measure.better), own=measure)
         )

@@ -11,9 +11,9 @@ from typing import Any
 
 import matplotlib.style
 
+from simkit import wording
 from simkit.analysis import Result
 from simkit.experiments import Experiment
-from simkit.reporting import wording
 from simkit.reporting.diagram import diagram, diagram_size
 from simkit.reporting.player import animate
 from simkit.reporting.report import exports, files, findings, headline, totals, verdicts

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from simkit import wording
 from simkit.experiments.confidence import t_value
 from simkit.experiments.daily import BY_HOUR
 from simkit.experiments.sample import View
-from simkit.reporting import wording
 from simkit.reporting.scenario import Scenario
 
 BY_PERIOD = View(timed=True, split=False)

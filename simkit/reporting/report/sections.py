@@ -8,13 +8,14 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from simkit import wording
 from simkit.analysis import Result
 from simkit.analysis.families import ALL_QUEUES
 from simkit.experiments import Experiment
 from simkit.experiments.daily import BY_HOUR
 from simkit.experiments.occupancy import OCCUPANCY
 from simkit.experiments.sample import View
-from simkit.reporting import defaults, plot, wording
+from simkit.reporting import defaults, plot
 from simkit.reporting.plot import bars, frame, over_time
 from simkit.reporting.plot.choice import Topic
 from simkit.reporting.report import bottlenecks, grids, totals

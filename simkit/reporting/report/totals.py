@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from simkit import wording
 from simkit.experiments.comparing import Figure
-from simkit.reporting import wording
 from simkit.reporting.scenario import SYSTEM, Scenario
 
 

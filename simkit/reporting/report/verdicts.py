@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from simkit import wording
 from simkit.experiments.comparing import UNFINISHED
-from simkit.experiments.judging import MET, MISSED, Target
-from simkit.reporting import wording
-from simkit.reporting.goals import Standing, distance, in_words, standings
+from simkit.experiments.judging import MET, MISSED, Target, Verdict, distance, judge
 from simkit.reporting.report.findings import Finding
 from simkit.reporting.report.headline import TOO_SMALL, Change, Headline, other_demand
 from simkit.reporting.scenario import Scenario
@@ -20,9 +19,9 @@ class Goals:
     """How each scenario does against each goal."""
 
     def __init__(self, targets: Sequence[Target], scenarios: Sequence[Scenario]) -> None:
-        self.targets = [in_words(each, scenarios[0].blueprint) for each in targets]
-        self.standings: dict[str, list[Standing]] = {
-            each.label: standings(targets, each.sample) if each.sample else [] for each in scenarios
+        self.targets = targets
+        self.standings: dict[str, list[Verdict]] = {
+            each.label: judge(targets, each.sample) if each.sample else [] for each in scenarios
         }
 
     def are_met(self, scenario: Scenario) -> bool:

@@ -3,29 +3,23 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import pairwise
 from typing import Any, NamedTuple, SupportsFloat
 
 import numpy as np
 
-from simkit.analysis.measures import base_measure
+from simkit.analysis.measures import LENGTHS as LENGTHS
+from simkit.analysis.measures import Description, base_measure, is_share
 from simkit.blueprint import Blueprint
 from simkit.clock import Clock
-from simkit.errors import ModelError
-from simkit.experiments.measure import LENGTHS as LENGTH_MEASURES
-from simkit.experiments.measure import Description
-from simkit.experiments.sample import is_share
 from simkit.phrases import listing as listing
-from simkit.reporting.terms import PHRASES, TERMS
+from simkit.terms import PHRASES, TERMS
 
 MISSING = "\N{EN DASH}"
 MINUS = "\N{MINUS SIGN}"
 SPACE = "\N{NO-BREAK SPACE}"
 PERCENTAGES = frozenset(filter(is_share, TERMS))
-LENGTHS = frozenset(LENGTH_MEASURES)
 
 _UNITS = ((604800, "weeks"), (86400, "days"), (3600, "h"), (60, "min"), (1, "s"))
 _LEAST_OF_UNIT = {"weeks": 10, "days": 3, "h": 3, "min": 1, "s": 0}
@@ -105,18 +99,6 @@ def heading(measure: str, unit: str = "") -> str:
 def phrase(measure: str, name: str, within: str = "the target") -> str:
     """A measure of something, as a sentence calls it: "mean time in Line"."""
     return PHRASES[base_measure(measure)].format(name, within=within).replace(" at the system", " in the system")
-
-
-def described(measure: Description, clock: Clock) -> Description:
-    """The same with plain words in place of a label such as "p90_time of Line". A name of the user's own stays."""
-    found = re.fullmatch(r"(\w+) (?:(\d.*?) )?of (.+?)(?: \((\w+=.*)\))?", measure.label)
-    if measure.kind in ("own", "cost") or not found or found[1] not in PHRASES:
-        return measure
-    column, within, name, only = found.groups("")
-    with suppress(ModelError):
-        within = within and length(clock.length(float(within) if re.fullmatch(r"[\d.]+", within) else within), clock)
-    label = phrase(column, "the system" if name == "System" else name, spaced(within))
-    return measure._replace(label=label + f" ({only.replace('=', ': ')})" * bool(only))
 
 
 def capital(text: str) -> str:
