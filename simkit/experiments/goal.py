@@ -80,6 +80,8 @@ class Goal:
                 reading = Reading.of_tables({"custom": table}, (name, "mean_time") if name in TIMES else (name,))
                 if name == "oldest":  # nobody is inside, which is as good as can be
                     np.nan_to_num(reading.values, copy=False)
+                elif name == "share_waiting_within":
+                    _count_empty_as_on_time(reading, table)
             readings[View(target.every is not None, bool(by), subject)] = reading
         return readings
 
@@ -111,6 +113,14 @@ class Goal:
         weights = np.stack([whole for _, whole in fractions.values()], axis=1).reshape(*shape, len(fractions))
         rows = tuple(("custom", *key) for key in table.keys)
         return Reading(rows, table.edges, tuple(figures), values, tuple(fractions), weights, times)
+
+
+def _count_empty_as_on_time(reading: Reading, table: Table) -> None:
+    """Nobody is overdue in a line that has been cleared. One that nobody ever came to still has no value."""
+    assert reading.weights is not None
+    used = (table["initial"] + table["entered"]).sum(axis=1, keepdims=True) > 0
+    cleared = used & (reading.weights[..., 0] == 0)
+    reading.values[cleared] = reading.weights[cleared] = 1
 
 
 def _in_words(target: Target, blueprint: Blueprint) -> str:

@@ -161,3 +161,20 @@ def test_smallest_takes_several_goals():
 def test_mistakes_are_named(make, message):
     with pytest.raises(sk.ModelError, match=message):
         make()
+
+
+def test_a_cleared_line_has_nobody_overdue():
+    on_time = sk.Measure("Line", "share_waiting_within", within=2).at_least(0.92)
+    assert judged(shop(duration=6), on_time)[["mean", "verdict"]].tolist() == [0, "missed"]
+    assert judged(shop(), on_time)[["mean", "verdict"]].tolist() == [1, "met"]
+    # At 6 only the third is in line, and a second desk has taken it by then.
+    assert sk.smallest(lambda desks: shop(desks=desks, duration=6), "desks", [1, 2, 3], goals=on_time).value == 2
+    misspelt = sk.Measure("Line", "share_waiting_within", within=2, only={"kind": "B"}).at_least(0.92)
+    assert "has no value" in judged(shop(), misspelt)["reason"]
+
+
+def test_goals_are_in_the_words_of_the_report():
+    goal = sk.Measure("Line", "share_within", within=1).at_least(0.5, every="month")
+    found = judged(shop(time_unit="w", start="2027-01-04"), goal)
+    assert found.name[1] == "share within 7 days at Line must be at least 50% in every month"
+    assert (found["where"], found["reason"]) == ("during 2027-01-04 to 2027-01-31", "misses the goal")

@@ -139,3 +139,9 @@ def test_the_service_level_and_hang_ups_are_overall_and_by_line_for_each_scenari
         "Scenario Within 20 s Mean wait Had to wait Gave up All queues One 75% 15 s 25% 25% Two 100% 0 s 0% 0%" in text
     )
     assert "Sales line One 50% 30 s 50% 50% Two 100%" in text
+
+
+def test_the_page_says_from_when_a_goal_holds_and_shows_a_backlog_that_is_all_overdue(tmp_path):
+    goal = sk.Measure("Line").at_most(5, start=10)
+    text = words(sk.report(desk(count=30), tmp_path, replications=2, goals=goal, within=5, jobs=1))
+    assert "from 10 min on" in text and "Still waiting, within 5 min" in text

@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from simkit import wording
 from simkit.analysis.families import ALL_QUEUES
+from simkit.analysis.measures import WITHIN
 from simkit.experiments.comparing import UNFINISHED
 from simkit.experiments.confidence import Estimate
 from simkit.experiments.judging import MET, MISSED, cells
@@ -244,7 +245,7 @@ class Comparison:
         values = {
             each: [figure(scenario, name, each) for name in names for scenario in self.scenarios] for each in headings
         }
-        shown = [each for each in headings if each == "share_within" or any(value.mean > 0 for value in values[each])]
+        shown = [each for each in headings if each in WITHIN or any(value.mean > 0 for value in values[each])]
         units = [clock.unit_name if each == "mean_time" else "%" for each in shown]
         texts = [column(values[each], unit, clock) for each, unit in zip(shown, units, strict=True)]
         rows, several = zip(*texts, strict=True), len(self.scenarios) > 1
