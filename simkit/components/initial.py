@@ -82,7 +82,8 @@ class Initial(Checked):
     def problems(self, places: Any, time: Any, clock: Clock) -> Iterator[str]:
         """What is wrong with starting so in a component with so many `places` at time 0, and this `time` if any."""
         if places is not None and self.count > places:
-            yield f"initial= has {self.count:,} entities, but it starts with room for {places:g}. Raise its capacity."
+            text = f"initial= has {self.count:,} {'entity' if self.count == 1 else 'entities'}, but it starts"
+            yield f"{text} with room for {places:g}. Raise its capacity, or put the rest in a Queue before it."
         elapsed, left = (_lengths(name, getattr(self, name), clock) for name in _TIMINGS)
         if time is None or "time_left" in self.timing or not self.count or (left and None not in left):
             return

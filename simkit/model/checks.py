@@ -16,6 +16,7 @@ from simkit.model.fork_checks import fork_problems
 from simkit.model.losses import Losses
 from simkit.model.network import Network
 from simkit.model.route_checks import route_problems
+from simkit.model.start_checks import start_problems
 from simkit.model.supply_checks import supply_problems
 from simkit.model.unit_checks import unit_problems
 from simkit.values import Schedule, ValueKind, problems, walk
@@ -36,7 +37,8 @@ def problems_in(
         *route_problems(network, clock),
         *_link_problems(network),
         *_reach_problems(network, drain),
-        *supply_problems(network, clock),
+        *supply_problems(network),
+        *start_problems(network, clock),
         *fork_problems(network),
         *AttributeCheck(network, clock, duration).problems(has_background),
         *losses.problems,

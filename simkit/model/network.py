@@ -172,7 +172,7 @@ class Network:
         self.choices[component] = choices
         if not (afters := [each for each in choices if isinstance(each, After)]):
             return targets, [("route", target) for target in targets]
-        self.drawn += [(component, "After", after.wait, "time") for after in afters]
+        self.drawn += [(component, "After", after.wait, "patience") for after in afters]
         links: list[tuple[LinkKind, Component]] = [
             ("route", end) for end in _components(chain(*map(ends_at_once, rules)))
         ]
@@ -259,7 +259,7 @@ class Network:
             )
 
         reassigned = any(attribute in given and each.role != "source" for each, given in self.assigns.items())
-        keys_from = {each: None if reassigned else self._given(each, attribute) for each in self.sources}
+        keys_from = {each: None if reassigned else self.given(each, attribute) for each in self.sources}
         for key, rules in itinerary.steps.items():
             starts = [each for each, keys in keys_from.items() if not keys or key in keys]
             starts = starts or list(self.sources)
@@ -273,7 +273,7 @@ class Network:
                 if not any(map(is_way_out, reach([last], onward))):
                     self.unfinished.append((itinerary, key, last))
 
-    def _given(self, source: Component, attribute: str) -> set[Any] | None:
+    def given(self, source: Component, attribute: str) -> set[Any] | None:
         """The values that a source gives an attribute, where they are known."""
         given = self.initial[source].attributes if source in self.initial else self.assigns.get(source, {})
         if source in self.produced or source in self.inlets:

@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from simkit.clock import Clock
 from simkit.clock.notation import is_number
 from simkit.components import Component, Resource
 from simkit.components.base import Named, capacities_in
-from simkit.components.initial import places_at_start
 from simkit.components.needs import entries_in
 from simkit.limits import limits
 from simkit.model.network import Network
 from simkit.values import leaves, outcomes
 
 
-def supply_problems(network: Network, clock: Clock) -> Iterator[tuple[Named, str]]:
+def supply_problems(network: Network) -> Iterator[tuple[Named, str]]:
     for component in network.units:
         for text in _resource_faults(network, component):
             yield component, text
@@ -30,20 +27,6 @@ def supply_problems(network: Network, clock: Clock) -> Iterator[tuple[Named, str
         for user in users:
             if excess := _too_much(user.supplies()[0].get(supply, 0), (supply,)):
                 yield user, f"it consumes {excess}. Raise that capacity."
-    yield from _start_problems(network, clock)
-
-
-def _start_problems(network: Network, clock: Clock) -> Iterator[tuple[Named, str]]:
-    if (present := sum(initial.count for initial in network.initial.values())) > limits.present:
-        fullest = max(network.initial, key=lambda component: network.initial[component].count)
-        text = f"with its initial=, the model starts with {present:,} entities, and the limit is {limits.present:,}."
-        yield fullest, f"{text} Raise sk.limits.present."
-    taken: Counter[Resource] = Counter()
-    for component, initial in network.initial.items():
-        for resource, units in component.takes().items():
-            taken[resource] += units * initial.count
-            if (has := places_at_start(resource.capacity, clock)) is not None and taken[resource] > has:
-                yield component, f"initial= takes {taken[resource]} of {resource} in all, which starts with {has:g}."
 
 
 def _resource_faults(network: Network, component: Component) -> Iterator[str]:
