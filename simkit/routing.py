@@ -21,7 +21,10 @@ class OpenChoice:
         if not links:
             raise ModelError(f"{type(self).__name__} has nothing to choose from. Give it components.")
         if not isinstance(self, FirstOpen) and any(isinstance(link, After) for link in links):
-            raise ModelError(f"An After is an option of a FirstOpen. Put the {type(self).__name__} inside the After.")
+            raise ModelError(
+                "An After is an option of a FirstOpen, and not of a list or another rule. Write "
+                f"sk.FirstOpen(first_choice, sk.After(wait, other)). `other` may be a {type(self).__name__}."
+            )
         self.links = links
         self.ends = [end for link in links for end in ends(link)]
 

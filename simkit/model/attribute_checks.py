@@ -14,7 +14,7 @@ from simkit.components.base import Named
 from simkit.errors import ModelError
 from simkit.graphs import reach
 from simkit.model.network import Network
-from simkit.routing import Branches, Itinerary, OpenChoice, ends
+from simkit.routing import After, Branches, Itinerary, OpenChoice, choices_in, ends
 from simkit.values import Attribute, By, Cycle, Schedule, outcomes, walk
 from simkit.values.base import brief
 from simkit.values.questions import BRANCHING, branches, is_function
@@ -113,9 +113,9 @@ class AttributeCheck:
         if component.regroups == "join" or component.runs_own_code() or component not in network.routes:
             return []  # a Join merges the attributes of its branches
         rule = network.routes[component].rule
-        moves = self._routed(rule, kinds) if component in network.branching else [(rule, kinds)]
+        moves = self._routed(rule, kinds, "route") if component in network.branching else [(rule, kinds)]
         if "patience" in network.values[component] and (impatient := tuple(filter(self._may_renege, kinds))):
-            moves = moves + self._routed(network.side_routes[component]["renege"].rule, impatient)
+            moves = moves + self._routed(network.side_routes[component]["renege"].rule, impatient, "renege_to")
         return moves + [(queue, kinds) for queue in component.supplies()[1] if queue in network.produced]
 
     def _assigned(self, kinds: list[dict[Any, Any]], attributes: Mapping[str, Any]) -> Kinds:
@@ -168,16 +168,20 @@ class AttributeCheck:
         found = self._leaves(patience, dict(kind), "patience", surely=True)
         return any(each is not None and not isinstance(each, Attribute) for each in found)
 
-    def _routed(self, rule: Any, kinds: Kinds) -> list[tuple[Component, Kinds]]:
+    def _routed(self, rule: Any, kinds: Kinds, use: str) -> list[tuple[Component, Kinds]]:
         # The steps of an Itinerary differ from one component to the next.
         if self._found or self._network.itineraries or (id(rule), kinds) not in self._sound:
             takers: dict[Any, dict[Profile, None]] = defaultdict(dict)
             for kind in kinds:
-                for leaf in self._leaves(rule, dict(kind), "route", surely=True):
+                for leaf in self._leaves(rule, dict(kind), use, surely=True):
                     links, taker = self._step(leaf, dict(kind)) if isinstance(leaf, Itinerary) else ([leaf], kind)
                     for link in links:
                         if isinstance(link, (Component, OpenChoice)):
                             takers[link][taker] = None
+            for link, taking in takers.items():
+                for after in (each for each in choices_in([link]) if isinstance(each, After)):
+                    for kind in taking:
+                        self._leaves(after.wait, dict(kind), "After")
             moves = [(end, tuple(taking)) for link, taking in takers.items() for end in ends(link)]
             self._sound[id(rule), kinds] = [move for move in moves if isinstance(move[0], Component)]
         return self._sound[id(rule), kinds]

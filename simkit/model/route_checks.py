@@ -9,8 +9,8 @@ from simkit.clock import Clock
 from simkit.clock.notation import is_number
 from simkit.components import Component
 from simkit.model.network import Network
-from simkit.routing import After, Itinerary, OpenChoice, Shortest
-from simkit.values import Attribute, Schedule, walk
+from simkit.routing import After, Itinerary, OpenChoice, Shortest, ends
+from simkit.values import Attribute, By, Schedule, walk
 from simkit.values.base import brief
 from simkit.values.questions import BRANCHING
 
@@ -34,6 +34,7 @@ def route_problems(network: Network, clock: Clock) -> Problems:
         yield last, f"the Itinerary for {itinerary.attribute} {brief(key)} ends here. End its list with an Exit."
     yield from _room_problems(network)
     yield from _lane_problems(network)
+    yield from _kept_lane_problems(network)
 
 
 def _rule_faults(rule: Any, clock: Clock, is_first: bool = False, has_to: bool = False) -> Iterator[str]:
@@ -60,7 +61,8 @@ def _link_faults(link: Any) -> Iterator[str]:
             each = each.target if isinstance(each, After) else each
             if isinstance(each, Component):
                 continue
-            if (each is None or isinstance(each, OpenChoice)) and not isinstance(link, Shortest):
+            may_nest = (each is None or isinstance(each, OpenChoice)) and not isinstance(link, Shortest)
+            if may_nest or isinstance(each, str):
                 yield from _link_faults(each)
             else:
                 yield f"{kind} chooses among components, and {brief(each)} is not one. Put the {kind} inside that rule."
@@ -105,3 +107,16 @@ def _lane_problems(network: Network) -> Problems:
                     yield lane, f"{text}, directly or by Paths without a capacity. Connect it so, or leave switch= out."
                 servers.add(server or lane)
             seen.add(lane)
+
+
+def _kept_lane_problems(network: Network) -> Problems:
+    """A By that keeps one kind to some of the lanes would be undone by the first change of lane."""
+    for component in network.branching if network.switching else ():
+        rules = [each for rule in network.rules_of(component) for each in walk(rule) if isinstance(each, By)]
+        for taken in (
+            set(ends(case)) for rule in rules for case in (*rule.cases.values(), *[rule.default] * rule.has_default)
+        ):
+            for lanes in (rule.ends for rule in network.switching):
+                if taken.intersection(lanes) and (other := next((each for each in lanes if each not in taken), None)):
+                    text = f"its By keeps some entities out of {other}, but with switch= they could change to it."
+                    yield component, f"{text} Give each kind lanes of its own, or leave switch= out."

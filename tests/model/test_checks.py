@@ -268,3 +268,36 @@ def test_a_repeating_schedule_is_summed_over_whole_and_part_periods():
     # Three periods, and then 5 of the gap, the first block and half of the second.
     assert source(counts=schedule).expected(model.clock, 110) == pytest.approx(3 * 8 + 2 + 3)
     assert source(rate=schedule, per=2).expected(model.clock, 110) == pytest.approx((3 * 80 + 20 + 30) / 2)
+
+
+def test_the_wait_of_an_after_is_checked_for_the_kinds_that_meet_it():
+    own, flex, only_a = desk("Own"), desk("Flex"), sk.By("kind", {"a": 1})
+    overflow = sk.FirstOpen(own, sk.After(only_a, flex))
+    assert "the By in After has no case for kind 'b'" in problems(through(sk.Queue("Line"), overflow))
+    through(sk.Queue("Line"), sk.By("kind", {"a": overflow, "b": own})).check()
+
+
+def test_an_after_may_never_open_for_one_kind():
+    rule = sk.FirstOpen(desk("Own", time=3), sk.After(sk.By("kind", {"a": 1, "b": None}), desk("Flex", time=3)))
+    calls = source(times=[0, 0, 0], attributes={"kind": sk.Cycle(["a", "b", "a"])})
+    model = chain(calls, sk.Queue("Line", in_order=False), rule, sk.Exit("Out"))
+    assert sk.run(model).entities["exited"].tolist() == [3, 6, 4]
+
+
+def test_a_mistake_in_a_side_route_or_an_option_names_its_own_mend():
+    line = sk.Queue("Line", patience=1, renege_to=sk.By("kind", {"a": sk.Exit("Gone")}))
+    assert "the By in renege_to has no case" in problems(through(line, desk()))
+    assert "Give the component itself" in problems(through(sk.FirstOpen(desk(), sk.After(1, "Flex"))))
+
+
+def test_a_kind_that_is_kept_to_some_lanes_may_not_change_to_the_others():
+    lanes = [sk.Queue(f"Lane {number}") for number in range(3)]
+
+    def border(cars, trucks):
+        model, out = chain(source(), sk.By("kind", {"a": cars, "b": trucks})), sk.Exit("Out")
+        for lane in lanes:
+            model.connect(lane, desk(f"Booth of {lane.name}"), out)
+        return model
+
+    assert "keeps some entities out of Queue 'Lane 0'" in problems(border(sk.Shortest(lanes, switch=2), lanes[2]))
+    border(sk.Shortest(lanes[:2], switch=2), lanes[2]).check()

@@ -52,7 +52,7 @@ def rows(**columns):
 
 
 BAD_ARGUMENTS = {
-    "Put the RoundRobin inside the After": lambda: sk.RoundRobin(OUT, sk.After(1, OUT)),
+    "not of a list or another rule": lambda: sk.RoundRobin(OUT, sk.After(1, OUT)),
     "After leads to a component.*not to 4": lambda: sk.After(OUT, 4),
     "switch=1 must be a whole number, 2 or more": lambda: sk.Shortest(OUT, switch=1),
     "in_order='no'": lambda: sk.Queue("Line", in_order="no"),
