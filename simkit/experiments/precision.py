@@ -27,7 +27,8 @@ class Width(NamedTuple):
 
 def widest(samples: dict[Any, Sample]) -> Width:
     """The least precise `mean_time` of the system, a group or a waiting place, in any scenario."""
-    return max(_spreads(samples), key=lambda spread: spread.share)
+    unknown = Width(math.inf, next(iter(samples)), "System")
+    return max(_spreads(samples), key=lambda spread: spread.share, default=unknown)
 
 
 def needed(count: int, share: float, precision: float) -> int:
@@ -41,7 +42,9 @@ def _spreads(samples: dict[Any, Sample]) -> Iterator[Width]:
         mean, _, high, n = (each[:, 0] for each in panel.estimate("mean_time"))
         floor = SMALL * np.nan_to_num(mean[panel.rows.index(("system", "System"))])
         waits = {("component", part.name) for part in sample.blueprint.parts if part.role == "wait"}
+        # In a closed loop no stay in the system ever ends, and the groups' times are all that there is to pin down.
+        may_end = any(part.role == "exit" for part in sample.blueprint.parts)
         for at, (of, name) in enumerate(panel.rows):
-            if of == "system" or (n[at] and (of == "group" or (of, name) in waits)):
+            if (of == "system" and may_end) or (n[at] and (of in ("system", "group") or (of, name) in waits)):
                 half = high[at] - mean[at] if n[at] > 1 else math.inf
                 yield Width(float(half / max(mean[at], floor)) if 0 < half < math.inf else half, label, name)

@@ -229,3 +229,11 @@ def test_bad_requests_are_named(station):
         experiment.differences("Shop")
     with pytest.raises(sk.ModelError, match=r"such as 0\.95"):
         experiment.summary(95)
+
+
+def test_a_closed_loop_reaches_its_precision_without_a_time_in_the_system():
+    pallets, model = sk.Queue("Pallets", initial=2), sk.Model("Loop", duration=9, time_unit="w")
+    model.connect(pallets, sk.Process("Mill", time=2), pallets)
+    experiment = sk.experiment(model, 10, precision=0.05, jobs=1)
+    assert (experiment.precision_met, experiment.replications) == (True, 10)
+    assert "Times are in weeks." in repr(experiment)
