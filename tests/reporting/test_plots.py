@@ -139,6 +139,9 @@ def test_compare_shows_paired_differences(experiment, ax):
         ("22:00", "5h", "22:00\nDay 1"),
         ("2024-03-01", "5d", "2024-03-01"),
         ("Mon 08:00", "500d", None),
+        ("2027-01-04", "30w", "2027-02"),
+        ("2027-01-04", "104w", "2027-04"),
+        ("2027-01-04", "1040w", "2030-01"),
     ],
 )
 def test_ticks_fall_on_round_clock_times_and_keep_apart(start, duration, first, ax):

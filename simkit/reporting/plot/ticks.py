@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from matplotlib import ticker
 
 from simkit.clock import Clock
+from simkit.errors import ModelError
 from simkit.reporting.defaults import round_step
 
-_INCHES_APART = {"time": 0.55, "date": 0.85}
+_INCHES_APART = {"time": 0.55, "date": 0.85, "month": 0.7}
 
 
 class RoundLocator(ticker.MaxNLocator):
@@ -37,12 +39,24 @@ class ClockLocator(ticker.Locator):
         inches = axis.axes.bbox.width / axis.axes.figure.dpi
         days = (high - low) * clock.seconds / 86400
         gap = _INCHES_APART["date" if days > 2 and len(clock.label(high)) > len("Day 99 00:00") else "time"]
+        if clock.origin is not None and (months := days / 30.44 / max(inches / _INCHES_APART["month"], 2)) > 0.5:
+            with suppress(ModelError):  # the axis runs off the calendar
+                return self._months(low, high - 0.2 / inches * (high - low), months)
         step = round_step(max((high - low) / max(inches / gap, 2), 1 / clock.seconds), clock.seconds)
         if len(clock.label(high)) > len("Day 99 00:00"):
             high -= 0.2 / inches * (high - low)  # a date at the very end would run off the figure
         midnight = float(clock.wall(clock.snap_all([clock.moment("00:00")]))[0])
         steps = range(math.floor((low - midnight) / step) - 1, math.ceil((high - midnight) / step) + 2)
         return [tick for each in steps if low <= (tick := clock.elapsed(midnight + each * step)) <= high]
+
+    def _months(self, low: float, high: float, least: float) -> list[float]:
+        """The first days of months, at least `least` months apart, that divide a year evenly."""
+        step = next((each for each in (1, 2, 3, 4, 6) if each >= least), 12 * round_step(max(least / 12, 1)))
+        starts = [each for each in self.clock.month_starts(high).tolist() if each >= low]
+        dates = (label.split("-") for label in self.clock.labels(starts))
+        return [
+            at for at, date in zip(starts, dates, strict=True) if (12 * int(date[0]) + int(date[1]) - 1) % step == 0
+        ]
 
 
 class ClockFormatter(ticker.Formatter):
@@ -58,7 +72,8 @@ class ClockFormatter(ticker.Formatter):
         labels = [label.rpartition(" ") for label in self.clock.labels(values)]
         days = [day for day, _, _ in labels]
         if len(labels) > 1 and len({time for _, _, time in labels}) == 1:
-            return days
+            months = [day.removesuffix("-01") for day in days]
+            return months if all(len(month) == len("2024-03") for month in months) else days
         return [
             f"{time}\n{day}" if day != before else time
             for (day, _, time), before in zip(labels, ["", *days], strict=False)

@@ -130,7 +130,7 @@ def worst_period(scenario: Scenario) -> Finding | None:
         text = f"Most are lost {when}: {count(losses.max())} of {count(losses.sum())}."
         return Finding("Worst period", text) if losses.any() else None
     if not profile.stands_out or len(found := profile.peaks()) > 3:
-        return Finding("Worst period", f"No period stands out. On average {count(profile.usual)} are waiting.")
+        return Finding("Worst period", f"No period stands out. The mean number waiting is {count(profile.usual)}.")
     worst, *ties = found
     text = f"Queues are longest {peaks.when(scenario, profile.view, [worst])}, "
     text += f"with {count(profile.waiting[worst].mean())} waiting on average, "
