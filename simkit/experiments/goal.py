@@ -70,7 +70,7 @@ class Goal:
         if target.start is not None and target.start > result.blueprint.warmup:
             result = Result(dataclasses.replace(result.blueprint, warmup=target.start), result.log)
         name, readings = self.measure.measure, {}
-        whole = name in TIMES or name in OF_STAYS
+        whole = name in TIMES or name in OF_STAYS or name == "oldest"
         for by in dict.fromkeys(((), self.by)):
             table = self.measure.table(result, target.every, by, "entered", whole=whole, stays=whole)
             refuse_measurements(by, (key[1:] for key in table.keys))
@@ -78,10 +78,8 @@ class Goal:
                 reading = self._with_the_late(table, target.bound + result.blueprint.clock.resolution(result.end))
             else:
                 reading = Reading.of_tables({"custom": table}, (name, "mean_time") if name in TIMES else (name,))
-                if name == "oldest":  # nobody is inside, which is as good as can be
-                    np.nan_to_num(reading.values, copy=False)
-                elif name == "share_waiting_within":
-                    _count_empty_as_on_time(reading, table)
+                if name in ("oldest", "share_waiting_within"):
+                    _count_all_still_waiting(reading, table)
             readings[View(target.every is not None, bool(by), subject)] = reading
         return readings
 
@@ -115,12 +113,23 @@ class Goal:
         return Reading(rows, table.edges, tuple(figures), values, tuple(fractions), weights, times)
 
 
-def _count_empty_as_on_time(reading: Reading, table: Table) -> None:
-    """Nobody is overdue in a line that has been cleared. One that nobody ever came to still has no value."""
-    assert reading.weights is not None
-    used = (table["initial"] + table["entered"]).sum(axis=1, keepdims=True) > 0
-    cleared = used & (reading.weights[..., 0] == 0)
-    reading.values[cleared] = reading.weights[cleared] = 1
+def _count_all_still_waiting(reading: Reading, table: Table) -> None:
+    """Make `oldest` or `share_waiting_within` end with every unfinished wait, those outside a full Queue included.
+
+    Nobody is overdue in a line that has been cleared. In one that nobody ever came to, the share still has no value.
+    """
+    stays, (rows, intervals) = table.stays, table.values.shape[:2]
+    assert stays is not None and reading.weights is not None
+    row, values = stays.cell[~stays.finished] // intervals, reading.values[..., 0]
+    if reading.measures[0] == "oldest":
+        np.nan_to_num(values, copy=False)
+        np.maximum.at(values[:, -1], row, stays.time[~stays.finished])
+        return
+    weights, waiting = reading.weights[..., 0], np.bincount(row, minlength=rows)
+    late = np.bincount(row, stays.judged[~stays.finished], rows)
+    weights[:, -1], values[:, -1] = waiting, 1 - late / np.where(waiting > 0, waiting, np.nan)
+    cleared = (weights == 0) & ((table["initial"] + table["entered"]).sum(axis=1, keepdims=True) > 0)
+    values[cleared] = weights[cleared] = 1
 
 
 def _in_words(target: Target, blueprint: Blueprint) -> str:

@@ -178,3 +178,12 @@ def test_goals_are_in_the_words_of_the_report():
     found = judged(shop(time_unit="w", start="2027-01-04"), goal)
     assert found.name[1] == "share within 7 days at Line must be at least 50% in every month"
     assert (found["where"], found["reason"]) == ("during 2027-01-04 to 2027-01-31", "misses the goal")
+
+
+@pytest.mark.parametrize("room", [None, 1, 0])
+def test_those_still_waiting_outside_a_full_line_count(room):
+    """At 7 one is in service, two have waited 7 and one has waited 1."""
+    model = shop([0, 0, 0, 0, 6], line=sk.Queue("Line", capacity=room), duration=7)
+    on_time = sk.Measure("Line", "share_waiting_within", within=2).at_least(0.9)
+    assert judged(model, on_time)["mean"] == pytest.approx(1 / 3)
+    assert judged(model, sk.Measure("Line", "oldest").at_most(2))[["mean", "verdict"]].tolist() == [7, "missed"]
