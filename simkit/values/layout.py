@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
 from operator import itemgetter, le
 from typing import Any
 
@@ -196,17 +196,16 @@ def open_ended(
         return None  # `repeat` is its end
     keys = [each for key in keys for each in on_each_day(key)]
     if timetable.period:
-        # The last is the one written last, or the latest on the clock. It runs on to the first.
-        lasts = [keys[-1], keys[int(np.argmax(_wall_times(clock, keys, upcoming=False)))]]
-        *others, longest = sorted(clock.snap(n) for n, count in zip(*timetable.one_period(), strict=True) if count) or [
-            0
-        ]
-        for key in lasts if longest > max(others, default=0) else ():
-            start, end, _ = timetable.around(clock.moment(key))
-            is_met = start < duration or end > timetable.period
-            if timetable.at(start) and is_met and (end - start > others[-1] if others else end > duration):
+        spans = {key: timetable.around(clock.moment(key))[:2] for key in keys}
+        lengths = {key: clock.snap(end - start) for key, (start, end) in spans.items() if timetable.at(start)}
+        for key, peers in _last_keys(clock, keys, lengths):
+            start, end = spans[key]
+            # A block with none beside it is measured against the run: what is left of it, if it is the only one.
+            run = clock.snap(duration - start) if peers is keys else duration
+            longest = max((lengths[peer] for peer in peers if peer != key and peer in lengths), default=run)
+            if key in lengths and lengths[key] > longest and (start < duration or end > timetable.period):
                 return _OPEN_ENDED.format(brief(key), clock.labels([start, end])[1])
-        return _open_overnight(clock, timetable, keys, duration) if forms == {WEEKLY} else None
+        return None
     starts = np.sort(clock.moments(keys))
     steps, last = set(clock.snap_all(np.diff(starts))), clock.snap(duration - starts[-1])
     odd_one_out = len(keys) > 2 and len(steps) == 1 and last not in steps
@@ -215,23 +214,14 @@ def open_ended(
     return None
 
 
-def _open_overnight(clock: Clock, timetable: Timetable, keys: list[Any], duration: float) -> str | None:
-    """As `open_ended`, for the last block of each weekday, where that runs on past midnight."""
-    days: dict[int | None, list[tuple[float, Any]]] = {}
-    for key in keys:
-        if time := clock_time(key):
-            days.setdefault(time.weekday, []).append((float(time.seconds), key))
-    for times in days.values():
-        times.sort(key=itemgetter(0))
-        *earlier, (start, end, _) = (timetable.around(clock.moment(key)) for _, key in times)
-        seconds, key = times[-1]
-        length = clock.snap(end - start)
-        others = [clock.snap(stop - begin) for begin, stop, _ in earlier if timetable.at(begin)]
-        is_met = start < duration or end > (timetable.period or math.inf)
-        is_overnight = seconds > 0 and length > clock.snap((DAY - seconds) / clock.seconds)
-        if timetable.at(start) and is_met and is_overnight and length > max(others, default=duration):
-            return _OPEN_ENDED.format(brief(key), clock.labels([start, end])[1])
-    return None
+def _last_keys(clock: Clock, keys: list[Any], lengths: dict[Any, float]) -> Iterator[tuple[Any, list[Any]]]:
+    """The keys whose blocks run on to a new beginning, each with the keys that it is the last of."""
+    yield keys[-1], keys
+    yield keys[int(np.argmax(_wall_times(clock, keys, upcoming=False)))], keys
+    times = sorted((at.weekday, at.seconds, key) for key in keys if (at := clock_time(key)) and at.weekday is not None)
+    for _, (*earlier, (_, seconds, key)) in groupby(times, itemgetter(0)):
+        if seconds and lengths.get(key, 0) > clock.snap((DAY - seconds) / clock.seconds):  # it passes midnight
+            yield key, [each for _, _, each in earlier]
 
 
 def _natural_period(clock: Clock, forms: frozenset[str]) -> float | None:
