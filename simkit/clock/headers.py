@@ -1,4 +1,4 @@
-"""What a column's name says about time: the unit in `service_s` or `Wait (min)`, the period in `calls per hour`."""
+"""What a column's name, or a title, says about time: the unit in `Wait (min)`, the period in `calls per hour`."""
 
 from __future__ import annotations
 
@@ -21,9 +21,14 @@ _PER = re.compile(
     r"(?:\bper ?|/ |(?<=\w )(?:each|every|p|an?(?= \w\w)) )(?:an? |one )?"
     r"(?:(\d{1,9}(?:\.\d+)?|half|quarter) (?:of )?(?:an )?)?(\w+)"
 )
+_UNIT_IN_TITLE = re.compile(rf"(\bin|\bunits?|\() ({'|'.join(sorted(_PLURALS))}|ms|sec|min|mm ss)\b| \( [sh]$")
+_NO_DAYS = re.compile(
+    r"\b(priority|urgency|size|party|people|passengers|items|quantity|qty|count|class|type|kind|lane|desk|gate)\b"
+)
 _HINTS = {
-    "day": r"(week|work)?day(no|num|nr)?|day ?of ?(the )?(year|month|week|run)|do[ymw]|[wmy]day|dd",
-    "date": r"date|dt|ymd|[dmy]*yy[dmy]*d[dmy]*|[dm]*d[dm]*yy+",
+    "day": r"(week|work)?day(no|num|nr)?|day ?of ?(the )?(year|month|week|run)|do[ymw]|[wmy]day|dd"
+    r"|jour|d\u00eda|giorno|dag|wochentag",
+    "date": r"date|datum|fecha|dt|ymd|[dmy]*yy[dmy]*d[dmy]*|[dm]*d[dm]*yy+",
     "week": r"week(no|num|nr)?|wk|woy|week ?of ?(the )?year",
     "month": r"month|mth",
     "year": r"year|yr|yyyy",
@@ -39,6 +44,11 @@ def words_in(name: object) -> list[str]:
     if (bracketed := re.search(r"\((\w+)[)\]]", text)) and bracketed[1] in SECONDS_IN:
         text = text[: bracketed.end()]
     return re.findall(r"[^\W\d_]+(?:['\u2019]s)?|[0-9]+(?:\.[0-9]+)?|[/(]", text)
+
+
+def words(name: object) -> list[str]:
+    """The words of a name, without its numbers and signs."""
+    return [word for word in words_in(name) if word.isalpha()]
 
 
 def unit_of_times(name: object) -> str | None:
@@ -86,12 +96,39 @@ def part_hinted(name: str) -> str | None:
 
     It is reason enough to ask about a column, and never to use one unasked.
     """
-    said = " ".join(word for word in words_in(name) if word.isalpha())
+    said = " ".join(words(name))
     said = re.sub(r" (no|nr|num|number|id|idx|index|name|code|key)$", "", said)
     if period_of_rates(name) or re.search(r"(time|part|period) of (the )?day|(same|next) day", said):
         return None
     found = {part: match for part, ending in _HINTS.items() if (match := re.search(rf"\b({ending})$", said))}
     return min(found, key=lambda part: found[part].start(), default=None)  # a "day of year" is no year
+
+
+def says_time(name: str) -> bool:
+    """Whether a name such as `service` or `Wait time` says that its numbers are times, in whatever unit."""
+    return not _TIME_WORDS.isdisjoint(words_in(name))
+
+
+def says_no_day(name: str) -> bool:
+    """Whether a name such as `priority` or `service` says that its numbers are something else than days."""
+    return says_time(name) or bool(unit_of_lengths(name) or _NO_DAYS.search(" ".join(words_in(name))))
+
+
+def title_with_unit(titles: Iterable[str]) -> str | None:
+    """The first of these titles that names a unit of time, as `All times in seconds` and `Waits (mm:ss)` do."""
+    return next((title for title in titles if _UNIT_IN_TITLE.search(" ".join(words_in(title)))), None)
+
+
+def with_rate_of_title(name: str, titles: Iterable[str], period: float) -> str:
+    """A column's name, with the first title that says what its numbers are per, unless the name says so itself.
+
+    Its rows are `period` seconds long. Above rows of an hour, `Calls per day` tells of the whole table, not of a row.
+    """
+    for title in () if period_of_rates(name) else sorted(titles, key=lambda title: not period_of_rates(title)):
+        per = period_of_rates(title)
+        if says_rate(title) or (per and (per <= max(period, 3600) or says_rate(name))):
+            return f"{name} ({title}, by the title)"
+    return name
 
 
 def period_of_rates(name: object) -> float | None:

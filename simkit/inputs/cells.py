@@ -17,15 +17,14 @@ MICRO = 1e6
 MONTHS = "january february march april may june july august september october november december"
 MISSING = frozenset(["", "-", "--", "?", "na", "n/a", "n.a.", "nan", "none", "null", "#n/a", "missing"])
 OFF = {"", "-", "off", "day off", "rest", "leave", "holiday", "vacation", "sick"}
-TOTAL = re.compile(r"(grand |sub-? ?)?(totals?|sum|summe|gesamt|average|mean)\b", re.IGNORECASE)
+TOTAL = re.compile(r"(?im)^(?:(?:sub-? ?)?totals?|sum|summe|gesamt|average|avg|mean|median|st\w*\W*dev\w*)\b| total$")
 _DIGIT, _WORD, _CODE = map(re.compile, (r"\d", r"[^\W\d_]+", r"[A-Za-z]{1,2}[-_ ]?\d"))
+_DAY_NAME = re.compile(
+    r"(?i)(mo|tu|we|th|fr|sa|su|di|mi|do|so)\.?|week(day|end)s?|\w{2,7}[td]ag|mittwoch|dimanche"
+    r"|(lun|mar|mercre|jeu|vendre|same)di|lunes|martes|mi.rcoles|jueves|viernes|s.bado|domingo"
+)
 _CALENDAR = {name[:n] for name in [*MONTHS.split(), *map(str.lower, WEEKDAYS)] for n in range(3, 10)}
 _WORDS_IN_DATA = {*_CALENDAR, *SECONDS_IN, *re.split(" ", "am pm a p e t z utc gmt to noon midnight st nd rd th")}
-
-
-def words(text: str) -> list[str]:
-    """The runs of letters, in lower case. "callDate" is two."""
-    return _WORD.findall(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])| \(column \d+\)$", " ", text).casefold())
 
 
 def is_data(text: str) -> bool:
@@ -38,6 +37,11 @@ def is_data(text: str) -> bool:
 def is_day(text: str) -> bool:
     """Whether a cell looks like a weekday or a date."""
     return bool(weekdays_in(text) or re.fullmatch(r"(\w+,? )?\d+([-/. ])\w+\2\d+( 00:00:00)?", text))
+
+
+def names_a_day(text: str) -> bool:
+    """Whether a cell names a day, if only in a way that cannot be read, as "4 Mar", "lundi" and "Weekends" do."""
+    return bool(_DAY_NAME.fullmatch(text)) or (is_data(text) and not _CALENDAR.isdisjoint(_WORD.findall(text.lower())))
 
 
 def as_text(cell: Any) -> str:

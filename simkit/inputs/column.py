@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from simkit.clock.headers import title_with_unit
 from simkit.clock.notation import SECONDS_IN, length_in_seconds
 from simkit.errors import InputError
 from simkit.inputs.cells import MICRO, MISSING, as_text, cast
@@ -41,6 +42,8 @@ class Column:
     """Its name, with what a row of units says of it."""
     marks: str = "."
     """The decimal marks that the rest of its table leaves possible."""
+    titles: tuple[str, ...] = ()
+    """What is written above its header, the nearest first."""
     decimal: str | None = None
     unit: str | None = None
 
@@ -134,6 +137,14 @@ class Column:
             return numbers
         self.refuse(np.abs(numbers) > 1e12 / SECONDS_IN[unit], f"is too large to be a length of time in {unit}")
         return pd.TimedeltaIndex(np.rint(numbers * (float(SECONDS_IN[unit]) * MICRO)).astype("timedelta64[us]"))
+
+    def require_unit(self, has_unit: Any) -> None:
+        """Raise InputError if its times have no unit but a title names one, which may or may not be theirs."""
+        if not has_unit and (title := title_with_unit(self.titles)):
+            raise InputError(
+                f"{self.source}: the column {self} names no unit, but the title {title!r} does. Write the column's "
+                "unit in its header, or leave the title's row out with skip_rows= if it is about other columns."
+            )
 
     def refuse(self, bad: Any, problem: str, mend: str | None = None) -> None:
         """Raise InputError if any cell is `bad`. `problem` follows the first one's text."""

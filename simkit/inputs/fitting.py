@@ -96,6 +96,7 @@ def _read_sample(table: DataTable, column: Any, taken: list[Column]) -> tuple[pd
         raise InputError(f"{table.name}: the columns {columns} differ in unit. Fit each by itself.")
     for each in columns:
         numbers = sample[each.name] = each.amounts(None)[0]
+        each.require_unit(unit or own)
         each.refuse(numbers < 0, "is negative")
         rows, is_total = np.flatnonzero(numbers >= 0), np.isclose(numbers, np.nansum(numbers) / 2 or 1, rtol=5e-5)
         if each.source != "The sample" and len(rows) > 5 and is_total[rows[-1]]:

@@ -39,14 +39,15 @@ def settle(column: Column, times: When, values: Any, gaps: str | None, repeats: 
         column.refuse((times.starts == cycle) & (values > 0), "suggests that the times are the periods' ends", mend)
     turned = (times.starts - _opening(times.starts, cycle, gaps)) // cycle * cycle if cycle else 0
     starts, ends = times.starts - turned, times.ends - turned
-    starts, ends = starts[order := np.lexsort([ends, starts])], ends[order]
+    starts, ends, values = starts[order := np.lexsort([ends, starts])], ends[order], values[order]
     if (same := (starts[1:] == starts[:-1]) & ~(ends[1:] > ends[:-1])).any():
         mend = 'Give repeats="sum" or repeats="mean", or leave one out with skip_rows=.'
         mend += " If the clocks went back, give timezone=." * (times.form == DATED)
         Timeline(column, times, order).refuse(same & (repeats is None), f"the period is repeated. {mend}")
-    firsts = np.flatnonzero(np.append(True, ~same))
-    values = np.add.reduceat(values[order], firsts) / (np.diff(firsts, append=len(order)) if repeats == "mean" else 1)
-    rows, starts, ends = Timeline(column, times, order[firsts]), starts[firsts], ends[firsts]
+        firsts = np.flatnonzero(np.append(True, ~same))
+        values = np.add.reduceat(values, firsts) / (np.diff(firsts, append=len(order)) if repeats == "mean" else 1)
+        order, starts, ends = order[firsts], starts[firsts], ends[firsts]
+    rows = Timeline(column, times, order)
     if not has_end.any():
         return [(starts, _ends_of(rows, starts, gaps), values)]
     for last in (MINUTE, MICRO) if times.form != NUMBERS else ():  # 07:00-07:59 includes its last minute

@@ -10,10 +10,10 @@ from typing import Any, Unpack, cast
 import numpy as np
 import pandas as pd
 
-from simkit.clock.headers import unit_of_lengths
+from simkit.clock.headers import says_time, unit_of_lengths, with_rate_of_title, words
 from simkit.clock.notation import on_each_day
 from simkit.errors import InputError
-from simkit.inputs.cells import MICRO, OFF, TOTAL, is_data, is_day, words
+from simkit.inputs.cells import MICRO, OFF, TOTAL, is_data, is_day
 from simkit.inputs.column import Column, whole_if_so
 from simkit.inputs.files import DataFile, load
 from simkit.inputs.periods import settle
@@ -25,6 +25,7 @@ from simkit.values import Schedule
 
 _LARGEST_REMEMBERED = 1_000_000  # bytes
 _NOT_STAFF = {"id", "code", "badge", "phone", "hours", "hrs", "length", "break", "wage", "pay", "total"}
+_LENGTH = re.compile(r"(?i)(shift.?)?(length|duration|hours)([ _(]+(in )?(h|hrs|hours|min\w*)\)?)?")
 _TOP, _CELL = "top row", "cells below"  # the columns that a grid gets when it is given a row for each cell
 
 
@@ -75,6 +76,9 @@ def _read(source: Any, value: Any, repeat: Any, gaps: Any, every: Any, repeats: 
             table = _exploded(table, position, on_each_day)
     column = None if value is None or counts_rows else table.find(value, "value")
     times, used = read_times(table, time, [column] if column else [], log=False, repeats=repeats)
+    for each in table.besides([*used, column] if column else used) if "start" in words(used[-1].name) else ():
+        is_length = np.isnan(times.ends) & bool(_LENGTH.fullmatch(each.name))
+        each.refuse(is_length, "may be how long its period lasts", f"Give the ends instead, or ignore=[{each}] if not.")
     if column is None and not counts_rows:
         column = _value_column(table, table.besides(used), not np.isnan(times.ends).all())
     if column is None:
@@ -84,10 +88,14 @@ def _read(source: Any, value: Any, repeat: Any, gaps: Any, every: Any, repeats: 
     if len(layers) > 1 and repeat is True and times.form not in CYCLES:
         raise InputError(f'{table.name}: for periods that overlap, say how often they repeat, as in repeat="7d".')
 
-    header, (starts, ends, _) = column and column.header, layers[0]
-    if not column and ends is not None and times.form != NUMBERS and np.isnan(times.ends).all():
-        header = f"rows per {(ends[0] - starts[0]) / MICRO:.12g} s"  # so they are not taken as rates per another time
-    unit = column and unit_of_lengths(column.header, [each.name for each in table.columns], must_say_time=True)
+    (starts, ends, _), header, unit = layers[0], None, None
+    period = np.inf if ends is None or times.form == NUMBERS else (ends[0] - starts[0]) / MICRO
+    if column:
+        header = with_rate_of_title(column.header, column.titles, period)
+        unit = unit_of_lengths(column.header, [each.name for each in table.columns], must_say_time=True)
+        column.require_unit(unit_of_lengths(column.header) or not says_time(column.name))
+    elif period < np.inf and np.isnan(times.ends).all():
+        header = f"rows per {period:.12g} s"  # so they are not taken as rates per another time
     schedules, cycle = [], CYCLES.get(times.form, np.inf)
     for starts, ends, numbers in layers:
         values = pd.Series(whole_if_so(numbers), name=header)  # `check()` holds the name against the use
@@ -161,8 +169,9 @@ def _melted(table: DataTable, across: list[Column], kept: list[Column], cells: l
     size, names = len(across[0].cells), [each.name for each in across]
     rows, options = np.tile(across[0].cells.index, len(names)), table.options | {"ignore": None}
     columns = DataTable(table.name, kept, options).take(np.tile(range(size), len(names))).columns
+    titles = (*across[0].titles, *(each.header for each in kept))  # the corner may say what the cells hold
     for name, content in ((_TOP, np.repeat(names, size)), (_CELL, np.concatenate(cells))):
-        columns.append(Column(name, pd.Series(content, rows), table.name, name, unit=options.get("unit")))
+        columns.append(Column(name, pd.Series(content, rows), table.name, name, ".", titles, unit=options.get("unit")))
     return DataTable(table.name, columns, options)
 
 

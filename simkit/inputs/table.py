@@ -23,6 +23,7 @@ from simkit.inputs.header import find_header
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | pd.Series
 Names: TypeAlias = str | Sequence[str] | None
+_STATISTIC = re.compile(r"(?im)^(?:min(?:imum)?|max(?:imum)?|count|n|sd)\W*$")
 
 
 class Options(TypedDict, total=False):
@@ -104,12 +105,20 @@ def open_table(source: Source | DataFile, options: Options) -> DataTable:
     if not table.columns or table.columns[0].cells.empty:
         raise InputError(f"{table.name} has no rows of data.")
     for column in table.columns:
-        column.decimal, column.unit, cells = options.get("decimal"), unit, column.cells
-        for label in filter(TOTAL.match, map(str, [cells.iat[0], *cells.array[-3:]])):
-            rows = cells.index[is_total := cells.isin([label])].tolist()
-            mend = f"Leave it out with skip_rows={rows}, or reword it if it is data."
-            column.refuse(is_total & (len(rows) == 1), "looks like a total row", mend)
+        column.decimal, column.unit = options.get("decimal"), unit
+        _refuse_totals(column)
     return table
+
+
+def _refuse_totals(column: Column) -> None:
+    """A label that comes again, as "Total hip" may, is a kind. Max is a name, unless it is among totals or numbers."""
+    labels = "\n".join(map(str, [column.cells.iat[0], *column.cells.array[-10:].tolist()]))
+    if TOTAL.search(labels) or (_STATISTIC.search(labels) and column.is_numeric):
+        text = column.text
+        is_total = (text.str.contains(TOTAL) | text.str.contains(_STATISTIC)) & ~text.duplicated(keep=False)
+        is_total |= text.str.fullmatch("(?i)(sub-? ?)?total")
+        mend = f"Leave it out with skip_rows={text.index[is_total].tolist()}, or reword it if it is data."
+        column.refuse(is_total & (is_total.iat[0] or is_total.tail(10).any()), "looks like a total row", mend)
 
 
 def _of_frame(frame: pd.DataFrame, skipped: list[Any], options: Options) -> DataTable:
@@ -134,16 +143,18 @@ def _of_file(file: DataFile, skipped: list[Any], options: Options) -> list[Colum
         return []
     head = [list(map(str, row)) for row in zip(*(grid[i].array[:HEAD].to_numpy() for i in grid), strict=True)]
     header, first = find_header(head, grid.index[:HEAD].tolist())
-    titles = [""] * grid.shape[1] if header is None else [" ".join(title.split()) for title in head[header]]
-    below = head[header + 1] if header is not None and first > header + 1 else [""] * len(titles)
+    names = [""] * grid.shape[1] if header is None else [" ".join(name.split()) for name in head[header]]
+    below = head[header + 1] if header is not None and first > header + 1 else [""] * len(names)
+    above = head[: first if header is None else header][::-1]
     columns, marks = [], "." if separator in (",", None) else _decimal_marks(head[first:], separator)
-    for i, name in enumerate(_distinct([title or f"column {i + 1}" for i, title in enumerate(titles)])):
+    for i, name in enumerate(_distinct([name or f"column {i + 1}" for i, name in enumerate(names)])):
         cells = grid[i].iloc[first:] if separator else typed(grid[i].iloc[first:])
-        column = Column(name, cells, file.name, _header(file, name, below[i].strip("([])")), marks)
-        is_index = header is not None and i == 0 and len(titles) > 2 and counts_rows(column)
-        if titles[i] or (column.sample and not (is_index and set(column.sample) - set(titles))):
+        titles = (*(row[i] for row in above), *(" ".join(filter(None, row)) for row in above))
+        column = Column(name, cells, file.name, _header(file, name, below[i].strip("([])")), marks, titles)
+        is_index = header is not None and i == 0 and len(names) > 2 and counts_rows(column)
+        if names[i] or (column.sample and not (is_index and set(column.sample) - set(names))):
             columns.append(column)
-        if separator == "," and header is not None and not any(titles[i:]):
+        if separator == "," and header is not None and not any(names[i:]):
             mend = "If a comma has split a number, put it in quotes. Otherwise give the column a name."
             column.refuse(column.text.str.match(r"\d"), "is beyond the header's last column", mend)
     return columns

@@ -7,16 +7,16 @@ from collections import Counter
 
 import pandas as pd
 
-from simkit.clock.headers import part_hinted
+from simkit.clock.headers import part_hinted, words
 from simkit.clock.notation import DASH, SECONDS_IN, weekdays_in
 from simkit.inputs import written
-from simkit.inputs.cells import words
+from simkit.inputs.cells import names_a_day
 from simkit.inputs.column import Column
 from simkit.inputs.table import DataTable
 
 # What a column holds.
-STAMP, DATE, WEEKDAY, DAY_NUMBER, HALF = "stamp", "date", "weekday", "day number", "am or pm"
-CLOCK, RANGE, LENGTH, NUMBER, OTHER = "clock", "range", "length", "number", "other"
+DAYS = STAMP, DATE, WEEKDAY, DAY_NUMBER, UNREAD_DAY = "stamp", "date", "weekday", "day number", "day in another form"
+CLOCK, HALF, RANGE, LENGTH, NUMBER, OTHER = "clock", "am or pm", "range", "length", "number", "other"
 Contents = dict[Column, str]
 NUMBER_RANGE = rf"([0-9]+(?:\.[0-9]+)?){DASH}([0-9]+(?:\.[0-9]+)?)"
 _STARTS, _ENDS = {"start", "from", "begin", "in"}, {"end", "to", "until", "finish", "out"}
@@ -43,6 +43,8 @@ def content_of(column: Column) -> str:
         if all(re.fullmatch(written.COMPACT, text) and (len(text) == 8 or {"date", "day"} & said) for text in sample):
             return DATE
         return CLOCK if _is_padded_clock(cells, sample) else NUMBER
+    if {text.upper() for text in sample} in ({"A"}, {"P"}, {"A", "P"}):  # beside other letters, they are kinds
+        return HALF
     found = Counter(map(_content_of_cell, sample))
     if found[STAMP] or (found[DATE] and cells.str.contains(r":0*[1-9]|[1-9]0?:").any()):
         found[STAMP] += found.pop(DATE, 0)
@@ -52,7 +54,7 @@ def content_of(column: Column) -> str:
     counts_on = column.form == "mm:ss" or "elapsed" in said or "since start" in column.name.lower()
     if (content == OTHER or counts_on) and column.is_lengths:
         return LENGTH if counts_on or ":" not in sample[0] else CLOCK
-    return content
+    return UNREAD_DAY if content == OTHER and sample and all(map(names_a_day, sample)) else content
 
 
 def _content_of_cell(text: str) -> str:

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simkit.clock.headers import part_hinted, unit_of_the_day, unit_of_times, words_in
+from simkit.clock.headers import part_hinted, says_no_day, unit_of_the_day, unit_of_times, words, words_in
 from simkit.clock.notation import DAY, SECONDS_IN, WEEK, WEEKDAYS, write_time_of_day
 from simkit.errors import InputError
 from simkit.inputs import time_columns as holds
-from simkit.inputs.cells import MICRO, typed, words
+from simkit.inputs.cells import MICRO, typed
 from simkit.inputs.column import Column
 from simkit.inputs.table import DataTable, Options
 from simkit.inputs.time_columns import Contents, content_of, infer_time, named_time, part_named
@@ -22,6 +22,7 @@ from simkit.inputs.written import microseconds, read_labels, read_stamps
 NUMBERS, LENGTHS, DAILY, WEEKLY, RUN_DAYS, DATED = "numbers", "lengths", "daily", "weekly", "run days", "dated"
 MINUTE, HOUR, CYCLES = 60 * MICRO, 3600 * MICRO, {DAILY: DAY * MICRO, WEEKLY: WEEK * MICRO}
 _DIALS, _PIECES = {"hour": 24, "minute": 60, "second": 60}, ("minute", "second")
+_WRITE_DAYS = 'write its days as "2024-03-04", "Mon" or "Sat-Sun"'
 _NOT_A_TIME = 'is not a time such as "07:00", "6AM-7AM", "Mon 08:00", "2024-03-01 08:00" or 90'
 
 
@@ -73,24 +74,31 @@ def read_times(
         if column not in used and _is_left_out(column, found[column], times, log, log and argument == "time"):
             whole = [each for each in table.columns if each in (*used, column)]
             problem = f"the column {column} looks like part of the time, which is read from {used} without it"
-            raise InputError(f"{table.name}: {problem}. If it is, give {argument}={whole}. If not, ignore=[{column}].")
-    if hours := [each for each in clock if found[each] == holds.CLOCK or part_hinted(each.name) == "hour"]:
-        _refuse_afternoons(hours[-1], times)
+            mend = _WRITE_DAYS if found[column] == holds.UNREAD_DAY else f"give {argument}={whole}"
+            raise InputError(f"{table.name}: {problem}. If it is, {mend}. If not, ignore=[{column}].")
+    hours = [each for each in clock if found[each] == holds.CLOCK or part_hinted(each.name) == "hour"]
+    if hours or (found[used[-1]] == holds.STAMP and (times.starts[1:] < times.starts[:-1]).any()):
+        _refuse_afternoons(hours or used[-1:], times, taken)
     mend = f"Read counts by period with sk.read_schedule, or name one column of moments with {argument}=."
     used[-1].refuse(log and ~np.isnan(times.ends), "makes a period, not a moment", mend)
     zone = table.options.get("timezone") or (day and day.zone)
     return _in_zone(used[-1], times, zone) if zone and times.form == DATED else times, used
 
 
-def _refuse_afternoons(column: Column, times: When) -> None:
+def _refuse_afternoons(columns: list[Column], times: When, others: list[Column]) -> None:
     """On the 24-hour clock, 9:00 to 5:00 is 20 hours, and 1:00 is before 12:30. As people say them, they are not."""
-    steps, is_early = np.diff(times.starts, prepend=0) / HOUR, times.starts % CYCLES[DAILY] < 13 * HOUR
+    written = [each.text for each in columns + others if each.cells.dtype == "str"]
+    says_pm = any(text.str.contains(r"(?i)\d ?p\.?m?\b").any() for text in written)
+    steps, is_early = np.diff(times.starts, prepend=0) / HOUR, says_pm | (times.starts % CYCLES[DAILY] < 13 * HOUR)
     wraps = is_early & (times.ends > times.starts + 12 * HOUR) & (times.ends <= times.starts + 24 * HOUR)
     falls = (steps > -12) & (steps < -6)
+    problem = "may be in the afternoon or in the early morning"
+    mend = 'Write an afternoon as "17:00" or "5 pm", and the early morning as "05:00", "5 am" or "29:00:00".'
     if (doubtful := wraps | (falls & is_early.all() & (((steps < 0) & ~falls).mean() < 0.1))).any():
-        bare = column.text.str.contains(r"(?:^|[^\d:.])(?:[1-9](?:[:.]\d\d){0,2}|0[1-5]:\d\d:00)$").to_numpy()
-        mend = 'Write an afternoon as "17:00" or "5 pm", and the early morning as "05:00", "5 am" or "29:00:00".'
-        column.refuse(doubtful & bare, "may be in the afternoon or in the early morning", mend)
+        bare = columns[-1].text.str.contains(r"(?:^|[^\d:.])(?:[1-9](?:[:.]\d\d){0,2}|0[1-5]:\d\d:00)$").to_numpy()
+        columns[-1].refuse(doubtful & bare, problem, mend)
+    for column in columns if says_pm else ():  # where others have their PM, one that lacks it is no sign of the night
+        column.refuse(column.text.str.contains(r"(?:^|[^\d:.])[1-5](?:[:.]\d\d){0,2}$"), problem, mend)
 
 
 def _is_left_out(column: Column, content: str, times: When, log: bool, replay: bool) -> bool:
@@ -105,14 +113,20 @@ def _is_left_out(column: Column, content: str, times: When, log: bool, replay: b
     if log and times.form not in (NUMBERS, DAILY) and not (times.starts.astype(int) % (DAY * 10**6)).any():
         is_hhmm = content == holds.NUMBER and np.median(_clock_digits(column.numbers(), "hhmm")) > 4 * 3600
         return content == holds.CLOCK or is_hhmm
-    says_day = content in (holds.STAMP, holds.DATE, holds.WEEKDAY, holds.DAY_NUMBER) or part not in (None, *_DIALS)
-    if times.form == DATED or not (says_day or (replay and times.form in CYCLES and (np.diff(times.starts) < 0).any())):
+    says_day = content in holds.DAYS or part not in (None, *_DIALS)
+    if times.form == DATED or not (says_day or (replay and times.form in CYCLES)):
         return False
     days = (column.text.str[:10] if content == holds.STAMP else column.cells).replace("", None).ffill().bfill()
     if says_day and (times.form in CYCLES or (times.form == RUN_DAYS and part in ("year", "month"))):
         return days.nunique() > 1 and not (times.form == WEEKLY and content == holds.WEEKDAY)
-    # Whatever its name, a column may be the day if its rows stand in runs that each cover the same times again.
-    runs = pd.Series(times.starts).groupby((days != days.shift()).cumsum().to_numpy()).agg(["min", "max"])
+    # Whatever its name, a column may be the day if its rows stand in a few runs that count on, as 1, 1, 2, 2 do...
+    labels = days[is_first := (days != days.shift()).to_numpy()]
+    if not says_day and 2 <= len(labels) <= min(len(days) / 2, 7) and not says_no_day(column.name):
+        numbers = pd.to_numeric(labels.astype("str").str.replace(r"\.0$|[^\d.]", "", regex=True), errors="coerce")
+        if numbers.max() > 1 and any(np.isin(way * np.diff(numbers), range(1, 8)).all() for way in (1, -1)):
+            return True
+    # ... or in runs that each cover the same times again.
+    runs = pd.Series(times.starts).groupby(is_first.cumsum()).agg(["min", "max"])
     again = ((runs["min"] < runs["max"].shift()) & (runs["max"] > runs["min"].shift())).sum()
     fewest = 2 if says_day or any(map(str.isdigit, "".join(column.sample))) else 5  # or they are kinds
     return fewest <= len(runs) <= min(len(days) / 1.5, 2 * again + 1) and days.nunique() >= min(len(runs), 5)
@@ -167,6 +181,8 @@ def _read_span(columns: list[Column], found: Contents, options: Options, is_hour
         # These are the ends of equal periods, as hours numbered 1 to 24 are.
         steps = np.diff(np.unique(times.starts))
         return replace(times, starts=times.starts - steps.min()) if len(steps) and np.isnan(times.ends).all() else times
+    is_end = not log and np.isnan(times.ends) & bool({"end", "ends", "until"} & set(words(first.name)))
+    first.refuse(is_end, "may be the end of a period", 'Give the starts too, or name the column "period ending".')
     mend = "Number the hours from 0 to 23, or write them as 00:00-01:00."
     first.refuse((hours == 24) & hours.all(), "suggests that hour 1 may be the one that ends at 01:00", mend)
     return times
@@ -199,6 +215,7 @@ def _read_column(column: Column, content: str, options: Options, unit: str | Non
 
 def _from_labels(column: Column, is_hour: bool) -> When:
     starts, ends, weekly = read_labels(column.text, bare_hours=is_hour)
+    column.require_unit(column.form or is_hour or replace(column, header=" ".join(column.titles)).form != "mm:ss")
     has_colon = column.text.str.contains(":", regex=False).to_numpy()
     if (late := np.isnan(starts) & has_colon).any():  # 25:30:00 is on the next day
         starts[late] = np.rint(column.seconds()[late] * MICRO)
@@ -220,6 +237,7 @@ def _from_numbers(column: Column, starts: Any, ends: Any, unit: str | None, is_h
         column.refuse(np.isnan(seconds := _clock_digits(starts, unit)), f"is not a time of day written as {unit}")
         starts, ends, unit, is_hour = seconds, _clock_digits(ends, unit), "s", True
     if unit is None and not is_hour:
+        column.require_unit(False)
         return When(NUMBERS, starts, ends)
     starts, ends = (np.rint(each * (float(SECONDS_IN[unit or "h"]) * MICRO)) for each in (starts, ends))
     if not is_hour:
@@ -253,6 +271,12 @@ def _unit_by_header(column: Column, starts: np.ndarray, is_hour: bool) -> tuple[
             telling = np.median(starts) >= 4 * hour or len(np.unique(starts[starts >= hour])) > 7
             mend = f'If it is, give unit="{form}". If it counts from the start, give its unit, as in unit="min".'
             column.refuse((starts == starts.max()) & telling, "may be a clock time without its colon", mend)
+    if unit is None and starts.max() < 24:  # 8.05 is typed for 08:05, and a spreadsheet stores 08:00 as 0.333333
+        minutes, seconds = np.round(starts % 1 * 100, 6), starts * DAY
+        is_typed = np.isin(minutes, range(60)).all() and len(set(minutes)) > (2 if is_hour else 7) and starts.max() > 4
+        is_stored = starts.max() < 1 and np.abs(seconds - np.rint(seconds)).max() < 0.05 and (minutes * 10 % 1).any()
+        mend = 'If it is, write it as 08:05. If not, give its unit, such as unit="h" or unit="min".'
+        column.refuse((is_typed or is_stored) & (minutes % 25 > 0), "may be a time of day written as a number", mend)
     if part_named(column) == "hour":
         return "h", is_hour or starts.max() <= 24
     mend = 'Name the column "hour of day", or give unit="h" if it counts from the model\'s start.'
