@@ -8,21 +8,22 @@ After each event it makes a round of moves. Each turn of the round does the firs
 4. The best request that can be granted is granted.
 5. A follow-up acts: preemption, a change of lanes, an order for stock.
 
-A place that a move frees is granted there and then, if its best request needs nothing else.
+A place that a move frees is granted there and then, if its best request needs nothing else. Lines that have a
+dispatching rule are sorted before any choice among requests.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING, Final, cast
 
 from mypy_extensions import i64
 
 from simkit.engine.calendar import Calendar
 from simkit.engine.capacity import Capacity
 from simkit.engine.entity import NO_NOTE, Entity
-from simkit.engine.follow_up import FollowUp
+from simkit.engine.follow_up import SORTING, FollowUp
 from simkit.engine.heap import Heap, Stack
 from simkit.engine.recorder import ENTER, Recorder
 from simkit.engine.requests import Gate, Link, Request
@@ -45,7 +46,7 @@ class Allocator(WaitLists):
         self.in_round = False
         self.grants: i64 = 0
         """How many entities have been granted a move."""
-        self.follow_ups: Final[Heap[FollowUp]] = Heap()
+        self.follow_ups: Final = Heap()
         self.standing: Final[list[FollowUp]] = []
         """The follow-ups that are called in every round."""
         self.postponed: FollowUp | None = None
@@ -57,10 +58,10 @@ class Allocator(WaitLists):
         """The latest round in which anything was freed."""
         self._mover: Entity | None = None
         self._mover_is_ready = False
-        self._granted: Final[Stack[Request]] = Stack()
-        self._deferred: Final[Stack[Request]] = Stack()
+        self._granted: Final = Stack()
+        self._deferred: Final = Stack()
         """The requests of movers who wait for the granted moves to be made before they choose."""
-        self._ready: Final[Stack[Entity]] = Stack()
+        self._ready: Final = Stack()
         self._next_ready: i64 = 0
 
     def settle(self) -> None:
@@ -90,14 +91,14 @@ class Allocator(WaitLists):
             self._go_on(self._mover)
         elif self._granted.size:
             self._mover = None
-            self._granted.pop().on_grant()
+            cast(Request, self._granted.pop()).on_grant()
         elif self._deferred.size:
-            request = self._deferred.pop()
+            request = cast(Request, self._deferred.pop())
             if request.position >= 0 and self._is_free(request.link, request):
                 self.grant(request)
         elif self._next_ready < self._ready.size:
             self._next_ready += 1
-            self._go_on(self._ready.at(self._next_ready - 1))
+            self._go_on(cast(Entity, self._ready.at(self._next_ready - 1)))
         else:
             self._mover = None
             self._next_ready = self._ready.size = 0
@@ -139,6 +140,7 @@ class Allocator(WaitLists):
         if gate is None:
             return False
         if self._contested_in == self.round:
+            self._sort_lines()
             for demand in gate.demands:
                 if demand.capacity.freed_in == self.round and self.is_wanted(demand.capacity, own):
                     return False
@@ -207,6 +209,7 @@ class Allocator(WaitLists):
 
     def pass_on(self, place: Capacity) -> None:
         """Grant the one free place of a component that was full, or have it contested with all that goes with it."""
+        self._sort_lines()
         while (link := self._best_for(place)) is not None:
             gate = link.pick()
             assert gate is not None
@@ -215,7 +218,7 @@ class Allocator(WaitLists):
                     self.contest(demand.capacity)
                 return
             # Its line may send somebody else first, by another way, and then the place is still free.
-            if self.grant(link.requests.first) and place.available < 1.0:
+            if self.grant(link.first_request) and place.available < 1.0:
                 return
         self.offer(place)
 
@@ -224,6 +227,10 @@ class Allocator(WaitLists):
         if capacity.total < math.inf:
             self._contested_in = capacity.freed_in = self.round
         self.offer(capacity)
+
+    def _sort_lines(self) -> None:
+        while self.follow_ups.size and self.follow_ups.first.major == SORTING:
+            cast(FollowUp, self.follow_ups.pop()).act()
 
     def _best_for(self, place: Capacity) -> Link | None:
         best: Link | None = None
@@ -239,14 +246,15 @@ class Allocator(WaitLists):
         return best
 
     def _grant_best(self) -> bool:
+        self._sort_lines()
         while (link := self.best_open()) is not None:
-            if self.grant(link.requests.first):
+            if self.grant(link.first_request):
                 return True
         return False
 
     def _follow_up(self) -> bool:
         while self.follow_ups.size:
-            follow_up = self.follow_ups.pop()
+            follow_up = cast(FollowUp, self.follow_ups.pop())
             if follow_up.act():
                 follow_up.call()
                 return True

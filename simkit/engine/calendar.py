@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any, Final
+from typing import Any, Final, cast
 
 from mypy_extensions import i64
 
@@ -84,7 +84,7 @@ class Calendar:
         self.now = 0.0
         self.seconds = seconds
         """The length of the run's time unit."""
-        self.events: Final[Heap[Event]] = Heap()
+        self.events: Final = Heap()
         self.serial: i64 = 0
         self.active_process: object = None
         self._own_process: object = None
@@ -124,6 +124,13 @@ class Calendar:
         if event.position >= 0:
             self.events.remove(event)
 
+    def next_event(self) -> Event | None:
+        return cast(Event, self.events.first) if self.events.size else None
+
+    def scheduled(self) -> list[Event]:
+        """The events that are to come, in no order."""
+        return cast(list[Event], self.events.members())
+
     def is_due(self, phase: i64) -> bool:
         """Whether an event of this phase, or of an earlier one, is yet to fire in the present instant."""
         return self.next_phase() <= float(phase)
@@ -141,13 +148,13 @@ class Calendar:
         if active is not None and active is not self._own_process:
             return self.now
         due = math.inf if self.host is None else float(self.host.next_user_event())
-        for event in self.events.members():
+        for event in self.scheduled():
             if event.major < due and event.is_for_user():
                 due = event.major
         return due
 
     def has_entity_events(self) -> bool:
-        return any(event.is_for_entity() for event in self.events.members())
+        return any(event.is_for_entity() for event in self.scheduled())
 
     def catch_up(self) -> None:
         """Called as the user's code calls in, since a host's own events move the time on unseen."""
@@ -160,7 +167,7 @@ class Calendar:
         while count and not self.halted:
             if not self.events.size:
                 return False
-            event = self.events.pop()
+            event = cast(Event, self.events.pop())
             self.now = event.major
             self.active_process = self._own_process = event.process
             event.fire()

@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from simkit.engine.component import Running
     from simkit.engine.draws import Draw
     from simkit.engine.entity import Entity
-    from simkit.engine.preemption import Holder
     from simkit.engine.requests import Link
     from simkit.engine.shifts import Staffing
 
@@ -54,12 +53,12 @@ class Capacity(Item):
         # The allocator keeps these.
         self.links: list[Link] = []
         """The links that lead into it, where it is a component's places."""
-        self.blocked: Final[Heap[Link]] = Heap()
+        self.blocked: Final = Heap()
         """The links whose requests wait for more of it."""
         self.is_offered = False
         self.freed_in: i64 = -1
         """The latest round of moves in which it was contested."""
-        self.holders: Heap[Holder] | None = None
+        self.holders: Heap | None = None
         """The work that may be displaced to free some of it, the worst first. None where there never is any."""
 
     @property
@@ -151,7 +150,7 @@ class Hold(Item):
         self.since = capacity.allocator.calendar.now
         self.unit = unit
         self.seat: i64 = 0
-        """Its index in its pool's `holds`."""
+        """Its index in its pool's stack of them."""
 
 
 def give_back(entity: Entity, purpose: i64) -> None:

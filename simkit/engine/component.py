@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any, Final, final
+from typing import TYPE_CHECKING, Any, Final, cast, final
 
 from mypy_extensions import i64, mypyc_attr
 
@@ -55,11 +55,11 @@ class Running(WayOut):
         self.exact = True
         """Whether its times are rounded to the clock's grid."""
         self.places: Final = places or Capacity(self.name, self.allocator)
-        self.occupants: Final[Stack[Entity]] = Stack()
+        self.occupants: Final = Stack()
         self.needs: Needs | None = None
         """What an entity must have in order to enter, beside a place."""
         self.fetches = False
-        self.idle: Final[Stack[Activity]] = Stack()
+        self.idle: Final = Stack()
 
         # These are set as the run is wired.
         self.entrance: Link = run.nowhere
@@ -79,7 +79,7 @@ class Running(WayOut):
     @property
     def inside(self) -> list[Entity]:
         """Everyone in it, in no order."""
-        return self.occupants.members()
+        return cast(list[Entity], self.occupants.members())
 
     @property
     def is_open(self) -> bool:
@@ -146,7 +146,7 @@ class Running(WayOut):
         if not 0 <= time < math.inf:
             raise self.error("hold", entity, f"it is to be held for {time}. Give a finite time, 0 or more.")
         self.calendar.catch_up()
-        activity = self.idle.pop() if self.idle.size else Activity(self)
+        activity = self.idle_activity()
         activity.begin(entity)
         activity.left = time
         activity.resume()
@@ -235,7 +235,7 @@ class Running(WayOut):
 
     @final
     def unseat(self, entity: Entity) -> None:
-        last = self.occupants.pop()
+        last = cast(Entity, self.occupants.pop())
         if last is not entity:
             self.occupants.put(entity.seat, last)
             last.seat = entity.seat
@@ -270,10 +270,17 @@ class Running(WayOut):
         waiting = [entity for entity in self.inside if entity.is_waiting]
         return sorted(waiting, key=lambda entity: (entity.urgency, entity.ready_order))
 
+    def in_turn(self) -> list[Entity]:
+        """Those who are `waiting`, in the order in which to take them now. This may ask the user's function."""
+        return self.waiting()
+
     def bind_time(self, parameter: str, value: Any) -> Draw:
         """Bind the one value that all its times come from. They need no rounding if no two of them can tie."""
         self.exact = not is_continuous(value)
         return self.bind(parameter, value, "time")
+
+    def idle_activity(self) -> Activity:
+        return cast(Activity, self.idle.pop()) if self.idle.size else Activity(self)
 
     def call_off(self, entity: Entity) -> None:
         """End an entity's `hold`, if it has one, without calling `on_time_up`."""

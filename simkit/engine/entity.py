@@ -71,7 +71,6 @@ class Entity(Ranked):
         self.latest_itinerary: object = None
         """The Itinerary of which that decision is a step, if any."""
         self.request: Request | None = None
-        self.sort_value = 0.0
         self.deadline = math.inf
         """When its patience runs out."""
         self.patience: Event | None = None

@@ -11,11 +11,13 @@ if TYPE_CHECKING:
     from simkit.engine.allocator import Allocator
 
 # The order of the follow-ups.
-PREEMPTING: Final = 0
-SWITCHING: Final = 1
-FILTERING: Final = 2
-REORDERING: Final = 3
-DRAINING: Final = 4
+SORTING: Final = 0
+"""These act before a choice is made among requests, too."""
+PREEMPTING: Final = 1
+SWITCHING: Final = 2
+FILTERING: Final = 3
+REORDERING: Final = 4
+DRAINING: Final = 5
 
 
 class FollowUp(Ranked):

@@ -1,8 +1,9 @@
-"""The kernel's containers: a priority queue from which any item can be removed, and a stack."""
+"""The kernel's containers: a priority queue from which any item can be removed, and a stack.
+
+They are not `Generic`, since mypyc then checks at each access that their attributes have been set.
+"""
 
 from __future__ import annotations
-
-from typing import Generic, TypeVar, cast
 
 from librt.vecs import append, vec
 from mypy_extensions import i64
@@ -33,11 +34,7 @@ class Ranked(Item):
         return self.major, self.minor, self.order
 
 
-T = TypeVar("T", bound=Ranked)
-U = TypeVar("U", bound=Item)
-
-
-class Heap(Generic[T]):
+class Heap:
     """A binary heap. Like a Stack, it keeps its memory."""
 
     def __init__(self) -> None:
@@ -45,38 +42,34 @@ class Heap(Generic[T]):
         self._slots = vec[Ranked]()
 
     @property
-    def first(self) -> T:
+    def first(self) -> Ranked:
         """The item that precedes all the others, of which there must be one."""
-        return cast(T, self._slots[0])
+        return self._slots[0]
 
-    def at(self, position: i64) -> T:
-        return cast(T, self._slots[position])
+    def at(self, position: i64) -> Ranked:
+        return self._slots[position]
 
-    def members(self) -> list[T]:
+    def members(self) -> list[Ranked]:
         """Its items, in no order."""
         return [self.at(position) for position in range(self.size)]
 
-    def in_order(self) -> list[T]:
+    def in_order(self) -> list[Ranked]:
         return sorted(self.members(), key=Ranked.rank)
 
-    def push(self, item: T) -> None:
+    def push(self, item: Ranked) -> None:
         if self.size == len(self._slots):
             self._slots = append(self._slots, item)
         self.size += 1
         self._rise(item, self.size - 1)
 
-    def remove(self, item: T) -> None:
+    def remove(self, item: Ranked) -> None:
         self.size -= 1
         last = self._slots[self.size]
         if last is not item:
             self._rise(last, self._sink(item.position))
         item.position = -1
 
-    def reorder(self, item: T) -> None:
-        """Move one of its items to where its rank now puts it."""
-        self._rise(item, self._sink(item.position))
-
-    def pop(self) -> T:
+    def pop(self) -> Ranked:
         first = self.first
         self.remove(first)
         return first
@@ -107,7 +100,7 @@ class Heap(Generic[T]):
         item.position = hole
 
 
-class Stack(Generic[U]):
+class Stack:
     """A list that keeps its memory. Python's own is allocated afresh each time that it empties, which is slow.
 
     What is popped stays referred to until its slot is next used.
@@ -117,22 +110,22 @@ class Stack(Generic[U]):
         self.size: i64 = 0
         self._slots = vec[Item]()
 
-    def at(self, position: i64) -> U:
-        return cast(U, self._slots[position])
+    def at(self, position: i64) -> Item:
+        return self._slots[position]
 
-    def put(self, position: i64, item: U) -> None:
+    def put(self, position: i64, item: Item) -> None:
         self._slots[position] = item
 
-    def members(self) -> list[U]:
+    def members(self) -> list[Item]:
         return [self.at(position) for position in range(self.size)]
 
-    def push(self, item: U) -> None:
+    def push(self, item: Item) -> None:
         if self.size == len(self._slots):
             self._slots = append(self._slots, item)
         else:
             self._slots[self.size] = item
         self.size += 1
 
-    def pop(self) -> U:
+    def pop(self) -> Item:
         self.size -= 1
         return self.at(self.size)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from heapq import heappop, heappush
-from typing import Final
+from typing import Final, cast
 
 from mypy_extensions import i64
 
@@ -42,6 +42,11 @@ class Line:
     def last(self) -> Entity | None:
         return self._last
 
+    def precedes(self, other: Line) -> bool:
+        """Whether its first entity goes before that of another line of the same Queue."""
+        assert self.first is not None and other.first is not None
+        return self.first.precedes(other.first)
+
     def _insert(self, entity: Entity) -> None:
         entity.ahead = self._last
         if self._last is None:
@@ -68,30 +73,25 @@ class RankedLine(Line):
 
     def __init__(self) -> None:
         super().__init__()
-        self._heap: Final[Heap[Entity]] = Heap()
+        self._heap: Final = Heap()
 
     def entities(self) -> list[Entity]:
-        return self._heap.in_order()
+        return cast(list[Entity], self._heap.in_order())
 
     def at(self, position: i64) -> Entity:
-        """One of its entities. The first is at 0, and the others are in no order."""
-        return self._heap.at(position)
-
-    def reorder(self, entity: Entity) -> None:
-        """Move one of its entities to where its rank now puts it."""
-        self._heap.reorder(entity)
-        self.first = self._heap.first
+        """One of its entities. The one of the best rank is at 0, and the others are in no order."""
+        return cast(Entity, self._heap.at(position))
 
     def last(self) -> Entity | None:
-        return max(self._heap.members(), key=Ranked.rank) if self.size else None
+        return cast(Entity, max(self._heap.members(), key=Ranked.rank)) if self.size else None
 
     def _insert(self, entity: Entity) -> None:
         self._heap.push(entity)
-        self.first = self._heap.first
+        self.first = self.at(0)
 
     def _extract(self, entity: Entity) -> None:
         self._heap.remove(entity)
-        self.first = self._heap.first if self.size else None
+        self.first = self.at(0) if self.size else None
 
 
 class ShuffledLine(Line):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import cast
 
 from mypy_extensions import mypyc_attr
 
@@ -96,7 +97,7 @@ class Preemption(FollowUp):
                 best = link
         if best is None:
             return False
-        request = best.requests.first
+        request = best.first_request
         if request.confirm() is not None:
             gate, victims = victims_for(best.gates(), best.major)
             for holder in victims:
@@ -112,7 +113,7 @@ class Preemption(FollowUp):
         found: Link | None = None
         tried: list[Link] = []
         while found is None and capacity.blocked.size and capacity.blocked.first.major < _worst(capacity):
-            link = capacity.blocked.pop()
+            link = cast(Link, capacity.blocked.pop())
             link.listed_in = None
             tried.append(link)
             if victims_for(link.gates(), link.major)[1]:
@@ -170,7 +171,7 @@ def _add_victims(demand: Claim, priority: float, victims: list[Holder]) -> bool:
     while _shortfall(demand, victims) > 0 and holders is not None and holders.size:
         if -holders.first.major <= priority:
             break
-        seen.append(holder := holders.pop())
+        seen.append(holder := cast(Holder, holders.pop()))
         if not any(victim.work is holder.work for victim in victims):
             victims.append(holder)
     for holder in seen:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING, Final, cast
 
+from librt.vecs import vec
 from mypy_extensions import mypyc_attr
 
 from simkit.engine.capacity import Capacity, Claim
@@ -63,8 +64,8 @@ class Link(Ranked):
 
     def __init__(self) -> None:
         super().__init__()
-        self.requests: Final[Heap[Request]] = Heap()
-        self.listed_in: Heap[Link] | None = None
+        self.requests: Final = Heap()
+        self.listed_in: Heap | None = None
         """While it has requests: the links that a capacity blocks, or the allocator's open ones."""
         self.woken_by: Capacity | None = None
         """The capacity that it is first in line for, whose other links get a look once this has had its turn."""
@@ -75,6 +76,10 @@ class Link(Ranked):
         self.varies = False
         """Whether `resolve` may give another link."""
         self.is_retired = False
+
+    @property
+    def first_request(self) -> Request:
+        return cast(Request, self.requests.first)
 
     def resolve(self, entity: Entity) -> Link:
         """The link that this one is to the entity now, which is open to all who ask for it or to none."""
@@ -124,7 +129,7 @@ class Gate(Link):
         self.target = target
         self.place: Final = place
         # Named units go first, so that a choice among several Resources does not take the one that is named.
-        self.claims: Final = sorted(claims, key=_breadth) if len(claims) > 1 else claims
+        self.claims: Final = vec[Claim](sorted(claims, key=_breadth) if len(claims) > 1 else claims)
         self.common = _totals(claims)
         self.demands: Final = self.common if place is None else [Claim(place, 1.0), *self.common]
         """How much of each capacity must be available."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any, Final
+from typing import Any, Final, cast
 
 from mypy_extensions import i64
 
@@ -24,7 +24,7 @@ class Pool(Capacity):
     def __init__(self, name: str, run: Run, index: int) -> None:
         super().__init__(name, run.allocator)
         self.index: i64 = index
-        self.holds: Final[Stack[Hold]] = Stack()
+        self._holds: Final = Stack()
 
     def grant(self, claim: Claim, entity: Entity) -> None:
         for _ in range(int(claim.amount)):
@@ -34,19 +34,23 @@ class Pool(Capacity):
         self.take(1.0)
         self.allocator.recorder.write(self.allocator.calendar.now, entity.key, TAKE, self.index)
         entity.hold(hold := Hold(claim, self, entity, self.dispatch(claim, entity)))
-        hold.seat = self.holds.size
-        self.holds.push(hold)
+        hold.seat = self._holds.size
+        self._holds.push(hold)
 
     def dispatch(self, claim: Claim, entity: Entity) -> i64:
         """Pick the unit that is to serve a claim, and return its number if units are told apart."""
         return -1
 
     def take_back(self, hold: Hold, key: i64) -> None:
-        if (last := self.holds.pop()) is not hold:
-            self.holds.put(hold.seat, last)
+        if (last := cast(Hold, self._holds.pop())) is not hold:
+            self._holds.put(hold.seat, last)
             last.seat = hold.seat
         self.allocator.recorder.write(self.allocator.calendar.now, key, GIVE, self.index)
         self.give(1.0)
+
+    def held(self) -> list[Hold]:
+        """Its units that are in use, the longest held first."""
+        return sorted(cast(list[Hold], self._holds.members()), key=lambda hold: hold.since)
 
 
 class Team(Capacity):
@@ -105,7 +109,7 @@ class Location:
         self.name = name
         self.index = index
         """Its position in the log's locations."""
-        self.free: Final[Heap[Unit]] = Heap()
+        self.free: Final = Heap()
         self.approaches: list[Leg] = []
         """The legs that end here, the shortest on average first."""
         self.leg_from: dict[Location, Leg] = {}
@@ -183,7 +187,7 @@ class Fleet(Pool):
                 break
             free = leg.origin.free
             if free.size and float(free.first.order) < self.total and (best is None or free.first.precedes(best)):
-                best, distance = free.first, leg.mean
+                best, distance = cast(Unit, free.first), leg.mean
         return best or next(unit for unit in self._units if unit.position >= 0)
 
     def _no_way(self, origin: Location, destination: Location, entity: Entity) -> Exception:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final
+from typing import Final, cast
 
 from simkit.engine.capacity import Capacity
 from simkit.engine.follow_up import FollowUp
@@ -14,9 +14,9 @@ class WaitLists:
     """Lists each link that has requests under one capacity that blocks it, or else among the open."""
 
     def __init__(self) -> None:
-        self._offered: Final[Stack[Capacity]] = Stack()
+        self._offered: Final = Stack()
         """The capacities that have gained since the links that they block last had a look."""
-        self._open: Final[Heap[Link]] = Heap()
+        self._open: Final = Heap()
         """Links that were open when last seen. The best of all that are open is among them, or is yet to be woken."""
         self.preemption: FollowUp | None = None
 
@@ -24,10 +24,10 @@ class WaitLists:
         """The open link whose first request is the best, if any is open."""
         while True:
             while self._offered.size:
-                self._wake(self._offered.pop())
+                self._wake(cast(Capacity, self._offered.pop()))
             if not self._open.size:
                 return None
-            link = self._open.first
+            link = cast(Link, self._open.first)
             if link.pick() is not None:
                 return link
             self._review(link)
@@ -39,10 +39,10 @@ class WaitLists:
     def is_wanted(self, capacity: Capacity, own: Request | None) -> bool:
         """Whether a request that can be granted wants some of a capacity."""
         for position in range(self._offered.size):
-            if _any_wants(self._offered.at(position).blocked, capacity, own):
+            if _any_wants(cast(Capacity, self._offered.at(position)).blocked, capacity, own):
                 return True
         for position in range(self._open.size):
-            freed = self._open.at(position).woken_by
+            freed = cast(Link, self._open.at(position)).woken_by
             if freed is not None and _any_wants(freed.blocked, capacity, own):
                 return True
         return _any_wants(self._open, capacity, own)
@@ -82,7 +82,7 @@ class WaitLists:
         capacity.is_offered = False
         too_large: list[Link] = []
         while capacity.blocked.size and capacity.available > 0:
-            link = capacity.blocked.first
+            link = cast(Link, capacity.blocked.first)
             blocker = link.blocker()
             self._unlist(link)
             if blocker is capacity:
@@ -113,9 +113,9 @@ class WaitLists:
             self.preemption.on_blocked(capacity)
 
 
-def _any_wants(links: Heap[Link], capacity: Capacity, own: Request | None) -> bool:
+def _any_wants(links: Heap, capacity: Capacity, own: Request | None) -> bool:
     for position in range(links.size):
-        link = links.at(position)
+        link = cast(Link, links.at(position))
         is_rival = own is None or link.requests.size > 1 or link.requests.first is not own
         if is_rival and (gate := link.pick()) is not None and gate.takes(capacity):
             return True

@@ -38,6 +38,8 @@ class WayOut:
         self.route = route
         self.line: Line | None = None
         """Where only the first of those who are ready may leave: their line."""
+        self.lines = vec[Line]()
+        """A Queue's one line, or where entities may pass each other, its many. Some of those may be empty."""
         self.listeners = vec[WaitListener]()
 
     def on_wait(self, entity: Entity) -> None:
@@ -46,20 +48,17 @@ class WayOut:
     def listen(self, listener: WaitListener) -> None:
         self.listeners = append(self.listeners, listener)
 
-    def lines(self) -> list[Line]:
-        return [] if self.line is None else [self.line]
-
     def line_for(self, entity: Entity) -> Line | None:
         return self.line
 
     def first_waiting(self) -> Entity:
         """The entity at the front of its lines, of which there must be one."""
-        best: Entity | None = None
-        for line in self.lines():
-            if line.first is not None and (best is None or line.first.precedes(best)):
-                best = line.first
-        assert best is not None
-        return best
+        best: Line | None = None
+        for line in self.lines:
+            if line.size and (best is None or line.precedes(best)):
+                best = line
+        assert best is not None and best.first is not None
+        return best.first
 
     @final
     def comes_first(self, entity: Entity) -> bool:

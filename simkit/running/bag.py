@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import Any, Final
 
 from simkit.engine.component import Running
 from simkit.engine.entity import Entity
@@ -22,7 +22,7 @@ class RunningBag(Running):
         self._time = self.bind_time("time", bag.time)
         self._slot_of: dict[Entity, Ranked] = {}
         """A slot's `order` is its number."""
-        self._vacated: Heap[Ranked] = Heap()
+        self._vacated: Final = Heap()
 
     def on_enter(self, entity: Entity) -> None:
         self.start_with(entity, self._time.number(entity))

@@ -5,20 +5,22 @@ from __future__ import annotations
 import math
 from typing import Any, Final, cast
 
-from mypy_extensions import i64, mypyc_attr
+from librt.vecs import vec
+from mypy_extensions import i64
 
 from simkit.engine.capacity import Capacity, Observer
 from simkit.engine.component import Running
 from simkit.engine.entity import Entity
-from simkit.engine.follow_up import SWITCHING, FollowUp
-from simkit.engine.lines import RankedLine
+from simkit.engine.follow_up import SORTING, FollowUp
+from simkit.engine.lines import Line, RankedLine
+from simkit.engine.requests import Gate
 from simkit.engine.waiting import WaitListener
 from simkit.values import walk
 from simkit.values.base import brief
 from simkit.values.scipy_stats import is_scipy
 
 
-def _has_function(value: Any) -> bool:
+def has_function(value: Any) -> bool:
     return any(callable(each) and not is_scipy(each) for each in walk(value))
 
 
@@ -28,120 +30,133 @@ def _has_nan(value: object) -> bool:
     return any(_has_nan(each) for each in value) if isinstance(value, tuple | list) else value != value
 
 
-@mypyc_attr(free_list_len=1)
 class _Standing:
     """An entity as it stands now: the lowest priority number comes first, then the lowest value, then `tie_break`."""
 
-    def __init__(self, entity: Entity) -> None:
-        self.entity = entity
+    def __init__(self, queue: Running) -> None:
+        self._queue: Final = queue
+        self.priority = 0.0
         self.value: Any = None
         self.tie_break = 0.0
-        self.front = entity
-        """For the best of a line, who was at the front of that."""
 
     def precedes(self, other: _Standing) -> bool:
-        if self.entity.major != other.entity.major:
-            return self.entity.major < other.entity.major
-        return self.tie_break < other.tie_break if self.value == other.value else bool(self.value < other.value)
+        if self.priority != other.priority:
+            return self.priority < other.priority
+        try:
+            return not other.value < self.value if self.tie_break < other.tie_break else bool(self.value < other.value)
+        except TypeError as error:
+            raise self._queue.error("sort_by", None, f"its values cannot be compared: {error}") from error
 
     def __lt__(self, other: _Standing) -> bool:
         return self.precedes(other)
 
 
 class Dispatcher(FollowUp):
-    """Brings the entity whose `sort_by` is lowest to the front of each line of a Queue, by its `minor` rank."""
+    """Sorts the lines of a Queue before they compete for a way out that is open."""
 
     def __init__(self, queue: Running, description: Any) -> None:
-        super().__init__(queue.allocator, SWITCHING)
-        self._queue: Final = queue
-        self._is_afresh = _has_function(description.sort_by)
-        self._sort_by: Final = queue.bind("sort_by", description.sort_by or 0, "any" if self._is_afresh else "number")
+        super().__init__(queue.allocator, SORTING)
+        self.queue: Final = queue
+        self._rule: Final = (
+            queue.bind("sort_by", description.sort_by, "any") if has_function(description.sort_by) else None
+        )
         is_random = description.order == "random"
-        self._chance = queue.run.binder(queue.name, "order", "number").chance() if is_random else None
-        self._round: i64 = -1
-        self._grants: i64 = -1
-        """These two say when it last sorted."""
-        self._picked: list[_Standing] = []
-        self._spare: _Standing | None = None
+        self._chance: Final = queue.run.binder(queue.name, "order", "number").chance() if is_random else None
+        self._gates = vec[Gate]()
 
     @staticmethod
     def is_needed(description: Any) -> bool:
         """Whether a Queue's order cannot be settled as each entity joins it."""
         has_rivals = description.sort_by is not None or not description.in_order
-        return _has_function(description.sort_by) or (description.order == "random" and has_rivals)
+        return has_function(description.sort_by) or (description.order == "random" and has_rivals)
 
     def on_start(self) -> None:
-        """Where the first in line may wait for a shut way while another's is open, sort after any change as well."""
-        options = self._queue.options
-        if self._queue.line is not None and (len(options) > 1 or any(option.varies for option in options)):
-            self._queue.listen(_Listener(self))
-            for capacity in {capacity: None for option in options for capacity in option.capacities()}:
-                capacity.observe(_Gains(self))
-
-    def on_enter(self, entity: Entity) -> None:
-        entity.minor = math.inf
-        if not self._is_afresh:
-            entity.sort_value = self._sort_by.number(entity)
+        options = self.queue.options
+        self._gates = vec[Gate]([gate for option in options for gate in option.gates()])
+        for capacity in {capacity: None for option in options for capacity in option.capacities()}:
+            capacity.observe(_Room(self))
+        if self.queue.line is not None and (len(options) > 1 or any(option.varies for option in options)):
+            self.queue.listen(_Listener(self))  # the first in line may wait for a shut way while another's is open
 
     def act(self) -> bool:
-        is_any_open = any(gate.pick() is not None for option in self._queue.options for gate in option.gates())
-        return is_any_open and self.sort()
+        for gate in self._gates:
+            if gate.blocker() is None:
+                return self.sort()
+        return False
 
     def sort(self) -> bool:
-        """Sort the lines, unless nobody has moved since they last were. Say whether anyone else is now in front."""
-        allocator = self.allocator
-        if self._round == allocator.round and self._grants == allocator.grants:
-            return False
-        self._round, self._grants = allocator.round, allocator.grants
-        try:
-            best = [self._best_of(cast(RankedLine, line)) for line in self._queue.lines() if line.size]
-            best.sort()
-        except TypeError as error:
-            raise self._queue.error("sort_by", None, f"its values cannot be compared: {error}") from error
-        for each in self._picked:
-            if each.entity.component is self._queue:
-                self._rerank(each.entity, math.inf)
-        self._picked = best
-        for rank, each in enumerate(best):
-            self._rerank(each.entity, float(rank))
+        """Bring the best of each line to its front, and say whether anyone else is now in front."""
         has_changed = False
-        for each in best:
-            has_changed |= self._bring_forward(each)
+        for line in self.queue.lines:
+            front = line.first
+            if front is not None and cast(DispatchedLine, line).sort() is not front:
+                self.queue.stop_asking(front)
+                self.queue.promote(line)
+                has_changed = True
         return has_changed
 
-    def _best_of(self, line: RankedLine) -> _Standing:
-        front = line.at(0)
-        best, other = self._assess(_Standing(front), front), self._spare or _Standing(front)
-        for position in range(i64(1), line.size):
-            if self._assess(other, line.at(position)).precedes(best):
-                best, other = other, best
-        best.front, self._spare = front, other
-        return best
+    def in_turn(self, entities: list[Entity]) -> list[Entity]:
+        """These entities of its Queue, the best first."""
+        return sorted(entities, key=lambda entity: self.assess(entity, _Standing(self.queue)))
 
-    def _assess(self, standing: _Standing, entity: Entity) -> _Standing:
-        value = self._sort_by.value(entity) if self._is_afresh else entity.sort_value
+    def assess(self, entity: Entity, standing: _Standing) -> _Standing:
+        """Fill in a standing for an entity, and return it."""
+        value: object = entity.minor if self._rule is None else self._rule.value(entity)
         if _has_nan(value):
-            raise self._queue.error("sort_by", entity, f"{brief(value)} has no place in an order. Give a number.")
-        standing.entity, standing.value = entity, value
+            raise self.queue.error("sort_by", entity, f"{brief(value)} has no place in an order. Give a number.")
+        standing.priority, standing.value = entity.major, value
         standing.tie_break = float(entity.order) if self._chance is None else self._chance.number(None)
         return standing
 
-    def _rerank(self, entity: Entity, minor: float) -> None:
-        if entity.line is not None and entity.minor != minor:
-            entity.minor = minor
-            cast(RankedLine, entity.line).reorder(entity)
 
-    def _bring_forward(self, best: _Standing) -> bool:
-        if best.front is best.entity:
-            return False
-        self._queue.stop_asking(best.front)
-        self._queue.promote(best.entity.line)
-        return True
+class DispatchedLine(RankedLine):
+    """A line whose first stays so until it is sorted, or somebody comes with a lower priority number."""
+
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        super().__init__()
+        self._dispatcher: Final = dispatcher
+        self._standing = _Standing(dispatcher.queue)
+        """That of the first, once it is sorted."""
+        self._spare = _Standing(dispatcher.queue)
+        self._round: i64 = -1
+        self._grants: i64 = -1
+        """These two say when it was last sorted, if it is unchanged since."""
+
+    def sort(self) -> Entity | None:
+        """Find the best, unless nobody has moved since it was last found, and return who is then first."""
+        dispatcher = self._dispatcher
+        if self._round != dispatcher.allocator.round or self._grants != dispatcher.allocator.grants:
+            self._round, self._grants = dispatcher.allocator.round, dispatcher.allocator.grants
+            best = self.at(0)
+            dispatcher.assess(best, self._standing)
+            for position in range(i64(1), self.size):
+                if dispatcher.assess(entity := self.at(position), self._spare).precedes(self._standing):
+                    best, self._standing, self._spare = entity, self._spare, self._standing
+            self.first = best
+        return self.first
+
+    def precedes(self, other: Line) -> bool:
+        return self._standing.precedes(cast(DispatchedLine, other)._standing)
+
+    def entities(self) -> list[Entity]:
+        return sorted(super().entities(), key=lambda entity: entity is not self.first)
+
+    def _insert(self, entity: Entity) -> None:
+        first, self._round = self.first, -1
+        super()._insert(entity)
+        if first is not None and first.major <= entity.major:
+            self.first = first
+
+    def _extract(self, entity: Entity) -> None:
+        first, self._round = self.first, -1
+        super()._extract(entity)
+        if first is not entity:
+            self.first = first
 
 
 class _Listener(WaitListener):
     def __init__(self, dispatcher: Dispatcher) -> None:
-        self._dispatcher = dispatcher
+        self._dispatcher: Final = dispatcher
 
     def on_wait(self, entity: Entity) -> None:
         self._dispatcher.call()
@@ -150,10 +165,10 @@ class _Listener(WaitListener):
         self._dispatcher.call()
 
 
-class _Gains(Observer):
+class _Room(Observer):
     def __init__(self, dispatcher: Dispatcher) -> None:
-        self._dispatcher = dispatcher
+        self._dispatcher: Final = dispatcher
 
     def on_change(self, capacity: Capacity, gain: float) -> None:
-        if gain > 0:
+        if capacity.available > 0 and self._dispatcher.queue.occupants.size > 1:
             self._dispatcher.call()

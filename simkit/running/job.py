@@ -47,7 +47,7 @@ class Job(Activity):
     def __init__(self, process: RunningProcess, stages: list[Stage]) -> None:
         super().__init__(process)
         self.station: Final = process
-        self.stages: Final = stages
+        self.stages: Final = vec[Stage](stages)
         self.times = vec[float]([0.0] * len(stages))
         """The time that was drawn for each stage."""
         self.started: i64 = 0
@@ -87,7 +87,8 @@ class Job(Activity):
         self.exact = self.station.exact
         self.reached = 0
         self._noted = UNLOGGED
-        for position, stage in enumerate(self.stages):
+        for position in range(len(self.stages)):
+            stage = self.stages[position]
             self.times[position] = math.inf if stage.time is None else stage.time.number(entity)
 
     def start(self, time: float) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Final
+from typing import TYPE_CHECKING, Any, Final, cast
 
 from simkit.engine.capacity import FOR_A_STEP, Capacity, Observer
 from simkit.engine.component import Wait
@@ -29,7 +29,7 @@ class Machines(Observer):
     def __init__(self, process: RunningProcess, description: Any) -> None:
         self.process = process
         self.all: list[Machine] = []
-        self.free: Heap[Machine] = Heap()
+        self.free: Final = Heap()
         self.stopped: dict[Machine, None] = {}
         self.blocked_by: dict[Entity, Machine] = {}
         """The machine of each entity whose work is done."""
@@ -106,7 +106,7 @@ class Machines(Observer):
         best: Machine | None = None
         least = _WORST
         for position in range(self.free.size):
-            machine = self.free.at(position)
+            machine = cast(Machine, self.free.at(position))
             # A closed machine is worse than a stopped one, and that worse than one set up for something else.
             is_other = machine.is_half_set_up or machine.set_up_for != kind
             unfit = 4 * int(float(machine.order) >= capacity) + 2 * int(machine.stop is not None) + int(is_other)

@@ -138,7 +138,7 @@ class Outlet(Running):
     def serve_a_filter(self) -> bool:
         """Give a get the first ready entity that its filter takes, wherever in line that is. Say whether one was."""
         for get in self.gets:
-            for entity in [] if get.filter is None else self.source.waiting():
+            for entity in [] if get.filter is None else self.source.in_turn():
                 if get.filter(entity) and self.entrance in self.source.link_for(entity).gates():
                     self.places.take(1.0)
                     self.allocator.send(entity, self)

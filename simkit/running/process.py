@@ -45,8 +45,8 @@ class RunningProcess(Running):
         self._wrap_up: list[Stage] = []
         if (step := process.wrap_up) is not None:
             self._wrap_up.append(self.stage(step.name, "work", self.bind("wrap_up", step.time, "time"), step.needs))
-        self._jobs: Final[Stack[Job]] = Stack()
-        self._wrap_ups: Stack[Job] = Stack()
+        self._jobs: Final = Stack()
+        self._wrap_ups: Final = Stack()
         """These two are the idle ones."""
         self._production = Production(self, process.produces) if process.produces else None
         self.machines: Machines | None = None
@@ -187,7 +187,7 @@ class RunningProcess(Running):
         return [self.stage("", "work", time, None)]
 
     def _take_on(self, entity: Entity) -> Job:
-        job = self._jobs.pop() if self._jobs.size else Job(self, self._stages)
+        job = cast(Job, self._jobs.pop()) if self._jobs.size else Job(self, self._stages)
         job.load(entity)
         if self.line is not None:
             self.line.add(entity)
@@ -203,7 +203,7 @@ class RunningProcess(Running):
         for hold in job.own_holds():
             cast(list[object], entity.holds).remove(hold)
             stand_in.hold(hold)
-        wrap_up = self._wrap_ups.pop() if self._wrap_ups.size else WrapUp(self, self._wrap_up)
+        wrap_up = cast(Job, self._wrap_ups.pop()) if self._wrap_ups.size else WrapUp(self, self._wrap_up)
         wrap_up.load(stand_in)
         wrap_up.machine, machine.wrap_up = machine, wrap_up
         self.run.wrapping_up += 1

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
+from librt.vecs import append, vec
 from mypy_extensions import i64
 
 from simkit.engine.calendar import PATIENCE, Event
@@ -17,7 +18,7 @@ from simkit.engine.lines import Line, RankedLine, ShuffledLine
 from simkit.engine.recorder import RENEGE
 from simkit.engine.requests import Link, Request
 from simkit.engine.run import Run
-from simkit.running.dispatching import Dispatcher
+from simkit.running.dispatching import DispatchedLine, Dispatcher, has_function
 from simkit.running.diversion import Diversion
 from simkit.values import is_continuous
 
@@ -33,15 +34,11 @@ class RunningQueue(Running):
         self._direction: i64 = -1 if queue.order == "lifo" else 1
         self._renege_to = self.route
         self._diversion: Diversion | None = None
-        self._lines: dict[Link, Line] | None = None if queue.in_order else {}
-        self._sort_by: Draw | None = None
-        self._dispatcher: Dispatcher | None = None
-        if Dispatcher.is_needed(queue):
-            self._dispatcher = Dispatcher(self, queue)
-        else:
-            self._sort_by = self._optional("sort_by", queue.sort_by, "number")
+        self._line_of: dict[Link, Line] | None = None if queue.in_order else {}
+        self._sort_by = None if has_function(queue.sort_by) else self._optional("sort_by", queue.sort_by, "number")
+        self._dispatcher = Dispatcher(self, queue) if Dispatcher.is_needed(queue) else None
         if queue.in_order and not queue.holds_nobody():
-            self.line = self._new_line(queue)
+            self.line = self._add_line()
 
     def set_side_route(self, kind: str, router: Any, rule: Any) -> None:
         if kind == "renege":
@@ -79,21 +76,14 @@ class RunningQueue(Running):
         link = super().link_for(entity)
         return link if self._diversion is None else self._diversion.link_for(entity, link)
 
-    def lines(self) -> list[Line]:
-        if self._lines is None:
-            return super().lines()
-        self._lines = {link: line for link, line in self._lines.items() if line.size}
-        return list(self._lines.values())
-
     def line_for(self, entity: Entity) -> Line | None:
-        if self._lines is None:
+        if self._line_of is None:
             return self.line
         link = self.link_for(entity)
-        if link not in self._lines:
-            if len(self._lines) > 2 * self.occupants.size + 16:
-                self.lines()
-            self._lines[link] = RankedLine()
-        return self._lines[link]
+        self._drop_empty_lines()
+        if (line := self._line_of.get(link)) is None:
+            self._line_of[link] = line = self._add_line()
+        return line
 
     def reconsider(self, entity: Entity) -> None:
         old = entity.line
@@ -110,16 +100,26 @@ class RunningQueue(Running):
     def next_to_leave(self, request: Request) -> Request | None:
         if self._dispatcher is not None and self._dispatcher.sort():
             return None
-        if self._lines is not None and len(self._lines) > 1:
-            for line in self.lines():
-                rival = None if line.first is None else line.first.request
-                is_open = rival is not None and rival.target is None and rival.link.pick() is not None
-                if is_open and rival is not None and rival.entity.precedes(request.entity):
-                    request = rival
+        self._drop_empty_lines()
+        best = request.entity.line
+        for line in self.lines:
+            if best is not None and line is not best and line.first is not None:
+                rival = line.first.request
+                if rival is not None and rival.target is None and rival.link.pick() is not None and line.precedes(best):
+                    best, request = line, rival
         return request
 
+    def first_waiting(self) -> Entity:
+        self._drop_empty_lines()
+        if self._dispatcher is not None:
+            self._dispatcher.sort()
+        return super().first_waiting()
+
+    def in_turn(self) -> list[Entity]:
+        return self.waiting() if self._dispatcher is None else self._dispatcher.in_turn(self.waiting())
+
     def waiting(self) -> list[Entity]:
-        if self._lines is None:
+        if self._line_of is None:
             return super().waiting()
         return sorted([entity for entity in self.inside if entity.line is not None], key=Ranked.rank)
 
@@ -158,16 +158,26 @@ class RunningQueue(Running):
             entity.deadline = self.calendar.after(entered, patience, self.exact) if kept is None else kept
         entity.minor = 0.0 if self._sort_by is None else self._sort_by.number(entity)
         entity.order = self._direction * self.calendar.next_serial()
-        if self._dispatcher is not None:
-            self._dispatcher.on_enter(entity)
 
     def _optional(self, parameter: str, value: Any, kind: str) -> Draw | None:
         return None if value is None else self.bind(parameter, value, kind)
 
+    def _add_line(self) -> Line:
+        self.lines = append(self.lines, line := self._new_line(self.description))
+        return line
+
+    def _drop_empty_lines(self) -> None:
+        """Keep the lines in proportion to the entities, since a link may never be asked for again."""
+        if self._line_of is not None and len(self.lines) > 2 * self.occupants.size + 16:
+            self._line_of = {link: line for link, line in self._line_of.items() if line.size}
+            self.lines = vec[Line](list(self._line_of.values()))
+
     def _new_line(self, queue: Any) -> Line:
-        if queue.order == "random" and self._dispatcher is None:
+        if self._dispatcher is not None:
+            return DispatchedLine(self._dispatcher)
+        if queue.order == "random":
             return ShuffledLine(self.run.binder(self.name, "order", "number").chance())
-        is_plain = queue.order == "fifo" and queue.priority is None and queue.sort_by is None
+        is_plain = queue.in_order and queue.order == "fifo" and queue.priority is None and queue.sort_by is None
         return Line() if is_plain else RankedLine()
 
 

@@ -174,7 +174,7 @@ class RunningTransport(Running):
         return arrival
 
     def _hold_until(self, entity: Entity, time: float) -> None:
-        activity = self.idle.pop() if self.idle.size else Activity(self)
+        activity = self.idle_activity()
         activity.begin(entity)
         self.calendar.schedule(activity, time, WORK, activity.begun)
 

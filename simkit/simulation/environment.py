@@ -43,8 +43,8 @@ class Environment(simpy.Environment):
         calendar.schedule(SimPyEvent(event, self._process), due, int(priority), calendar.next_serial())
 
     def peek(self) -> float:
-        events = self._calendar.events
-        return events.first.due if events.size else math.inf
+        event = self._calendar.next_event()
+        return math.inf if event is None else event.due
 
     def step(self) -> None:
         if not self._calendar.advance(1):
@@ -81,9 +81,9 @@ class Host:
         )
 
     def _fire(self, stand_in: Any) -> None:
-        events = self._calendar.events
-        if events.size and events.first.rank() == stand_in.rank:  # or else it was cancelled
-            self._env._active_proc = events.first.process  # type: ignore[assignment]
+        event = self._calendar.next_event()
+        if event is not None and event.rank() == stand_in.rank:  # or else it was cancelled
+            self._env._active_proc = event.process  # type: ignore[assignment]
             self._calendar.advance(1)
             self._env._active_proc = None
 
@@ -123,7 +123,7 @@ def next_is_bookkeeping(env: simpy.Environment, calendar: Calendar) -> bool:
     starts = START, URGENT
     if calendar.host is not None:
         return bool(env._queue) and (env._queue[0][1] in starts or isinstance(env._queue[0][3], simpy.Process))
-    first = calendar.events.first if calendar.events.size else None
+    first = calendar.next_event()
     return first is not None and (first.minor in starts or isinstance(getattr(first, "event", None), simpy.Process))
 
 

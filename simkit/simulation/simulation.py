@@ -227,7 +227,7 @@ class Simulation(Present):
         self._log = self._run.recorder.snapshot(calendar.now)
         self._is_finished = calendar.halted = True
         self._run.recorder.clear()
-        for event in [each for each in calendar.events.members() if not isinstance(each, SimPyEvent)]:
+        for event in [each for each in calendar.scheduled() if not isinstance(each, SimPyEvent)]:
             calendar.cancel(event)
 
     def _moves_since_last(self) -> list[Move]:

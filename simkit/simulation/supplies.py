@@ -125,7 +125,7 @@ class Resource(_Supply, simpy.Resource):
         return self.env.event().succeed()
 
     def _users(self) -> list[Any]:
-        holds = sorted(self._pool.holds.members(), key=lambda hold: hold.since)
+        holds = self._pool.held()
         return [self._granted.get(hold.entity) or EntityRequest.of(hold.entity, hold.since) for hold in holds]
 
 

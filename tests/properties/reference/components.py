@@ -263,7 +263,7 @@ class Release(Part):
 class Queue(Part):
     def __init__(self, world, queue):
         super().__init__(world, queue)
-        self.is_afresh, self.sorted_at = callable(queue.sort_by), None
+        self.is_afresh, self.fronts = callable(queue.sort_by), set()
         self.is_plain = queue.in_order and queue.order == "fifo" and queue.priority is queue.sort_by is None
 
     def on_enter(self, entity):
@@ -280,14 +280,30 @@ class Queue(Part):
             entity.priority = self.draw(queue.priority, entity, "priority")
         patience = self.draw(queue.patience, entity, "patience")
         entity.deadline = None if patience is None else entity.drawn.get("deadline", exact(entered + patience))
-        entity.sorts_by = math.inf if self.is_afresh else self.draw(queue.sort_by, entity, "sort_by") or 0
+        entity.sorts_by = None if self.is_afresh else self.draw(queue.sort_by, entity, "sort_by") or 0
         entity.came = self.world.serial() * (-1 if queue.order == "lifo" else 1)
 
-    def rank(self, entity, sorts_by=None):
+    def rank(self, entity):
+        """Under a dispatching rule, whoever is in front stays ahead of its priority until the line is sorted."""
         if self.is_plain:
             return entity.in_line
-        priority = 0 if self.description.priority is None else entity.priority
-        return priority, entity.sorts_by if sorts_by is None else sorts_by, entity.came
+        return self.priority(entity), entity not in self.fronts if self.is_afresh else entity.sorts_by, entity.came
+
+    def rank_afresh(self, entity):
+        if not self.is_afresh:
+            return self.rank(entity)
+        return self.priority(entity), self.draw(self.description.sort_by, entity), entity.came
+
+    def priority(self, entity):
+        return 0 if self.description.priority is None else entity.priority
+
+    def demote(self):
+        self.fronts = set(heads := super().demote())
+        return heads
+
+    def stop_waiting(self, entity):
+        self.fronts.discard(entity)
+        super().stop_waiting(entity)
 
     def lines(self):
         """The one line, or where entities may pass each other, a line for each way."""
@@ -307,30 +323,19 @@ class Queue(Part):
     def next_to_leave(self, entity):
         if self.is_afresh and self.sort():
             return None
-        return min([entity, *(each for each in self.competing() if pick(self.way(each)))], key=self.rank)
+        return min([entity, *(each for each in self.competing() if pick(self.way(each)))], key=self.rank_afresh)
 
     def sort(self):
-        """Ask `sort_by` again, unless nobody has moved since it was. Say whether somebody else is now in front."""
-        if self.sorted_at == (moment := (self.world.round, self.world.grants)):
-            return False
-        self.sorted_at, before, lines = moment, set(self.heads()), self.lines()
-        ranks = {each: self.rank(each, self.draw(self.description.sort_by, each)) for line in lines for each in line}
-        best = sorted((min(line, key=ranks.get) for line in lines), key=ranks.get)
-        for entity in ranks:
-            entity.sorts_by = best.index(entity) if entity in best else math.inf
-        self.promote()
-        return set(self.heads()) != before
+        """Ask `sort_by` again, and say whether somebody else is now in front."""
+        before = set(self.heads())
+        self.fronts = {min(line, key=self.rank_afresh) for line in self.lines()}
+        if has_changed := self.fronts != before:
+            self.promote()
+        return has_changed
 
-    def sort_if_stuck(self):
-        """The first in line may wait for a shut way while another's is open."""
-        if not (self.is_afresh and self.description.in_order and self.inside):
-            return False
-        parts = [self.world.parts[end] for end in ends(self.rule)]
-        varies = any(isinstance(each, sk.After) for each in getattr(self.rule, "links", ()))
-        varies |= isinstance(self.rule, sk.FirstOpen) and bool(self.world.fallback_of(self.rule))
-        varies |= any(part.varies() for part in parts)
-        varies |= isinstance(self.rule, sk.Cycle | sk.By) and len(set(self.rule.parts())) > 1
-        return varies and any(part.least_gate().is_open() for part in parts) and self.sort()
+    def sort_if_open(self):
+        if self.is_afresh and any(self.world.parts[end].least_gate().is_open() for end in ends(self.rule)):
+            self.sort()
 
     def on_wait(self, entity):
         world = self.world

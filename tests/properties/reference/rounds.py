@@ -130,6 +130,7 @@ class Rounds:
 
     def requests(self):
         """Every request in the model, the best first."""
+        self.sort_lines()
         moves = [
             Request(entity, part.way(entity), entity.waiting)
             for part in self.parts.values()

@@ -178,7 +178,7 @@ class Parts(Supply):
     def grant(self, claim, entity):
         queue = self.world.parts[self.queue]
         for _ in range(claim.amount):
-            part = min(self.waiting(), key=queue.rank)
+            part = min(self.waiting(), key=queue.rank_afresh)
             queue.stop_waiting(part)
             self.world.write(part, Kind.USE, claim.purpose.name)
             give_back_seized(part)

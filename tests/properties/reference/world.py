@@ -147,9 +147,12 @@ class World(Rounds):
             for supply in [process.working, *self.pools_of(process)]:
                 self.excesses[supply].look()
 
+    def sort_lines(self):
+        for part in self.parts.values():
+            if isinstance(part, components.Queue):
+                part.sort_if_open()
+
     def follow_up(self):
-        if any(part.sort_if_stuck() for part in self.parts.values() if isinstance(part, components.Queue)):
-            return True
         rules = [route.rule for route in self.network.routes.values()]
         if any(change_lanes(rule, self) for rule in rules if getattr(rule, "switch", None)):
             return True
