@@ -9,6 +9,7 @@ from librt.vecs import vec
 from mypy_extensions import i64
 
 from simkit.engine.allocator import Allocator
+from simkit.engine.calendar import PATIENCE
 from simkit.engine.capacity import Capacity
 from simkit.engine.choices import Policy
 from simkit.engine.component import Running
@@ -139,7 +140,7 @@ class LeastLoadWithSwitching(LeastLoad):
         if link.pick() is None:
             return False
         if entity.patience is not None:  # its patience runs on
-            entity.remember(SWITCHING, entity.patience.due)
+            entity.remember(PATIENCE, entity.patience.due)
         source.send_aside(entity, link, SWITCH)
         return True
 

@@ -12,7 +12,6 @@ from simkit.engine.calendar import PATIENCE, Event
 from simkit.engine.component import Running, Wait
 from simkit.engine.draws import Draw
 from simkit.engine.entity import Entity
-from simkit.engine.follow_up import SWITCHING
 from simkit.engine.heap import Ranked
 from simkit.engine.lines import Line, RankedLine, ShuffledLine
 from simkit.engine.recorder import RENEGE
@@ -154,7 +153,7 @@ class RunningQueue(Running):
             entity.major = entity.urgency = self._priority.number(entity)
         if self._patience is not None:
             patience = self._patience.number(entity)
-            kept = entity.recall(SWITCHING)
+            kept = entity.recall(PATIENCE)
             entity.deadline = self.calendar.after(entered, patience, self.exact) if kept is None else kept
         entity.minor = 0.0 if self._sort_by is None else self._sort_by.number(entity)
         entity.order = self._direction * self.calendar.next_serial()

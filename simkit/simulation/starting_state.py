@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from simkit.engine.binding import own_copy
-from simkit.engine.calendar import CAPACITY
+from simkit.engine.calendar import CAPACITY, PATIENCE
 from simkit.engine.component import Running
 from simkit.engine.entity import Entity
 from simkit.engine.run import Run
 from simkit.errors import ModelError
+from simkit.values.questions import has_chance, is_function, walk
 from simkit.values.residual import stay_in_progress
 
 
@@ -32,6 +34,8 @@ def _create(component: Running) -> Iterator[tuple[Entity, float]]:
     draws = {name: component.bind(f"initial {name}", value, "any") for name, value in initial.attributes.items()}
     generator = run.streams.generator(component.name, "initial")
     timings = {name: component.bind(f"initial {name}", value, "time") for name, value in initial.timing.items()}
+    patience = getattr(component.description, "patience", None)
+    is_left_to_chance = has_chance(patience) and not any(map(is_function, walk(patience)))
 
     def timing(name: str, row: int, entity: Entity) -> float | None:
         if name in timings:
@@ -54,6 +58,9 @@ def _create(component: Running) -> Iterator[tuple[Entity, float]]:
             except ModelError as error:
                 raise component.error("initial", entity, str(error)) from None
         _admit(component, entity)
+        if elapsed and is_left_to_chance:
+            with suppress(ModelError):  # one who has outlasted all patience gives up at once
+                entity.remember(PATIENCE, stay_in_progress(patience, entity.given, elapsed, clock, generator)[1])
         entity.created_at = entity.ready_at = 0.0 - (elapsed or 0.0)
         run.recorder.elapsed.append(elapsed or 0.0)
         yield entity, float(time_left or 0.0)

@@ -83,6 +83,11 @@ def is_continuous(value: Any) -> bool:
     return all(map(is_continuous, leaves(value))) if isinstance(value, BRANCHING) else is_scipy_continuous(value)
 
 
+def has_chance(value: Any) -> bool:
+    """Whether the value has a distribution or a Choice in it."""
+    return any(isinstance(each, Distribution | Choice) or is_scipy_class(each.__class__) for each in walk(value))
+
+
 def mean_of(leaf: Any, clock: Clock) -> float | None:
     """The mean of a number, a length of time or a distribution. None for anything else, or where it has none."""
     if isinstance(leaf, Distribution):

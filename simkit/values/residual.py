@@ -177,7 +177,7 @@ def _mixture(value: Any, attributes: Mapping[str, Any], clock: Clock) -> list[tu
     if (key := tuple([attributes.get(name, ...) for name in names])) not in cases:
         cases[key] = _laws(value, attributes, clock)
     return [
-        (share, _atoms({clock.length(_attribute(law.name, attributes)): 1.0}) if isinstance(law, Attribute) else law)
+        (share, _atoms({_length(_attribute(law.name, attributes), clock): 1.0}) if isinstance(law, Attribute) else law)
         for share, law in cases[key]
     ]
 
@@ -203,13 +203,18 @@ def _laws(value: Any, attributes: Mapping[str, Any], clock: Clock) -> list[tuple
         elif isinstance(leaf, Distribution) and not leaf.varies():
             lengths = [leaf.expected(clock)]
         elif is_constant(leaf):
-            lengths = [clock.length(leaf)]
+            lengths = [_length(leaf, clock)]
         else:
             laws.append((share, leaf if isinstance(leaf, Attribute) else _tabulated(_Same(leaf, clock), clock)))
             continue
         for length in lengths:
             singles[length] = singles.get(length, 0.0) + share / len(lengths)
     return [*laws, (sum(singles.values()), _atoms(singles))] if singles else laws
+
+
+def _length(constant: Any, clock: Clock) -> float:
+    """A patience of None never runs out."""
+    return math.inf if constant is None or constant == math.inf else clock.length(constant)
 
 
 def _attribute(name: str, attributes: Mapping[str, Any]) -> Any:

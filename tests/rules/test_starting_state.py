@@ -1,5 +1,7 @@
 """Entities that are in place as a run starts, and closed loops."""
 
+import math
+
 import pandas as pd
 import pytest
 
@@ -45,6 +47,28 @@ def test_time_already_waited_counts_towards_patience_and_overflow():
     line, own, flex = sk.Queue("Line", initial=backlog), sk.Process("Own", time=50), sk.Process("Flex", time=1)
     result = run([own, OUT], [flex, OUT], routes={line: sk.FirstOpen(own, sk.After(10, flex))})
     assert visits(result, "Flex") == [2, 9]
+
+
+@pytest.mark.parametrize(
+    ("patience", "chance"),
+    [
+        (sk.Exponential(mean=20), 1 - math.exp(-5 / 20)),  # it has no memory
+        (sk.Uniform(0, 30), 0.5),
+        (sk.Choice({10: 0.4, 22: 0.15, None: 0.45}), 0.25),
+        (sk.Choice({sk.Uniform(0, 40): 0.5, None: 0.5}), 0.0625 / 0.75),
+    ],
+)
+def test_a_backlog_has_the_patience_of_those_who_have_stayed_so_long(patience, chance):
+    line = sk.Queue("Line", initial=sk.Initial(4000, {"elapsed": 20}), patience=patience, renege_to=sk.Exit("Gone"))
+    left = run_line(line, sk.Process("Desk", time=1, capacity=sk.Schedule({0: 0, 6: 1})), duration=5).entities["exited"]
+    assert left.min() > 0
+    assert left.count() == pytest.approx(4000 * chance, abs=4 * math.sqrt(4000 * chance * (1 - chance)))
+
+
+def test_one_who_has_outlasted_all_patience_gives_up_at_once():
+    backlog = sk.Initial(2, {"elapsed": 7})
+    line = sk.Queue("Line", initial=backlog, patience=sk.Uniform(0, 5), renege_to=sk.Exit("Gone"))
+    assert exited(run_line(line, sk.Process("Desk", time=9))) == [9, 0]
 
 
 def test_pallets_circle_with_no_arrivals_and_no_exit():
