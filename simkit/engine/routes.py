@@ -63,7 +63,9 @@ class Router:
     def _link(self, rule: Any, is_outermost: bool = False) -> Link:
         component, run = self._component, self._component.run
         if isinstance(rule, After):
-            wait = component.bind(f"after {len(self.policies)} {rule.target!r}", rule.wait, "patience")
+            wait = run.binder(component.name, "After", "patience").bind(
+                rule.wait, (str(len(self.policies)), repr(rule.target))
+            )
             return Delayed(self._link(rule.target), wait, not is_continuous(rule.wait), run.nowhere)
         if not isinstance(rule, OpenChoice):
             return self._outlet if rule is None else run.component(rule.name).entrance

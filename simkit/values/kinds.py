@@ -35,7 +35,10 @@ def _number(value: Any, clock: Clock) -> float:
         return float(value)
     if (length := length_in_seconds(value, clock.seconds)) is not None:
         return clock.snap(length)
-    raise ModelError(f"{brief(value)} is not a number. To rank labels, write sk.By(attribute, {{label: number}}).")
+    raise ModelError(
+        f"{brief(value)} is not a number. To read an attribute, write sk.Attribute(name); to rank labels, "
+        "sk.By(name, {label: number})."
+    )
 
 
 def _count(value: Any, clock: Clock) -> int:

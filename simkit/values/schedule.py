@@ -85,6 +85,12 @@ class Schedule(Value):
 
     __radd__ = __add__
 
+    def __sub__(self, other: Schedule | float) -> Schedule:
+        return self + -1 * other
+
+    def __rsub__(self, other: float) -> Schedule:
+        return -1 * self + other
+
     def __mul__(self, factor: float) -> Schedule:
         from simkit.values.derived import multiply
 

@@ -213,3 +213,8 @@ def test_clock_times_that_a_run_from_midnight_never_reaches_need_a_start(options
 def test_a_schedule_that_repeats_absurdly_often_is_refused():
     with pytest.raises(ModelError, match=r"every 0.0002 min.*4,800,000 blocks.*sk.limits.blocks"):
         shop(Schedule({0: 1, 1e-4: 0}, repeat=2e-4), duration="8h").check()
+
+
+def test_schedules_subtract():
+    assert changes(3 * Shift("08:00", "8h") - Shift("12:00", "1h")) == {0: 0, 8: 3, 12: 2, 13: 3, 16: 0}
+    assert changes(3 - Shift("12:00", "1h")) == {0: 3, 12: 2, 13: 3}
