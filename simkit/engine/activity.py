@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Timer(Event):
-    """The one event that a component's process waits for, again and again. Each time, the process calls `on_time`."""
+    """The one event that a component's process waits for, again and again. Each time, the process calls `on_due`."""
 
     def __init__(self, component: Running) -> None:
         super().__init__()
@@ -29,16 +29,13 @@ class Timer(Event):
         for _ in self._routine:  # as next() would, which compiled code looks up by name each time
             return
 
-    def on_time(self) -> None:
-        """Called when the time is up. The round of moves that it allows follows."""
+    def on_due(self) -> None:
+        """Do what is due, and make the moves that this allows."""
 
     def _run(self) -> Iterator[Event]:
-        allocator = self.component.allocator
         while True:
             yield self
-            allocator.begin_round()
-            self.on_time()
-            allocator.end_round()
+            self.on_due()
 
 
 class Activity(Timer):
@@ -76,6 +73,12 @@ class Activity(Timer):
     def is_for_entity(self) -> bool:
         return self.entity is not None
 
+    def on_due(self) -> None:
+        self.component.allocator.begin_round()
+        self.on_time()
+        self.component.allocator.end_round()
+
     def on_time(self) -> None:
+        """Called when the time is up. The round of moves that it allows follows."""
         self.component.idle.push(self)
         self.component.on_time_up(self.end())

@@ -50,7 +50,7 @@ class Source(Running):
         self._timer: Final = _Arrival(self)
 
     def on_arrival(self) -> None:
-        """Called at each time that was given to `sleep_until`."""
+        """Called at each time that was given to `sleep_until`, to bring entities and make the moves that follow."""
 
     def sleep_until(self, time: float) -> None:
         if time < self.run.duration and self.left:
@@ -65,7 +65,7 @@ class _Arrival(Timer):
         super().__init__(source)
         self._source: Final = source
 
-    def on_time(self) -> None:
+    def on_due(self) -> None:
         self._source.on_arrival()
 
 
@@ -91,9 +91,9 @@ class TimedSource(Source):
             raise self.error("at_once", None, problem)
         self.left -= size
         for _ in range(int(size)):
+            self.allocator.begin_round()
             self._create_one()
             self.allocator.end_round()  # each moves on before the next comes
-            self.allocator.begin_round()
         self._sleep()
 
     def _sleep(self) -> None:
@@ -173,6 +173,11 @@ class OnDemandSource(Source):
         self.sleep_until(0.0)
 
     def on_arrival(self) -> None:
+        self.allocator.begin_round()
+        self._offer_next()
+        self.allocator.end_round()
+
+    def _offer_next(self) -> None:
         self._next = None
         if self.left:
             self._next = entity = Entity(self.run.created, self.calendar.now, self)
@@ -188,7 +193,7 @@ class OnDemandSource(Source):
             entity.key, entity.created_at = self.run.created, self.calendar.now
             self._describe(entity, self._attributes[self._early :])
             self.create(entity)
-            self.on_arrival()
+            self._offer_next()
 
     def on_drain(self) -> None:
         if self._next is not None:
