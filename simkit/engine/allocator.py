@@ -94,6 +94,7 @@ class Allocator(WaitLists):
             cast(Request, self._granted.pop()).on_grant()
         elif self._deferred.size:
             request = cast(Request, self._deferred.pop())
+            self._sort_lines()
             if request.position >= 0 and self._is_free(request.link, request):
                 self.grant(request)
         elif self._next_ready < self._ready.size:
@@ -140,10 +141,11 @@ class Allocator(WaitLists):
         if gate is None:
             return False
         if self._contested_in == self.round:
-            self._sort_lines()
             for demand in gate.demands:
-                if demand.capacity.freed_in == self.round and self.is_wanted(demand.capacity, own):
-                    return False
+                if demand.capacity.freed_in == self.round:
+                    self._sort_lines()
+                    if self.is_wanted(demand.capacity, own):
+                        return False
         return True
 
     def reserve(self, entity: Entity, link: Link) -> Running:
@@ -216,6 +218,8 @@ class Allocator(WaitLists):
             if not gate.is_direct:
                 for demand in gate.demands:
                     self.contest(demand.capacity)
+                    for other in demand.capacity.overlapping():
+                        self.contest(other)
                 return
             # Its line may send somebody else first, by another way, and then the place is still free.
             if self.grant(link.first_request) and place.available < 1.0:

@@ -112,6 +112,10 @@ class Capacity(Item):
         """The capacities that its units come from."""
         return [self]
 
+    def overlapping(self) -> list[Capacity]:
+        """The other capacities through which its units can be taken."""
+        return self.wholes
+
     def is_closed(self, amount: float) -> bool:
         """Whether an amount is more than it has on offer, as against being in use or used up."""
         return self.total < amount and self.replenishers is None

@@ -68,6 +68,9 @@ class Team(Capacity):
     def parts(self) -> list[Capacity]:
         return self._parts
 
+    def overlapping(self) -> list[Capacity]:
+        return self._parts + [team for pool in self._pools for team in pool.wholes if team is not self]
+
     def grant(self, claim: Claim, entity: Entity) -> None:
         for _ in range(int(claim.amount)):
             next(pool for pool in self._pools if pool.available >= 1).grant_unit(claim, entity)
@@ -90,6 +93,8 @@ class _Tally(Observer):
 
     def on_change(self, capacity: Capacity, gain: float) -> None:
         self._team.recount()
+        if gain > 0:  # a unit that was on overtime adds nothing, but displacing another may now
+            self._team.allocator.offer(self._team)
 
 
 class Unit(Ranked):

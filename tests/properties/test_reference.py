@@ -4,6 +4,8 @@ import json
 from collections import Counter
 from functools import cache
 
+import pytest
+
 from simkit.log import Kind
 from tests.properties import earlier_runs
 from tests.properties.comparing import HORIZON, assert_same, numbered, outcome, rows_of, stock_of, trips_of
@@ -34,6 +36,11 @@ def compared(seed):
 
 def test_the_kernel_and_the_reference_write_the_same_log():
     holds_for(SEEDS, compared)
+
+
+@pytest.mark.parametrize("seed", [424, 1721])
+def test_they_agree_where_a_resource_is_wanted_both_by_name_and_through_a_choice(seed):
+    assert "TAKE" in compared(seed)
 
 
 def test_the_models_reach_every_kind_of_row_and_component():

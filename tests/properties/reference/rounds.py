@@ -238,7 +238,8 @@ class Rounds:
         """A move has freed a place in a full component."""
         while best := next((each for each in self.requests() if (g := pick(each.way)) and g.place is place), None):
             if (gate := pick(best.way)).claims:
-                self.freed |= {each.supply for each in gate.demands if each.supply.total < math.inf}
+                wanted = [supply for each in gate.demands for supply in (each.supply, *each.supply.pools)]
+                self.freed |= {each for each in wanted if each.total < math.inf}
                 return
             if self.grant(best):
                 return
