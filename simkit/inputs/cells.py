@@ -17,7 +17,10 @@ MICRO = 1e6
 MONTHS = "january february march april may june july august september october november december"
 MISSING = frozenset(["", "-", "--", "?", "na", "n/a", "n.a.", "nan", "none", "null", "#n/a", "missing"])
 OFF = {"", "-", "off", "day off", "rest", "leave", "holiday", "vacation", "sick"}
-TOTAL = re.compile(r"(?im)^(?:(?:sub-? ?)?totals?|sum|summe|gesamt|average|avg|mean|median|st\w*\W*dev\w*)\b| total$")
+TOTAL = re.compile(
+    r"(?im)^(?:(?:grand |sub-? ?)?totals?|sum|summe|gesamt|average|avg|mean|median|st(?:d|andard)?\W*dev(?:iation)?)\b"
+    r"| total$"
+)
 _DIGIT, _WORD, _CODE = map(re.compile, (r"\d", r"[^\W\d_]+", r"[A-Za-z]{1,2}[-_ ]?\d"))
 _DAY_NAME = re.compile(
     r"(?i)(mo|tu|we|th|fr|sa|su|di|mi|do|so)\.?|week(day|end)s?|\w{2,7}[td]ag|mittwoch|dimanche"

@@ -16,6 +16,7 @@ from simkit.model.fork_checks import fork_problems
 from simkit.model.losses import Losses
 from simkit.model.network import Network
 from simkit.model.route_checks import route_problems
+from simkit.model.shift_checks import shift_problems
 from simkit.model.start_checks import start_problems
 from simkit.model.supply_checks import supply_problems
 from simkit.model.unit_checks import unit_problems
@@ -39,6 +40,7 @@ def problems_in(
         *_reach_problems(network, drain),
         *supply_problems(network),
         *start_problems(network, clock),
+        *shift_problems(network, clock),
         *fork_problems(network),
         *AttributeCheck(network, clock, duration).problems(has_background),
         *losses.problems,

@@ -11,6 +11,7 @@ from simkit.engine.entity import Entity
 from simkit.engine.follow_up import DRAINING, FollowUp
 from simkit.engine.recorder import READY
 from simkit.engine.run import Run
+from simkit.graphs import reach
 from simkit.values import Attribute, is_continuous
 from simkit.values.base import brief
 
@@ -155,14 +156,7 @@ class LastCall(FollowUp):
 
 def _upstream_of(component: Running) -> list[Running]:
     """The components from which entities can come to one, the nearest first."""
-    found = component.senders.copy()
-    seen = set(found)
-    for each in found:
-        for sender in each.senders:
-            if sender not in seen:
-                seen.add(sender)
-                found.append(sender)
-    return found
+    return list(reach(component.senders, lambda each: each.senders))
 
 
 class RunningUnbatch(Running):

@@ -28,6 +28,9 @@ class _Derived(Schedule):
         forms = frozenset().union(*(each._forms for each in sources))
         self._set(_sources=sources, _forms=forms, column=column, repeat=None)
 
+    def terms(self) -> list[Schedule]:
+        return [term for source in self._sources for term in source.terms()]
+
     def count_problem(self, clock: Clock, duration: float) -> str | None:
         for source in self._sources:
             if problem := source.count_problem(clock, duration):
@@ -78,8 +81,8 @@ class Sum(_Derived):
 
     def __repr__(self) -> str:
         pairs = zip(self._factors, self._sources, strict=True)
-        terms = [repr(source) if factor == 1 else f"{factor!r} * {source!r}" for factor, source in pairs]
-        return " + ".join([*terms, repr(self._constant)] if self._constant else terms)
+        terms = [repr(source) if factor == 1 else f"{factor!r} * {source!r}" for factor, source in pairs if factor]
+        return " + ".join([*terms, repr(self._constant)] if self._constant else terms) or f"0 * {self._sources[0]!r}"
 
 
 def add(schedule: Schedule, other: Any) -> Schedule:

@@ -78,6 +78,10 @@ class Schedule(Value):
         """This schedule with the breaks of its Shifts filled in."""
         return self
 
+    def terms(self) -> list[Schedule]:
+        """The Shifts and plain Schedules that it was made from."""
+        return [self]
+
     def __add__(self, other: Schedule | float) -> Schedule:
         from simkit.values.derived import add
 

@@ -198,7 +198,7 @@ def test_counts_need_blocks_with_ends(counts, duration, expected):
         {"arrivals": {"rate": Schedule({"00:00": 1, "12:00": 9}), "per": "1h"}},
         {"arrivals": {"rate": Schedule({"00:00": 1, "08:00": 9}), "per": "1h"}},
         {"arrivals": {"times": ["06:00", "12:00"]}},
-        {"capacity": STAFF, "drain": True},
+        {"capacity": STAFF + Shift("16:00", "8h"), "drain": True},
         {"capacity": Schedule.periods(["06:00"], ["18:00"], [2])},
         {"time": Schedule.blocks([1] * 24, every="1h", start="00:00")},
     ],
@@ -218,3 +218,33 @@ def test_a_schedule_that_repeats_absurdly_often_is_refused():
 def test_schedules_subtract():
     assert changes(3 * Shift("08:00", "8h") - Shift("12:00", "1h")) == {0: 0, 8: 3, 12: 2, 13: 3, 16: 0}
     assert changes(3 - Shift("12:00", "1h")) == {0: 3, 12: 2, 13: 3}
+
+
+def office(capacity, duration="1d", needs=None, **line):
+    model = sk.Model("Office", start="00:00", duration=duration, drain=True)
+    desk = sk.Process("Desk", time=40, capacity=capacity, needs=needs)
+    model.connect(sk.Arrivals("In", times=["16:30"] * 2), sk.Queue("Line", **line), desk, sk.Exit("Out"))
+    return model
+
+
+DAY_SHIFT = Shift("09:00", "8h")
+
+
+@pytest.mark.parametrize("model", [office(DAY_SHIFT), office(1, needs=sk.Resource("Clerk", capacity=DAY_SHIFT))])
+def test_a_working_day_that_outlasts_its_last_shift_is_refused(model):
+    with pytest.raises(ModelError, match=r"'Line'.*last shift ends at 17:00.*duration=1020"):
+        model.check()
+
+
+@pytest.mark.parametrize(
+    ("model", "second_leaves"),
+    [
+        (office(DAY_SHIFT, duration=1020), 17 * 60 + 50),
+        (office(DAY_SHIFT, when_closed=sk.Exit("Sent home")), 17 * 60),
+        (office(Shift("09:00", "8h", repeat=False)), 24 * 60 + 40),
+        (office(Shift("09:00", "8h", repeat=True)), 33 * 60 + 40),
+        (office(DAY_SHIFT + 0 * Shift("10:00", "8h"), duration="18h"), 18 * 60 + 40),
+    ],
+)
+def test_each_mend_for_it_works_and_a_shift_that_nobody_works_counts(model, second_leaves):
+    assert sk.run(model).entities["exited"].tolist() == [17 * 60 + 10, second_leaves]

@@ -68,9 +68,8 @@ def schedules_of(options: list[Option], counts: np.ndarray) -> dict[str, Schedul
     """Each team's sum of shifts."""
     terms: dict[str, list[Schedule]] = {each.team: [] for each in options}
     for each, count in zip(options, counts.tolist(), strict=True):
-        terms[each.team] += [count * each.shift] * bool(count)
-    nobody = Schedule({0: 0})
-    return {team: sum(own[1:], own[0]) if own else nobody for team, own in terms.items()}
+        terms[each.team].append(count * each.shift)
+    return {team: sum(own[1:], own[0]) for team, own in terms.items()}
 
 
 class Duties:
