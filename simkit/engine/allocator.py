@@ -18,13 +18,14 @@ import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Final, cast
 
+from librt.vecs import vec
 from mypy_extensions import i64
 
 from simkit.engine.calendar import Calendar
 from simkit.engine.capacity import Capacity
 from simkit.engine.entity import NO_NOTE, Entity
 from simkit.engine.follow_up import SORTING, FollowUp
-from simkit.engine.heap import Heap, Stack
+from simkit.engine.heap import Heap, Item, Stack
 from simkit.engine.recorder import ENTER, Recorder
 from simkit.engine.requests import Gate, Link, Request
 from simkit.engine.wait_lists import WaitLists
@@ -239,14 +240,15 @@ class Allocator(WaitLists):
     def _best_for(self, place: Capacity) -> Link | None:
         best: Link | None = None
         has_retired = False
-        for link in place.links:
+        for each in place.links:
+            link = cast(Link, each)
             has_retired |= link.is_retired
             if link.listed_in is not None and (best is None or link.precedes(best)):
                 gate = link.pick()
                 if gate is not None and gate.place is place:
                     best = link
         if has_retired:
-            place.links = [link for link in place.links if not link.is_retired]
+            place.links = vec[Item]([each for each in place.links if not cast(Link, each).is_retired])
         return best
 
     def _grant_best(self) -> bool:

@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from simkit.engine.component import Running
     from simkit.engine.draws import Draw
     from simkit.engine.entity import Entity
-    from simkit.engine.requests import Link
     from simkit.engine.shifts import Staffing
 
 # Why a unit is held, where it is not for the `needs` of the component of that index.
@@ -51,8 +50,8 @@ class Capacity(Item):
         """For what is used up and never given back: the components that an entity must reach for there to be more."""
 
         # The allocator keeps these.
-        self.links: list[Link] = []
-        """The links that lead into it, where it is a component's places."""
+        self.links = vec[Item]()
+        """The Links that lead into it, where it is a component's places."""
         self.blocked: Final = Heap()
         """The links whose requests wait for more of it."""
         self.is_offered = False

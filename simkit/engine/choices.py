@@ -136,10 +136,10 @@ class Selection(Link):
         self._gates = [gate for option in options for gate in option.gates()]
         self._variants = Variants()
         self.varies = fallback > 0 or any(option.varies for option in options)
-        self.common = _common_to(self._gates)
+        self.common = vec[Claim](_common_to(self._gates))
         for place in {gate.place: None for gate in self._gates}:
             if place is not None:
-                place.links.append(self)
+                place.links = append(place.links, self)
 
     def resolve(self, entity: Entity) -> Link:
         if not self.varies:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Final
 
-from librt.vecs import vec
+from librt.vecs import extend, vec
 from mypy_extensions import i64
 
 from simkit.engine.allocator import Allocator
@@ -39,8 +39,9 @@ class Lane:
             lines.append(onward)
         self.line = lines[-1]
         is_served_here = self.line.description.role in ("work", "exit")
-        self.servers = [gate] if is_served_here else [each for link in self.line.options for each in link.gates()]
-        self.counted: list[Capacity] = [each.places for each in lines]
+        servers = [gate] if is_served_here else [each for link in self.line.options for each in link.gates()]
+        self.servers: Final = vec[Gate](servers)
+        self.counted = vec[Capacity]([each.places for each in lines])
         """The places whose use is its load."""
 
     def load(self) -> float:
@@ -70,10 +71,10 @@ class LeastLoad(Policy):
 
     def __init__(self, options: list[Link], allocator: Allocator) -> None:
         super().__init__(options, allocator)
-        self.lanes: list[Lane] = []
+        self.lanes = vec[Lane]()
 
     def connect(self) -> None:
-        self.lanes = [Lane(option.gates()[0]) for option in self.options]
+        self.lanes = vec[Lane]([Lane(option.gates()[0]) for option in self.options])
         for position, lane in enumerate(self.lanes):
             self.follow(position, lane)
 
@@ -112,7 +113,7 @@ class LeastLoadWithSwitching(LeastLoad):
         self._switcher: Final = _Switcher(self, allocator)
 
     def follow(self, position: i64, lane: Lane) -> None:
-        lane.counted += [gate.place for gate in lane.servers if gate.place is not None]
+        lane.counted = extend(lane.counted, [gate.place for gate in lane.servers if gate.place is not None])
         lane.line.listen(_LaneListener(self, position))
         super().follow(position, lane)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Final, cast
 
-from librt.vecs import vec
+from librt.vecs import append, extend, vec
 from mypy_extensions import mypyc_attr
 
 from simkit.engine.capacity import Capacity, Claim
@@ -69,7 +69,7 @@ class Link(Ranked):
         """While it has requests: the links that a capacity blocks, or the allocator's open ones."""
         self.woken_by: Capacity | None = None
         """The capacity that it is first in line for, whose other links get a look once this has had its turn."""
-        self.common: list[Claim] = []
+        self.common = vec[Claim]()
         """What any way through it takes, a place aside."""
         self.is_direct = False
         """Whether it takes nothing but a place in one component."""
@@ -130,12 +130,12 @@ class Gate(Link):
         self.place: Final = place
         # Named units go first, so that a choice among several Resources does not take the one that is named.
         self.claims: Final = vec[Claim](sorted(claims, key=_breadth) if len(claims) > 1 else claims)
-        self.common = _totals(claims)
-        self.demands: Final = self.common if place is None else [Claim(place, 1.0), *self.common]
+        self.common = vec[Claim](_totals(claims))
+        self.demands: Final = self.common if place is None else extend(vec[Claim]([Claim(place, 1.0)]), self.common)
         """How much of each capacity must be available."""
         self.is_direct = not claims
         if place is not None:
-            place.links.append(self)
+            place.links = append(place.links, self)
 
     def blocker(self) -> Capacity | None:
         if self.place is not None and self.place.available < 1:
@@ -168,7 +168,9 @@ class Gate(Link):
         return [demand.capacity for demand in self.demands]
 
     def is_closed(self) -> bool:
-        return any(demand.capacity.is_closed(demand.amount) for demand in self.demands)
+        if self.place is not None and self.place.is_closed(1.0):
+            return True
+        return any(claim.capacity.is_closed(claim.amount) for claim in self.common)
 
 
 def _breadth(claim: Claim) -> int:
