@@ -1,11 +1,14 @@
 """The kernel makes the moves that a literal reading of the rules makes, and those that the last release made."""
 
 import json
+import random
 from collections import Counter
 from functools import cache
+from types import SimpleNamespace
 
-import pytest
+import pandas as pd
 
+import simkit as sk
 from simkit.log import Kind
 from tests.properties import earlier_runs
 from tests.properties.comparing import HORIZON, assert_same, numbered, outcome, rows_of, stock_of, trips_of
@@ -38,9 +41,32 @@ def test_the_kernel_and_the_reference_write_the_same_log():
     holds_for(SEEDS, compared)
 
 
-@pytest.mark.parametrize("seed", [424, 1721])
-def test_they_agree_where_a_resource_is_wanted_both_by_name_and_through_a_choice(seed):
-    assert "TAKE" in compared(seed)
+def rival_lines(seed):
+    """Queues whose rule changes its mind over time, and which compete for the same desks or the same staff."""
+    rng, model, out = random.Random(seed), sk.Model("Rivals", duration=40), sk.Exit("Out")
+    needs = rng.choice([None, sk.Resource("Staff", capacity=rng.randint(1, 2))])
+    desks = [sk.Process(name, time=sk.Attribute("work"), capacity=rng.randint(1, 2), needs=needs) for name in "AB"]
+    model.route(desks, out)
+    for name in "XYZ":
+        rows = [(rng.randrange(25), rng.randint(1, 5), rng.randrange(40), rng.randrange(2)) for _ in range(8)]
+        line = sk.Queue(
+            name,
+            sort_by=lambda entity, sim: (entity["due"] - sim.now) / entity["work"],
+            priority=rng.choice([None, sk.Attribute("rank")]),
+            order=rng.choice(["fifo", "lifo"]),
+            in_order=rng.random() < 0.7,
+        )
+        model.connect(
+            sk.Arrivals(f"To {name}", times=pd.DataFrame(rows, columns=["time", "work", "due", "rank"])), line
+        )
+        model.route(line, rng.choice([*desks, sk.FirstOpen(*desks)]))
+    for desk in desks:
+        model.connect(sk.Arrivals(f"To {desk.name}", times=pd.DataFrame({"time": [9], "work": [1]})), desk)
+    return SimpleNamespace(model=model)
+
+
+def test_they_agree_where_dispatching_rules_change_over_time():
+    holds_for(SEEDS[::3], lambda seed: check_against_reference(rival_lines(seed)))
 
 
 def test_the_models_reach_every_kind_of_row_and_component():

@@ -126,3 +126,16 @@ def test_preemption_cannot_go_with_leaving_in_order():
     # The urgent entity would keep its place until the one it displaced had left, who needs that place to finish.
     with pytest.raises(sk.ModelError, match="in_order"):
         ranked((0, 1, 10), (4, 0, 3), in_order=True)
+
+
+def test_a_choice_of_resources_is_preempted_once_a_unit_on_overtime_has_gone():
+    # From 1 two units are in use and one is on offer, so displacing the long job frees nothing until 5.
+    staff = sk.Resource("Staff", capacity=sk.Schedule({0: 2, 1: 1}))
+    either = sk.FirstOpen(staff, sk.Resource("Late", capacity=sk.Schedule({0: 0, 90: 1})))
+    urgent = sk.Process("Urgent", time=1, capacity=1, needs=either)
+    result = run(
+        [arrive(0), sk.Process("Short", time=5, capacity=1, needs=staff), OUT],
+        [arrive(0, name="More"), sk.Process("Long", time=50, capacity=1, needs=staff, preempt="resume"), OUT],
+        [arrive(2, name="Calls"), sk.Queue("First", priority=-1), urgent, OUT],
+    )
+    assert exited(result) == [5, 51, 6]

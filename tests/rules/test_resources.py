@@ -159,3 +159,12 @@ def test_those_who_give_up_on_a_starved_desk_are_not_kept():
     starved = [sk.Arrivals("Calls", gap=1), line, sk.Process("Desk", time=1, capacity=1, needs=STAFF), OUT]
     sim = sk.Simulation(model_of(busy, starved, duration=1000)).run(until=999)
     assert len(sim["Desk"].put_queue) < 20
+
+
+def test_one_who_moves_on_takes_no_unit_through_a_choice_that_a_waiter_wants_by_name():
+    # At 5 the first leaves X, so the second can have X and Ann. The first then gets Bob.
+    ann, bob = sk.Resource("Ann"), sk.Resource("Bob")
+    x = sk.Process("X", time=2, capacity=1, needs=ann)
+    y = sk.Process("Y", time=10, capacity=1, needs=sk.FirstOpen(ann, bob))
+    result = run_line(arrive(0, 0), LINE, x, sk.Queue("Between", capacity=sk.Schedule({0: 0, 5: 1})), y)
+    assert (visits(result, "X"), visits(result, "Y")) == ([0, 5], [5, 15])
