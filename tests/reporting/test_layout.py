@@ -5,7 +5,9 @@ from itertools import combinations, pairwise
 
 import pytest
 
-from simkit.reporting.layout import Box, lay_out
+from simkit.reporting.layout import Box, as_drawn, lay_out
+from simkit.reporting.layout.routing import cells
+from simkit.reporting.layout.shapes import GRID
 from tests.reporting.blueprints import crossing, job_shop, lanes, line, sketch
 
 
@@ -116,3 +118,18 @@ def test_a_bag_scatters_its_slots_unless_spaces_are_given():
     card = lay_out(sketch("A B X", spaces=tuple((n, 0) for n in range(15)))).cards[1]
     assert (len(card.slots), len(card.places)) == (12, 3)
     assert [x - card.slots[0][0] for x, _ in card.slots + card.places] == pytest.approx(range(0, 15 * 24, 24))
+
+
+@pytest.mark.parametrize("count", range(1, 6))
+def test_a_dashed_link_runs_beside_a_solid_one_between_the_same_parts(count):
+    desks = [f"P{n}" for n in range(count)]
+    blueprint = as_drawn(sketch(*(f"A Q {desk} X" for desk in desks), reneges=[("Q", desk) for desk in desks]))
+    layout, steps = lay_out(blueprint), {"route": set(), "renege": set()}
+    for link, route in zip(blueprint.links, layout.routes, strict=True):
+        source, target = layout.boxes[link.source], layout.boxes[link.target]
+        assert route[0][0] == source.right and source.top < route[0][1] < source.bottom
+        assert route[-1][0] == target.left and target.top < route[-1][1] < target.bottom
+        corners = [(round(x / GRID), round(y / GRID)) for x, y in route]
+        steps[link.kind] |= {frozenset([(x, y), (x - dx, y - dy)]) for (x, y), (dx, dy) in cells(corners)}
+    assert steps["route"].isdisjoint(steps["renege"])
+    assert "gives up" in [label.text for label in layout.labels]

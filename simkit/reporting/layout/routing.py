@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import heapq
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
@@ -13,6 +13,10 @@ from simkit.reporting.layout.shapes import GRID, Box, Enclosure, Point
 
 Cell = tuple[int, int]
 Heading = tuple[int, int]
+Port = tuple[int, int]
+"""A part, and how many steps below the middle of its side a link meets it."""
+_DROPS = (0, 2, -2, 1, -1)
+"""For each of the links between the same two parts, which would otherwise hide each other."""
 _EAST, _WEST = (1, 0), (-1, 0)
 _NO_WAY: tuple[float, list[Cell]] = (math.inf, [])
 _TURNS = {(1, 0): ((0, 1), (0, -1)), (-1, 0): ((0, 1), (0, -1)), (0, 1): ((1, 0), (-1, 0)), (0, -1): ((1, 0), (-1, 0))}
@@ -66,23 +70,35 @@ def covered(box: Box) -> Iterator[Cell]:
             yield x, y
 
 
+def _ports(links: Sequence[Connection]) -> dict[Connection, tuple[Port, Port]]:
+    """Where each link begins and ends. A solid one has the middle."""
+    earlier: Counter[tuple[int, int]] = Counter()
+    ports = {}
+    for link in sorted(dict.fromkeys(links), key=lambda link: link.kind != "route"):
+        drop = _DROPS[earlier[link.source, link.target] % len(_DROPS)]
+        earlier[link.source, link.target] += 1
+        ports[link] = (link.source, drop), (link.target, drop)
+    return ports
+
+
 class _Router:
     def __init__(self, links: Sequence[Connection], boxes: list[Box], outlines: list[Enclosure]) -> None:
         self.boxes, self.tracked, self.effort = boxes, len(links) <= _MOST_TRACKED, _EFFORT
-        self.sources: dict[int, set[int]] = defaultdict(set)
-        self.targets: dict[int, set[int]] = defaultdict(set)
-        for link in links:
-            self.sources[link.target].add(link.source)
-            self.targets[link.source].add(link.target)
+        self.ports = _ports(links)
+        self.sources: dict[Port, set[Port]] = defaultdict(set)
+        self.targets: dict[Port, set[Port]] = defaultdict(set)
+        for source, target in self.ports.values():
+            self.sources[target].add(source)
+            self.targets[source].add(target)
         self.blocked = {cell for box in boxes + [outline.label.box for outline in outlines] for cell in covered(box)}
         self.stubs: dict[Connection, list[Cell]] = {}
         """The corners with which a link begins, where it has a stretch to itself for its note."""
         self.near: set[Cell] = set()
         self.frame_edges: set[tuple[Cell, bool]] = set()
         self.frame_of: dict[Cell, frozenset[int]] = {}
-        self.used: dict[tuple[Cell, bool], tuple[Heading, set[int], set[int]]] = {}
+        self.used: dict[tuple[Cell, bool], tuple[Heading, set[Port], set[Port]]] = {}
         """For a cell and whether level: the heading there, and the sources and targets of the links there."""
-        self.leading: dict[tuple[int, str], dict[Cell, tuple[Heading, list[Cell]]]] = defaultdict(dict)
+        self.leading: dict[tuple[Port, str], dict[Cell, tuple[Heading, list[Cell]]]] = defaultdict(dict)
         """For a target and a kind of link: each cell of the routes so far, its way on, and the corners still ahead."""
         if not self.tracked:
             return
@@ -111,8 +127,9 @@ class _Router:
 
     def route(self, link: Connection) -> list[Point]:
         source, target = self.boxes[link.source], self.boxes[link.target]
-        *stub, start = self.stubs.get(link, [(round(source.right / GRID), round(source.centre[1] / GRID))])
-        end = round(target.left / GRID), round(target.centre[1] / GRID)
+        out, into = self.ports[link]
+        *stub, start = self.stubs.get(link, [(round(source.right / GRID), round(source.centre[1] / GRID) + out[1])])
+        end = round(target.left / GRID), round(target.centre[1] / GRID) + into[1]
         corners = (
             self._direct(link, start, end)
             or self._join(link, start, end)
@@ -123,18 +140,19 @@ class _Router:
             for turn, leg in enumerate(pairwise(corners), 1):
                 for (x, y), heading in cells(leg):
                     leaving = x - heading[0], y - heading[1]
-                    self.leading[link.target, link.kind].setdefault(leaving, (heading, corners[turn:]))
+                    self.leading[into, link.kind].setdefault(leaving, (heading, corners[turn:]))
             for cell, heading in cells(corners):
                 _, sources, targets = self.used.setdefault((cell, not heading[1]), (heading, set(), set()))
-                sources.add(link.source)
-                targets.add(link.target)
+                sources.add(out)
+                targets.add(into)
         return [(x * GRID, y * GRID) for x, y in ([*stub, *corners[1:]] if stub else corners)]
 
-    def _may_share(self, link: Connection, sources: set[int], targets: set[int]) -> bool:
+    def _may_share(self, link: Connection, sources: set[Port], targets: set[Port]) -> bool:
         """Whether one line for them all suggests no link that is not there, and mixes up no notes."""
-        if link in self.stubs and link.source in sources and targets != {link.target}:
+        out, into = self.ports[link]
+        if link in self.stubs and out in sources and targets != {into}:
             return False
-        return sources <= self.sources[link.target] and targets <= self.targets[link.source]
+        return sources <= self.sources[into] and targets <= self.targets[out]
 
     def _toll(self, link: Connection, cell: Cell, heading: Heading) -> float:
         level = not heading[1]
@@ -171,7 +189,7 @@ class _Router:
     def _join(self, link: Connection, start: Cell, end: Cell) -> list[Cell] | None:
         """The best way straight up or down into a route that already leads to the target, if one is clear and near."""
         options = []
-        for (x, y), (heading, ahead) in self.leading[link.target, link.kind].items():
+        for (x, y), (heading, ahead) in self.leading[self.ports[link][1], link.kind].items():
             if not 0 < x - start[0] <= 12 or heading[1] * (y - start[1]) < 0 or (y == start[1] and heading == _WEST):
                 continue
             if heading[1] and y != start[1]:
