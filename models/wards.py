@@ -1,4 +1,4 @@
-"""Twelve weeks on three hospital wards that start full, and overflow into each other.
+"""Half a year on three hospital wards that start full, and overflow into each other.
 
 A patient waits in the emergency department for a bed on the right ward. After four hours, any ward with a free bed
 will do. Those who are in a bed at the start are part of the way through their stays, so no warm-up is needed. Do four
@@ -33,6 +33,6 @@ def build(medical_beds: int = 48, days_saved: float = 0, overflow_after: str = "
     # One who waits for a medical bed does not hold up those behind, who may need a surgical one.
     waiting = sk.Queue("Waiting for a bed", in_order=False)
 
-    model = sk.Model("Wards", duration="12w", time_unit="h")
+    model = sk.Model("Wards", duration="26w", time_unit="h")
     model.connect(patients, waiting, to_a_bed, sk.Exit("Discharged"))
     return model

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import simkit as sk
+from simkit.experiments.comparing import MANY_UNFINISHED
 
 FOLDER = Path(__file__).parent.parent / "models"
 NAMES = sorted(path.stem for path in FOLDER.glob("*.py"))
@@ -153,6 +154,11 @@ def test_the_wards_start_full_and_overflow_only_after_four_hours():
     outliers = admitted[admitted["component"].astype(str) != admitted["specialty"].astype(str)]
     assert (outliers["entered"] - outliers["created"] >= 4 - 1e-6).all()
     assert run.summary().loc["Waiting for a bed", "overflowed"] == len(outliers) > 0
+
+
+def test_the_wards_run_long_enough_for_their_times_to_be_compared():
+    system = result("wards").summary("system").loc["System"]
+    assert system["remaining"] / (system["left"] + system["remaining"]) < MANY_UNFINISHED
 
 
 def test_the_waiting_list_is_seen_on_wednesdays_and_counts_the_time_already_waited():
