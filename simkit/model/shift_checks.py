@@ -30,10 +30,19 @@ def shift_problems(network: Network, clock: Clock) -> Iterator[tuple[Component, 
         if is_stranded and component not in lanes and "closed" not in network.side_routes.get(component, ()):
             problem = (
                 f"the last shift ends at {clock.label(last)}, but staff stay on only from the end of `duration`, so "
-                f"anyone left here would wait until {clock.label(clock.closing)}. Give the model duration={last:g}, or "
-                "a Queue when_closed=. If that wait is meant, give the shifts repeat=False."
+                f"anyone left here would wait until {clock.label(clock.closing)}. Give the model "
+                f"duration={_written(last, clock)}, or a Queue when_closed=. If that wait is meant, give the shifts "
+                "repeat=False."
             )
             yield component, problem
+
+
+def _written(length: float, clock: Clock) -> str:
+    """A length as the user may type it. It is in minutes or seconds where the model's unit would round it."""
+    if float(f"{length:g}") == length:
+        return f"{length:g}"
+    seconds = round(length * clock.seconds, 6)
+    return f'"{seconds:.12g}s"' if seconds % 60 else f'"{seconds / 60:g}min"'
 
 
 def _closings(network: Network, clock: Clock) -> tuple[list[float], set[Named]]:

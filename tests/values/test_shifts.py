@@ -248,3 +248,14 @@ def test_a_working_day_that_outlasts_its_last_shift_is_refused(model):
 )
 def test_each_mend_for_it_works_and_a_shift_that_nobody_works_counts(model, second_leaves):
     assert sk.run(model).entities["exited"].tolist() == [17 * 60 + 10, second_leaves]
+
+
+@pytest.mark.parametrize(("length", "advice"), [("7h40min", "1000min"), ("7h40min1s", "60001s")])
+def test_the_duration_that_is_advised_is_not_rounded(length, advice):
+    model = sk.Model("Office", start="00:00", duration=24, drain=True, time_unit="h")
+    desk = sk.Process("Desk", time=1, capacity=Shift("09:00", length))
+    model.connect(sk.Arrivals("In", times=[16, 16]), sk.Queue("Line"), desk, sk.Exit("Out"))
+    with pytest.raises(ModelError, match=f'duration="{advice}"'):
+        model.check()
+    model.duration = advice
+    assert sk.run(model).entities["exited"].tolist() == [17, 18]
