@@ -65,7 +65,8 @@ def visit_table(history: History) -> pd.DataFrame:
     slot, rows = np.full(history.never, np.nan), history.rows_of(Kind.SLOT)
     slot[history.before.take(rows)] = log.index.take(rows)
     part, entered = history.part.take(visit), history.since.take(visit)
-    ready = history.when(view(history.visits.ready()).take(visit))
+    readied = view(history.visits.ready()).take(visit)
+    ready = np.where(readied == visit, entered, history.when(readied))  # one of a starting state entered before its row
     for index, belt in enumerate(each.belt for each in blueprint.parts):
         if belt is not None:  # the log says when a load is ready only if it is the first
             own = (part == index).nonzero()[0]

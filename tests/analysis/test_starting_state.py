@@ -1,4 +1,5 @@
 import pandas as pd
+import pytest
 
 import simkit as sk
 from tests.analysis.shops import assert_row
@@ -28,3 +29,14 @@ def test_one_who_moves_on_at_once_was_there_at_the_start():
     table = backlog(1).summary()
     assert_row(table.loc["List"], initial=1, entered=0, left=1, max_count=0)
     assert_row(table.loc["Desk"], initial=0, entered=1)
+
+
+def test_a_backlog_was_ready_when_it_entered_which_is_before_any_interval():
+    """Two have waited 7, and are served at 0 and 4. One more comes at 1, and is served at 8."""
+    model, line = sk.Model("List", duration=20), sk.Queue("Line", initial=sk.Initial(2, {"elapsed": 7}))
+    model.connect(sk.Arrivals("In", times=[1]), line, sk.Process("Desk", time=4), sk.Exit("Out"))
+    result = sk.run(model)
+    visits = result.visits.query("component == 'Line'")
+    assert visits["ready"].tolist() == visits["entered"].tolist() == [-7, -7, 1]
+    assert result.summary().loc["Line", "mean_time"] == pytest.approx((7 + 11 + 7) / 3)
+    assert result.summary(when="entered").loc["Line", ["entered", "mean_time"]].tolist() == [1, 7]
