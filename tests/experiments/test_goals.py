@@ -1,4 +1,5 @@
 import math
+import random
 
 import pytest
 
@@ -187,3 +188,37 @@ def test_those_still_waiting_outside_a_full_line_count(room):
     on_time = sk.Measure("Line", "share_waiting_within", within=2).at_least(0.9)
     assert judged(model, on_time)["mean"] == pytest.approx(1 / 3)
     assert judged(model, sk.Measure("Line", "oldest").at_most(2))[["mean", "verdict"]].tolist() == [7, "missed"]
+
+
+@pytest.mark.parametrize("room", [None, 1, 0])
+@pytest.mark.parametrize(("start", "oldest"), [(None, 15), (9, 14)])
+def test_they_count_in_every_period_though_the_line_is_later_cleared(room, start, oldest):
+    """Five come at 0 and wait 0, 4, 8, 12 and 16, the last of them outside until 12 or 16. Periods are of 5."""
+    model = shop([0] * 5, line=sk.Queue("Line", capacity=room), duration=30)
+    goal = sk.Measure("Line", "oldest").at_most(2, every=5, start=start)
+    assert judged(model, goal)[["mean", "verdict"]].tolist() == [oldest, "missed"]
+    goal = sk.Measure("Line", "share_waiting_within", within=13).at_least(0.9, every=5, start=start)
+    assert judged(model, goal)[["mean", "verdict"]].tolist() == [0, "missed"]
+
+
+@pytest.mark.parametrize("room", [1, 0])
+@pytest.mark.parametrize(
+    "measure", [sk.Measure("Line", "oldest"), sk.Measure("Line", "share_waiting_within", within=3)]
+)
+def test_in_each_period_and_class_a_short_line_has_those_still_waiting_in_an_endless_one(room, measure):
+    times = sorted(random.Random(1).choices(range(60), k=25))
+    endless, short = (
+        sk.run(shop(times, line=sk.Queue("Line", capacity=each), time=3, duration=70, warmup=10))
+        for each in (None, room)
+    )
+    goal = measure.at_most(1, every=4, by="kind")
+    _, by_kind = goal.read(short, goal.target(short.blueprint), "goal").values()
+    table = endless.intervals(4, by="kind", within=3).loc["Line", measure.measure]
+    expected = table.fillna(0 if measure.measure == "oldest" else 1)
+    assert by_kind.values[..., 0].ravel().tolist() == pytest.approx(expected.tolist())
+
+
+def test_a_goal_judges_a_backlog_in_the_first_period():
+    """Two have waited 7 already, and are served at 0 and 4."""
+    model = shop([10], line=sk.Queue("Line", initial=sk.Initial(2, {"elapsed": 7})))
+    assert judged(model, sk.Measure("Line").at_most(1, every=2))["mean"] == 9
