@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from simkit.clock import Clock
 from simkit.components import Component
 from simkit.components.base import Named
+from simkit.components.needs import surely_needed
 from simkit.errors import ModelError
 from simkit.model.network import Network
 from simkit.values import Schedule
@@ -14,7 +15,7 @@ from simkit.values.shift import Shift
 
 
 def shift_problems(network: Network, clock: Clock) -> Iterator[tuple[Component, str]]:
-    """Each line whose people would wait from the end of the last Shift until the drain begins."""
+    """Each line or Process in which people would wait from the end of the last Shift until the drain begins."""
     if clock.closing is None:
         return
     try:
@@ -28,13 +29,20 @@ def shift_problems(network: Network, clock: Clock) -> Iterator[tuple[Component, 
         gates = [network.gates[target] for target in targets]
         is_stranded = gates and all(place in closed or not closed.isdisjoint(units) for place, units in gates)
         if is_stranded and component not in lanes and "closed" not in network.side_routes.get(component, ()):
-            problem = (
-                f"the last shift ends at {clock.label(last)}, but staff stay on only from the end of `duration`, so "
-                f"anyone left here would wait until {clock.label(clock.closing)}. Give the model "
-                f"duration={_written(last, clock)}, or a Queue when_closed=. If that wait is meant, give the shifts "
-                "repeat=False."
-            )
-            yield component, problem
+            yield component, _problem(last, clock, "anyone left here", ", or a Queue when_closed=")
+        # What it takes on entering is waited for in the component before.
+        inside = [unit for title, needs in component.requests() if title != "entering" for unit in surely_needed(needs)]
+        if absent := [each for each in inside if each in closed and each not in component.takes()]:
+            yield component, _problem(last, clock, f"work here that needs {absent[0].name!r}", "")
+
+
+def _problem(last: float, clock: Clock, waiter: str, other_mend: str) -> str:
+    assert clock.closing is not None
+    return (
+        f"the last shift ends at {clock.label(last)}, but staff stay on only from the end of `duration`, so {waiter} "
+        f"would wait until {clock.label(clock.closing)}. Give the model duration={_written(last, clock)}{other_mend}. "
+        "If that wait is meant, give the shifts repeat=False."
+    )
 
 
 def _written(length: float, clock: Clock) -> str:

@@ -259,3 +259,17 @@ def test_the_duration_that_is_advised_is_not_rounded(length, advice):
         model.check()
     model.duration = advice
     assert sk.run(model).entities["exited"].tolist() == [17, 18]
+
+
+@pytest.mark.parametrize("repairs", [False, True])
+def test_so_is_one_whose_step_or_repair_would_wait(repairs):
+    """Work begins at 16:00, and after 2 hours needs the fitter for one. It takes 4 hours in all."""
+    fitter = sk.Resource("Fitter", capacity=DAY_SHIFT)
+    steps = [sk.Step("Cut", 2), sk.Step("Fit", 1, needs=fitter), sk.Step("Dry", 1)]
+    work = {"time": 3, "failures": sk.Failures(after=2, repair=1, needs=fitter)} if repairs else {"time": steps}
+    model = sk.Model("Shop", start="00:00", duration=24, drain=True, time_unit="h")
+    model.connect(sk.Arrivals("In", times=[16]), sk.Process("Mill", **work), sk.Exit("Out"))
+    with pytest.raises(ModelError, match=r"'Mill'.*needs 'Fitter' would wait.*duration=17\. If"):
+        model.check()
+    model.duration = 17
+    assert sk.run(model).entities["exited"].tolist() == [20]
