@@ -13,8 +13,8 @@ from simkit.engine.component import Running
 from simkit.engine.entity import Entity
 from simkit.engine.follow_up import SORTING, FollowUp
 from simkit.engine.lines import Line, RankedLine
+from simkit.engine.preemption import victims_for
 from simkit.engine.requests import Gate
-from simkit.engine.waiting import WaitListener
 from simkit.values import walk
 from simkit.values.base import brief
 from simkit.values.scipy_stats import is_scipy
@@ -28,6 +28,10 @@ def _has_nan(value: object) -> bool:
     if isinstance(value, float):
         return math.isnan(value)
     return any(_has_nan(each) for each in value) if isinstance(value, tuple | list) else value != value
+
+
+def _may_be_forced(gate: Gate, blocker: Capacity) -> bool:
+    return blocker.holders is not None and victims_for([gate], -math.inf)[0] is not None
 
 
 class _Standing:
@@ -52,7 +56,7 @@ class _Standing:
 
 
 class Dispatcher(FollowUp):
-    """Sorts the lines of a Queue before they compete for a way out that is open."""
+    """Sorts the lines of a Queue before they compete, whenever somebody in them may be able to leave."""
 
     def __init__(self, queue: Running, description: Any) -> None:
         super().__init__(queue.allocator, SORTING)
@@ -63,6 +67,9 @@ class Dispatcher(FollowUp):
         is_random = description.order == "random"
         self._chance: Final = queue.run.binder(queue.name, "order", "number").chance() if is_random else None
         self._gates = vec[Gate]()
+        self._ways_differ = False
+        """Whether the first in line may wait for a shut way while another's is open."""
+        self._diverts: Final[bool] = description.when_closed is not None
 
     @staticmethod
     def is_needed(description: Any) -> bool:
@@ -75,12 +82,16 @@ class Dispatcher(FollowUp):
         self._gates = vec[Gate]([gate for option in options for gate in option.gates()])
         for capacity in {capacity: None for option in options for capacity in option.capacities()}:
             capacity.observe(_Room(self))
-        if self.queue.line is not None and (len(options) > 1 or any(option.varies for option in options)):
-            self.queue.listen(_Listener(self))  # the first in line may wait for a shut way while another's is open
+        self._ways_differ = self.queue.line is not None and (len(options) > 1 or any(each.varies for each in options))
+
+    def on_line_change(self) -> None:
+        if self._ways_differ:
+            self.call()
 
     def act(self) -> bool:
         for gate in self._gates:
-            if gate.blocker() is None:
+            blocker = gate.blocker()
+            if blocker is None or (self._diverts and gate.is_closed()) or _may_be_forced(gate, blocker):
                 return self.sort()
         return False
 
@@ -142,27 +153,22 @@ class DispatchedLine(RankedLine):
         return sorted(super().entities(), key=lambda entity: entity is not self.first)
 
     def _insert(self, entity: Entity) -> None:
-        first, self._round = self.first, -1
+        first = self.first
         super()._insert(entity)
+        self._unsort()
         if first is not None and first.major <= entity.major:
             self.first = first
 
     def _extract(self, entity: Entity) -> None:
-        first, self._round = self.first, -1
+        first = self.first
         super()._extract(entity)
+        self._unsort()
         if first is not entity:
             self.first = first
 
-
-class _Listener(WaitListener):
-    def __init__(self, dispatcher: Dispatcher) -> None:
-        self._dispatcher: Final = dispatcher
-
-    def on_wait(self, entity: Entity) -> None:
-        self._dispatcher.call()
-
-    def on_wait_over(self, entity: Entity) -> None:
-        self._dispatcher.call()
+    def _unsort(self) -> None:
+        self._round = -1
+        self._dispatcher.on_line_change()
 
 
 class _Room(Observer):
@@ -170,5 +176,9 @@ class _Room(Observer):
         self._dispatcher: Final = dispatcher
 
     def on_change(self, capacity: Capacity, gain: float) -> None:
-        if capacity.available > 0 and self._dispatcher.queue.occupants.size > 1:
+        if capacity.available > 0 or capacity.holders is not None:
+            self.on_resize(capacity)
+
+    def on_resize(self, capacity: Capacity) -> None:
+        if self._dispatcher.queue.occupants.size > 1:
             self._dispatcher.call()

@@ -67,6 +67,33 @@ def test_a_filtered_get_takes_the_first_by_the_rule(sort_by):
     assert taken == [2, 3, 4]
 
 
+@pytest.mark.parametrize("sort_by", [DUE, earliest_due])
+def test_the_best_in_line_leaves_by_when_closed_while_another_waits(sort_by):
+    a, b = sk.Process("A", time=10), sk.Process("B", time=10, capacity=sk.Schedule({0: 0, 50: 1}))
+    line = sk.Queue("Line", sort_by=sort_by, when_closed=sk.Exit("Home"))
+    jobs = arrive(0, 1, 2, due=[0, 5, 1], kind=list("aab"))
+    assert exited(run_line(jobs, line, sk.By("kind", {"a": a, "b": b}))) == [10, 20, 2]
+
+
+@pytest.mark.parametrize("sort_by", [DUE, earliest_due])
+def test_the_best_in_line_displaces_work_while_another_waits(sort_by):
+    a, b = sk.Process("A", time=10), sk.Process("B", time=10, preempt="resume")
+    line = sk.Queue("Line", sort_by=sort_by, priority=sk.Attribute("rank"))
+    jobs = arrive(0, 0, 1, 2, due=[0, 0, 5, 1], rank=[0, 1, 0, 0], kind=list("abab"))
+    assert exited(run_line(jobs, line, sk.By("kind", {"a": a, "b": b}))) == [10, 20, 20, 12]
+
+
+@pytest.mark.parametrize("sort_by", [DUE, earliest_due])
+def test_the_line_is_sorted_again_once_an_urgent_entity_has_passed_through_it(sort_by):
+    # At 5 entity 0 leaves for B, which lets entity 3 in and on to C. Entity 1 is then the best, and B has room for it.
+    a = sk.Process("A", time=1, capacity=sk.Schedule({0: 0, 50: 1}))
+    b = sk.Process("B", time=1, capacity=sk.Schedule({0: 0, 5: 2}))
+    line = sk.Queue("Line", capacity=3, sort_by=sort_by, priority=sk.Attribute("rank"), order="lifo")
+    jobs = arrive(0, 1, 2, 3, due=[0, 1, 5, 9], rank=[0, 1, 1, 0], kind=list("bbac"))
+    route = sk.By("kind", {"a": a, "b": b, "c": sk.Process("C", time=1)})
+    assert exited(run_line(jobs, line, route)) == [6, 6, 51, 6]
+
+
 def test_a_rule_that_returns_nothing_is_refused():
     line = sk.Queue("Line", sort_by=lambda entity, sim: None)
     with pytest.raises(sk.RunError, match=r"'Line' \(sort_by\).*cannot be compared"):

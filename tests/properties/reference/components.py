@@ -334,8 +334,11 @@ class Queue(Part):
         return has_changed
 
     def sort_if_open(self):
-        if self.is_afresh and any(self.world.parts[end].least_gate().is_open() for end in ends(self.rule)):
-            self.sort()
+        """Sort if anybody could leave: by a gate that is open, by `when_closed`, or by displacing work."""
+        for gate in [self.world.parts[end].least_gate() for end in ends(self.rule)] if self.is_afresh else []:
+            diverts = self.description.when_closed is not None and gate.is_closed()
+            if gate.is_open() or diverts or self.world.victims(gate, -math.inf)[1]:
+                self.sort()
 
     def on_wait(self, entity):
         world = self.world
