@@ -55,6 +55,7 @@ class RunningQueue(Running):
 
     def start_with(self, entity: Entity, time_left: float) -> None:
         self._rank(entity, entity.created_at)
+        entity.drawn = None  # its deadline is for this Queue alone
         self.wait(entity)
 
     def on_wait(self, entity: Entity) -> None:

@@ -1,6 +1,7 @@
 """Random models with every feature, full of ties, and with no chance in them unless it is asked for."""
 
 import random
+from collections import Counter
 
 import pandas as pd
 
@@ -102,7 +103,8 @@ class Factory(RandomModel):
         room = self.shifts[name][0][0] if name in self.shifts else most or 3
         is_simple = not any(options.get(each) for each in ("work", "consumes", "needs", "at"))
         may_start = kind is not sk.Path and is_simple and not isinstance(options.get("time"), list)
-        if may_start and room and not self.held and self.has("initial"):
+        kinds = Counter(map(type, self.parts.values()))
+        if may_start and room and not self.held and kinds[sk.Seize] == kinds[sk.Release] and self.has("initial"):
             count = self.rng.randint(1, room)
             timing = {each: [self.length(0, 3) for _ in range(count)] for each in ("elapsed", "time_left")}
             timing = {"elapsed": timing["elapsed"]} if kind is sk.Queue else timing

@@ -65,6 +65,13 @@ def test_a_backlog_has_the_patience_of_those_who_have_stayed_so_long(patience, c
     assert left.count() == pytest.approx(4000 * chance, abs=4 * math.sqrt(4000 * chance * (1 - chance)))
 
 
+def test_a_backlogs_patience_does_not_follow_it_into_the_next_queue():
+    gone = sk.Exit("Gone")
+    first = sk.Queue("First", initial=sk.Initial(3, {"elapsed": 3}), patience=sk.Uniform(4, 5), renege_to=gone)
+    result = run_line(first, sk.Queue("Second", patience=50, renege_to=gone), sk.Process("Desk", time=10))
+    assert exited(result) == [10, 20, 30]
+
+
 def test_one_who_has_outlasted_all_patience_gives_up_at_once():
     backlog = sk.Initial(2, {"elapsed": 7})
     line = sk.Queue("Line", initial=backlog, patience=sk.Uniform(0, 5), renege_to=sk.Exit("Gone"))
