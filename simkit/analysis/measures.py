@@ -28,7 +28,7 @@ ADDITIVE = ("initial", "entered", "left", "remaining", "mean_count", *SHARES, *P
 OF_STAYS = {
     "mean_time": "timed",
     "share_within": "judged",
-    "share_waiting_within": "remaining",
+    "share_waiting_within": "waiting",
     "share_delayed": "ended",
 }
 """The measures that are a total divided by a number of stays, and what that number is called."""
@@ -79,7 +79,7 @@ class Columns:
         self.measures = tuple(each + suffix for each in MEASURES for suffix in (suffixes if each in WITHIN else [""]))
         self.denominators = {each: RATIOS[base_measure(each)] for each in self.measures if base_measure(each) in RATIOS}
         self.denominators |= {f"share_within{suffix}": f"judged{suffix}" for suffix in suffixes}
-        names = dict.fromkeys((*self.measures, *self.denominators.values()))
+        names = dict.fromkeys((*self.measures, "waiting", *self.denominators.values()))
         self.at = {name: position for position, name in enumerate(names)}
         self.wholes = {whole: self.at[whole] for whole in self.denominators.values()}
         shares = {each: self.at[whole] for each, whole in self.denominators.items() if each != "mean_time"}

@@ -137,7 +137,7 @@ def _count_all_still_waiting(reading: Reading, table: Table, within: float) -> N
         earliest = np.full(shape, np.inf)
         np.minimum.at(earliest, (row, stop), began)
         since = np.minimum.accumulate(earliest[:, :0:-1], axis=1)[:, ::-1]
-        values[:] = np.fmax(values, np.maximum(ends - since, 0))  # the table's own takes in parts
+        values[:] = np.maximum(ends - since, 0)
         return
     weights, on_time = reading.weights[..., 0], going_on(ends.searchsorted(began + within, "right").clip(first, stop))
     weights[:] = going_on(stop)
