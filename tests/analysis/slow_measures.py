@@ -66,6 +66,7 @@ class Tables(Replay):
                     self.capacity(of == "resource", station, since),
                     self.users(of, name, station, picture),
                 )
+                users = [each for each in users if capacity or each[0] in ("work", "setup", "reserved")]
                 whole["scheduled"] += capacity * length
                 whole["offered"] += max(capacity, len(users)) * length
                 for state, stay, good in users:
@@ -167,6 +168,7 @@ def flow(stays, start, end, run_end, within, when):
     moments = sorted({start, end, *(t for s in stays for t in (s.entered, s.left) if during(t))})
     counts = [inside(time) for time in moments[:-1]]
     remaining = [s for s in stays if before_end(s.entered) and not before_end(s.left)]
+    waiting = [s for s in remaining if not s.is_part]
     entered, left = [s for s in stays if during(s.entered) and not s.initial], [s for s in stays if during(s.left)]
     ended = [s for s in (left if when == "left" else entered) if s.left is not None and not s.is_part]
     times = [s.left - s.entered for s in ended if not s.untimed] or [NAN]
@@ -182,9 +184,9 @@ def flow(stays, start, end, run_end, within, when):
         "mean_time": np.mean(times),
         **{f"p{p}_time": np.percentile(times, p) for p in (50, 90, 95)},
         "max_time": max(times),
-        "oldest": max((end - s.entered for s in remaining), default=NAN),
+        "oldest": max((end - s.entered for s in waiting), default=NAN),
         "share_within": np.mean([hit for hit in map(verdict, ended) if hit is not None] or [NAN]),
-        "share_waiting_within": np.mean([end - s.began <= within + 1e-9 for s in remaining] or [NAN]),
+        "share_waiting_within": np.mean([end - s.began <= within + 1e-9 for s in waiting] or [NAN]),
         "share_delayed": np.mean([s.queued for s in ended] or [NAN]),
         "reneged": sum(during(time) for s in stays for time in s.reneges),
         "overflowed": sum(during(time) for s in stays for time in s.overflows),

@@ -13,6 +13,25 @@ def test_utilization_is_over_the_place_time_offered():
     assert_row(result.summary().loc["Desk"], utilization=0.5, capacity=1, overtime=0)
 
 
+@pytest.mark.parametrize("at_closing", ["finish", "pause"])
+def test_a_part_that_is_blocked_overnight_keeps_nobody_at_work(at_closing):
+    # A works from 15:00 to 16:00, and hands the part to B at 08:00. Two days offer 16 hours.
+    hours = {"capacity": sk.Shift("08:00", "8h"), "at_closing": at_closing}
+    line = sk.Process("A", time=1, **hours), sk.Process("B", time=1, **hours)
+    result = run_line([7], *line, duration=48, start="08:00", time_unit="h", attributes={"kind": "a"})
+    for row in (result.summary().loc["A"], result.summary(by="kind").loc["A", "a"]):
+        assert_row(row, utilization=1 / 16, blocked=0, overtime=0)
+    assert sk.Cost({"A": 10}, per="1h")(result) == 160
+
+
+def test_a_blocked_place_counts_while_its_station_is_open():
+    # It is blocked from 4 to 35, and open for 6 + 10 of those.
+    desk = sk.Process("Desk", time=4, capacity=sk.Schedule({0: 1, 10: 0, 20: 1, 30: 0}))
+    result = run_line([0], desk, sk.Process("Next", time=1, capacity=sk.Schedule({0: 0, 35: 1})), duration=40)
+    assert_row(result.summary().loc["Desk"], utilization=4 / 20, blocked=16 / 20, overtime=0)
+    assert result.intervals(10).loc["Desk", "blocked"].tolist() == pytest.approx([0.6, nan, 1, nan], nan_ok=True)
+
+
 def test_a_place_kept_past_closing_is_offered_as_overtime():
     desk = sk.Process("Desk", time=sk.Cycle([12, 16]), capacity=sk.Schedule({0: 2, 10: 1}))
     result = run_line([0, 0], desk, duration=20, attributes={"kind": sk.Cycle(["a", "b"])})

@@ -101,7 +101,8 @@ class Stopwatch(World):
         length = self.next_event().time - self.now
         for process in self.processes:
             for state in states_of(process):
-                self.spent[process.name][state] += length
+                if process.places.total or state in ("utilization", "setup"):
+                    self.spent[process.name][state] += length
         super().step()
 
 

@@ -9,9 +9,9 @@ from librt.vecs import append, vec
 from mypy_extensions import i32, i64
 
 from simkit.analysis.loops.cells import Intervals, Keys, Totals, cover
-from simkit.analysis.loops.columns import floats, integers
+from simkit.analysis.loops.columns import count_below, floats, integers
 from simkit.analysis.loops.stations import Station, Stations
-from simkit.analysis.loops.usage import BLOCKED, DOWN, MAINTENANCE, NO_STAFF, RESERVED, SETUP, WORKING
+from simkit.analysis.loops.usage import BLOCKED, DOWN, MAINTENANCE, NO_STAFF, RESERVED, SETUP, WORKING, is_at_work
 from simkit.analysis.loops.visits import LOST
 
 # A key has a time in each slot for each state, and then for these.
@@ -86,11 +86,29 @@ class PlaceTime:
                 state = int(usage.state[span])
             slot: i64 = int(slots[span])
             start, stop = time[span], time[int(usage.stop[span])]
-            cover(used, state * width, ends, slot, start, stop, 1.0)
+            if is_at_work(int(usage.state[span])):
+                self._add(used, stations.records[station], state, slot, start, stop)
+            else:
+                self._add_while_open(used, stations.records[station], state, slot, start, stop)
             if state == WORKING and self._has_waste:
                 cover(used, _GOOD * width, ends, slot, start, stop, self._share_not_lost(visit))
-            if self._is_split and len(stations.records[station].overtime_each.stops):
-                self._add_overtime(used, stations.records[station], slot, start, stop)
+
+    def _add(self, used: vec[float], station: Station, state: i64, slot: i64, start: float, stop: float) -> None:
+        cover(used, state * self.intervals.width, self.intervals.ends, slot, start, stop, 1.0)
+        if self._is_split and len(station.overtime_each.stops):
+            self._add_overtime(used, station, slot, start, stop)
+
+    def _add_while_open(
+        self, used: vec[float], station: Station, state: i64, slot: i64, start: float, stop: float
+    ) -> None:
+        hours = station.scheduled
+        at = count_below(hours.stops, start, True)
+        while at < len(hours.stops) and hours.starts[at] < stop:
+            since = max(start, hours.starts[at])
+            while self.intervals.ends[slot] < since:
+                slot += 1
+            self._add(used, station, state, slot, since, min(stop, hours.stops[at]))
+            at += 1
 
     def _key(self, visit: i64, member: i64, subject: i64) -> i64:
         """A span goes with the stay that it is part of. One outside the subject goes with its own visit."""

@@ -10,7 +10,7 @@ from mypy_extensions import i32, i64
 
 from simkit.analysis.loops.cells import cover
 from simkit.analysis.loops.columns import count_below, integers
-from simkit.analysis.loops.usage import EMPTY_DOWN, Usage
+from simkit.analysis.loops.usage import EMPTY_DOWN, Usage, is_at_work
 
 
 @final
@@ -88,13 +88,13 @@ class Station:
         self.closed: Final = Stretches()
         self.no_room: Final = Stretches()
         self.overtime: Final = Stretches()
-        """The places in use beyond the schedule."""
+        """The places in use beyond the schedule. While it is closed, only those at work count."""
         self.overtime_each: Final = Stretches()
-        """The same for each entity in the station, all of whom share it equally."""
+        """The same for each entity that counts, all of whom share it equally."""
         self.down: Final = Stretches()
         self.maintenance: Final = Stretches()
         """The scheduled places that are empty and in those states."""
-        self._in_use = self._broken = self._in_maintenance = 0.0
+        self._in_use = self._at_work = self._broken = self._in_maintenance = 0.0
         self.scheduled.set(0.0, math.inf)
 
     def schedule(self, time: float, capacity: float) -> None:
@@ -106,6 +106,8 @@ class Station:
         """Count a place that comes into a state, or with a `step` of -1 leaves it."""
         if state < EMPTY_DOWN:
             self._in_use += step
+            if is_at_work(state):
+                self._at_work += step
         elif state == EMPTY_DOWN:
             self._broken += step
         else:
@@ -116,8 +118,9 @@ class Station:
         free = self.scheduled.value - self._in_use
         self.no_room.set(time, 0.0 if free > self._broken + self._in_maintenance else 1.0)
         if free < 0 or self.overtime.value:
-            self.overtime.set(time, max(-free, 0.0))
-            self.overtime_each.set(time, max(-free, 0.0) / max(self._in_use, 1.0))
+            counted = self._in_use if self.scheduled.value else self._at_work
+            self.overtime.set(time, max(counted - self.scheduled.value, 0.0))
+            self.overtime_each.set(time, self.overtime.value / max(counted, 1.0))
         if self._broken or self._in_maintenance or self.down.value or self.maintenance.value:
             self.down.set(time, max(min(self._broken, free), 0.0))
             self.maintenance.set(time, max(min(self._in_maintenance, free - self.down.value), 0.0))

@@ -26,6 +26,12 @@ EMPTY_DOWN: Final = 7
 EMPTY_MAINTENANCE: Final = 8
 _NO_PLACE: Final = 9
 
+
+def is_at_work(state: i64) -> bool:
+    """Whether a place in this state keeps somebody there after its station has closed."""
+    return state in (WORKING, SETUP)
+
+
 _STATES: Final = {
     **dict.fromkeys(("STEP", "RESUME"), WORKING),
     **dict.fromkeys(("READY", "BLOCK"), BLOCKED),
