@@ -86,13 +86,20 @@ class Calendar:
         """The length of the run's time unit."""
         self.events: Final = Heap()
         self.serial: i64 = 0
-        self.active_process: object = None
-        self._own_process: object = None
-        """The process of the event that is firing. Any other that is active is the user's."""
+        self._firing: Event | None = None
+        self.user_process: object = None
+        """The user's SimPy process that is running, if any."""
         self.halted = False
         """Set by an event to end the present `advance`."""
         self.host: Any = None
         """Where the run is a guest in the user's own environment, that which passes events on to it."""
+
+    def active_process(self) -> object:
+        """The user's process that is running, or else that of the event that is firing."""
+        return self._own_process() if self.user_process is None else self.user_process
+
+    def _own_process(self) -> object:
+        return None if self._firing is None else self._firing.process
 
     def next_serial(self) -> i64:
         """A number that is higher than any given before."""
@@ -144,8 +151,8 @@ class Calendar:
 
     def next_user_event(self) -> float:
         """When SimPy code of the user's own is next to run; infinite if never."""
-        active = self.active_process if self.host is None else self.host.active_process()
-        if active is not None and active is not self._own_process:
+        active = self.user_process if self.host is None else self.host.active_process()
+        if active is not None and active is not self._own_process():
             return self.now
         due = math.inf if self.host is None else float(self.host.next_user_event())
         for event in self.scheduled():
@@ -164,13 +171,10 @@ class Calendar:
     def advance(self, count: i64) -> bool:
         """Fire so many events, or fewer if one halts the run. Return False if the events ran out."""
         self.halted = False
-        while count and not self.halted:
-            if not self.events.size:
-                return False
-            event = cast(Event, self.events.pop())
+        while count and not self.halted and self.events.size:
+            self._firing = event = cast(Event, self.events.pop())
             self.now = event.major
-            self.active_process = self._own_process = event.process
             event.fire()
-            self.active_process = None
             count -= 1
-        return True
+        self._firing = None
+        return self.halted or not count

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING, Final
 
-from librt.vecs import append, vec
+from librt.vecs import vec
 from mypy_extensions import i64, mypyc_attr
 
 from simkit.engine.heap import Heap, Item
@@ -23,7 +23,9 @@ FOR_A_STEP: Final = -2
 
 
 class Observer:
-    """Is told of changes in the capacities that it has been given to `observe`."""
+    """Is told of changes in the one capacity that it has been given to `observe`."""
+
+    next_observer: Observer | None = None
 
     def on_change(self, capacity: Capacity, gain: float) -> None:
         """Called when what is available has changed by `gain`, or with 0 when those who may be displaced have."""
@@ -41,7 +43,8 @@ class Capacity(Item):
         self.total = total
         self.used = 0.0
         """How much is taken or reserved. It is more than the total for a while after that has fallen."""
-        self.observers = vec[Observer]()
+        self._first_observer: Observer | None = None
+        self._last_observer: Observer | None = None
         self.wholes: list[Capacity] = []
         """The capacities of which it is one of the `parts`."""
         self.staffing: Staffing | None = None
@@ -65,7 +68,18 @@ class Capacity(Item):
         return self.total - self.used
 
     def observe(self, observer: Observer) -> None:
-        self.observers = append(self.observers, observer)
+        if self._last_observer is None:
+            self._first_observer = observer
+        else:
+            self._last_observer.next_observer = observer
+        self._last_observer = observer
+
+    def observers(self) -> list[Observer]:
+        found, observer = [], self._first_observer
+        while observer is not None:
+            found.append(observer)
+            observer = observer.next_observer
+        return found
 
     def take(self, amount: float) -> None:
         self.used += amount
@@ -89,15 +103,17 @@ class Capacity(Item):
         if total != self.total:
             gain = total - self.total
             self.total = total
-            for observer in self.observers:
+            for observer in self.observers():
                 observer.on_resize(self)
             self.announce(gain)
             if gain > 0:
                 self.allocator.contest(self)
 
     def announce(self, gain: float) -> None:
-        for observer in self.observers:
+        observer = self._first_observer
+        while observer is not None:
             observer.on_change(self, gain)
+            observer = observer.next_observer
 
     def grant(self, claim: Claim, entity: Entity) -> None:
         """Hand an entity what it has claimed."""

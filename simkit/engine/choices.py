@@ -56,8 +56,7 @@ class Policy:
             self._watches[capacity] = watch = _Watch(self)
             capacity.observe(watch)
         if below > -math.inf:
-            if not len(watch.positions) or watch.positions[-1] != position:
-                watch.positions = append(watch.positions, position)
+            watch.add(position)
             watch.below = max(watch.below, below)
 
     def on_stale(self, position: i64) -> None:
@@ -101,8 +100,15 @@ class Policy:
 class _Watch(Observer):
     def __init__(self, policy: Policy) -> None:
         self._policy: Final = policy
-        self.positions = vec[i64]()
+        self._latest: i64 = -1
+        self._earlier = vec[i64]()
+        """These two are the positions of the options that depend on it. Most have one, and so need no more memory."""
         self.below = -math.inf
+
+    def add(self, position: i64) -> None:
+        if self._latest >= 0 and self._latest != position:
+            self._earlier = append(self._earlier, self._latest)
+        self._latest = position
 
     def on_resize(self, capacity: Capacity) -> None:
         self._mark()
@@ -116,8 +122,10 @@ class _Watch(Observer):
             self._policy.signal.allocator.offer(self._policy.signal)
 
     def _mark(self) -> None:
-        for position in self.positions:
+        for position in self._earlier:
             self._policy.on_stale(position)
+        if self._latest >= 0:
+            self._policy.on_stale(self._latest)
 
 
 class Selection(Link):

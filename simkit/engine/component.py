@@ -9,7 +9,7 @@ from mypy_extensions import i64, mypyc_attr
 
 from simkit.engine.activity import Activity
 from simkit.engine.capacity import Capacity
-from simkit.engine.draws import Draw, ToLink
+from simkit.engine.draws import Draw
 from simkit.engine.entity import Entity
 from simkit.engine.heap import Stack
 from simkit.engine.recorder import ENTER, READY, Recorder
@@ -45,7 +45,7 @@ class Running(WayOut):
     """A component in one run. A subclass overrides the `on_` methods, and acts through the verbs."""
 
     def __init__(self, description: Any, run: Run, places: Capacity | None = None) -> None:
-        super().__init__(run.allocator, ToLink(run.nowhere))
+        super().__init__(run.allocator, run.route_to(run.nowhere))
         self.description = description
         self.run: Final = run
         self.recorder: Final[Recorder] = run.recorder

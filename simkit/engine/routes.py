@@ -7,7 +7,7 @@ from typing import Any
 
 from simkit.engine.choices import Delayed, Policy, Selection
 from simkit.engine.component import Running
-from simkit.engine.draws import Draw, Selector, Site, ToLink
+from simkit.engine.draws import Draw, Selector, Site
 from simkit.engine.entity import Entity
 from simkit.engine.lanes import LeastLoad, LeastLoadWithSwitching
 from simkit.engine.recorder import DIVERT, OVERFLOW
@@ -57,7 +57,7 @@ class Router:
                 self._draws[rule] = self._follow(rule)
             else:
                 self.options.append(link := self._link(rule, True))
-                self._draws[rule] = ToLink(link)
+                self._draws[rule] = self._component.run.route_to(link)
         return self._draws[rule]
 
     def _link(self, rule: Any, is_outermost: bool = False) -> Link:

@@ -11,9 +11,9 @@ from mypy_extensions import i64
 from simkit.engine.allocator import Allocator
 from simkit.engine.binding import Binder
 from simkit.engine.calendar import Calendar
-from simkit.engine.capacity import SEIZED, Capacity, Observer, give_back
+from simkit.engine.capacity import SEIZED, Capacity, give_back
 from simkit.engine.component import Running
-from simkit.engine.draws import Draw, Site
+from simkit.engine.draws import Draw, Site, ToLink
 from simkit.engine.entity import Entity
 from simkit.engine.recorder import USE, Recorder
 from simkit.engine.requests import Link
@@ -42,13 +42,14 @@ class Run:
         """In the order of the blueprint's parts. The last stands for the user's own code."""
         self.supplies: dict[object, Capacity] = {}
         """What needs can name, by its description: the Resources, Stocks and Queues of parts."""
-        self.diversions: dict[Running, Observer] = {}
+        self.diversions: dict[Running, object] = {}
         """The `when_closed` of each Queue that has one."""
         self.created: i64 = 0
         self.present: i64 = 0
         self.wrapping_up: i64 = 0
         """How many places are still at work for an entity that is done."""
         self.draining = False
+        self._routes: dict[Link, Draw] = {}
         self._indexes: dict[str, int] = {part.name: index for index, part in enumerate(blueprint.parts)}
 
     def index_of(self, name: str) -> int:
@@ -74,6 +75,12 @@ class Run:
 
     def bind(self, value: Any, component: str, parameter: str, kind: str) -> Draw:
         return self.binder(component, parameter, kind).bind(value)
+
+    def route_to(self, link: Link) -> Draw:
+        """The route that always gives a link. All components with that route share it."""
+        if link not in self._routes:
+            self._routes[link] = ToLink(link)
+        return self._routes[link]
 
     def new_process(self, routine: object, name: str) -> object:
         """The `simpy.Process` of a generator that the calendar resumes."""

@@ -108,7 +108,7 @@ class _Overdraft(Observer):
 
 
 def _overdraft_of(capacity: Capacity) -> _Overdraft:
-    for observer in capacity.observers:
+    for observer in capacity.observers():
         if isinstance(observer, _Overdraft):
             return observer
     capacity.observe(overdraft := _Overdraft(capacity))

@@ -11,7 +11,7 @@ from simkit.engine.requests import Gate, Link
 from simkit.engine.shifts import Staffing
 
 
-class Diversion(Observer):
+class Diversion:
     """Follows the capacities that one Queue's route leads to. `options` are the links that `route` can give."""
 
     def __init__(self, queue: Running, route: Draw, options: list[Link]) -> None:
@@ -23,7 +23,7 @@ class Diversion(Observer):
         queue.run.diversions[queue] = self
         for capacity in {capacity: None for option in queue.options for capacity in option.capacities()}:
             if capacity.replenishers is None:
-                capacity.observe(self)
+                capacity.observe(_Server(self))
 
     def link_for(self, entity: Entity, link: Link) -> Link:
         """The link that an entity is to ask for, where its route comes to `link`."""
@@ -39,7 +39,8 @@ class Diversion(Observer):
             entity.note = DIVERT
             entity.take_back_step()
 
-    def on_resize(self, capacity: Capacity) -> None:
+    def reconsider(self) -> None:
+        """Have those who ask to leave its Queue, and any that depends on it, ask afresh."""
         dependents, self._dependents = self._dependents, {}
         for diversion in [self, *dependents]:
             queue = diversion._queue
@@ -83,6 +84,14 @@ class Diversion(Observer):
                     seen.add(other)
                     found.append(other)
         return True
+
+
+class _Server(Observer):
+    def __init__(self, diversion: Diversion) -> None:
+        self._diversion = diversion
+
+    def on_resize(self, capacity: Capacity) -> None:
+        self._diversion.reconsider()
 
 
 def _staffings(capacity: Capacity) -> list[Staffing]:

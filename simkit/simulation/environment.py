@@ -28,11 +28,11 @@ class Environment(simpy.Environment):
 
     @property
     def active_process(self) -> Any:
-        return self._calendar.active_process
+        return self._calendar.active_process()
 
     @active_process.setter
     def active_process(self, process: Any) -> None:
-        self._calendar.active_process = process
+        self._calendar.user_process = process
 
     _now: Any = now
     _active_proc: Any = active_process

@@ -18,7 +18,7 @@ Sampler = Callable[[np.random.Generator, int], np.ndarray]
 FIRST_BLOCK, LARGEST_BLOCK = 256, 2048
 """Blocks double in size. To change these would change the runs of some SciPy distributions."""
 _TASTE = 64
-"""Drawn ahead of those where that changes nothing, since a model may have thousands of streams that are little used."""
+"""The first size where that changes nothing, since a model may have thousands of streams that are little used."""
 
 
 class Streams:
@@ -47,7 +47,7 @@ class Streams:
         generator, size = self.generator(*names), _TASTE if any_size else FIRST_BLOCK
         while True:
             yield sampler(generator, size)
-            size = FIRST_BLOCK if size == _TASTE else min(size * 2, LARGEST_BLOCK)
+            size = min(size * 2, LARGEST_BLOCK)
 
 
 class _HashedSeed(ISpawnableSeedSequence):
