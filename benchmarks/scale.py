@@ -95,7 +95,10 @@ def backlog(count, options):
 
 def growth(sheet, label, small, large, work, most):
     """The cost of the large job over that of the small, for each unit of work."""
-    less, more = best(small, large, rounds=sheet.rounds(2))
+    show_growth(sheet, label, *best(small, large, rounds=sheet.rounds(2)), work, most)
+
+
+def show_growth(sheet, label, less, more, work, most):
     sheet.show(label, more / less / work, "x", most=most, note=f"{more:.2f} s against {less:.2f}")
 
 
@@ -104,8 +107,14 @@ def run(build, *arguments):
 
 
 def widen(sheet, label, build, entities):
-    few, many = (run(build, entities, count) for count in (10, 1000))
-    growth(sheet, f"An entity with 1,000 lanes against 10, {label}", few, many, 1, 3)
+    """In a new Python, since a wide model is slower in memory that earlier sections have left in pieces."""
+    less, more = in_child(time_widths, build, entities, sheet.rounds(3))
+    show_growth(sheet, f"An entity with 1,000 lanes against 10, {label}", less, more, 1, 3)
+
+
+def time_widths(build, entities, rounds):
+    run(build, 100, 10)()  # imports
+    return best(*(run(build, entities, count) for count in (10, 1000)), rounds=rounds)
 
 
 def lengthen(sheet, label, build, count):
