@@ -100,6 +100,10 @@ class RunningQueue(Running):
     def next_to_leave(self, request: Request) -> Request | None:
         if self._dispatcher is not None and self._dispatcher.sort():
             return None
+        return request if self._line_of is None else self._first_that_can_leave(request)
+
+    def _first_that_can_leave(self, request: Request) -> Request:
+        """Of this request and those of the other lines that are open, the one whose entity goes first."""
         self._drop_empty_lines()
         best = request.entity.line
         for line in self.lines:
