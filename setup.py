@@ -14,8 +14,8 @@ FLAGS = [
     "-ffp-contract=off",  # a fused multiply-add rounds once where Python rounds twice, so a seed would give another run
     "-fno-plt",
     # mypyc's code for errors makes even a one-line method look too long to inline.
-    "--param=max-inline-insns-auto=150",
-    "--param=inline-unit-growth=100",
+    "--param=max-inline-insns-auto=100",
+    "--param=inline-unit-growth=60",
 ]
 
 
