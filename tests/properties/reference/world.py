@@ -6,6 +6,7 @@ from itertools import count
 import simkit as sk
 from tests.properties.reference import carriers, components
 from tests.properties.reference.process import Excess, Process
+from tests.properties.reference.queues import Queue
 from tests.properties.reference.rounds import Rounds
 from tests.properties.reference.supplies import (
     CAPACITY,
@@ -22,7 +23,7 @@ from tests.properties.reference.supplies import (
 )
 from tests.properties.reference.ways import change_lanes, ends, fallback_of
 
-PARTS = {**vars(components), **vars(carriers), "Process": Process}
+PARTS = {**vars(components), **vars(carriers), "Process": Process, "Queue": Queue}
 
 
 class World(Rounds):
@@ -149,7 +150,7 @@ class World(Rounds):
 
     def sort_lines(self):
         for part in self.parts.values():
-            if isinstance(part, components.Queue):
+            if isinstance(part, Queue):
                 part.sort_if_open()
 
     def follow_up(self):
