@@ -62,8 +62,10 @@ def test_the_answer_is_the_same_as_here_and_the_bar_counts_every_run(search, cli
     assert " runs" in capsys.readouterr().err
 
 
-def test_ctrl_c_keeps_what_was_found_and_leaves_the_cluster_fit_for_more(search, client, monkeypatch):
+def test_ctrl_c_keeps_what_was_found_and_leaves_the_cluster_fit_for_more(search, client, monkeypatch, request):
     runs = itertools.count(1)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
 
     def update(bar, finished):
         if 60 in [next(runs) for _ in range(finished)]:

@@ -1,4 +1,4 @@
-"""What every component does, and the components in which entities come, wait and go."""
+"""What every component does, and the components in which entities come and go."""
 
 import math
 
