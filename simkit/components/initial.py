@@ -14,7 +14,7 @@ from simkit.components.base import Checked, attribute_mistakes, is_whole
 from simkit.errors import ModelError
 from simkit.values import Attribute, By, Schedule, ValueKind, walk
 from simkit.values.base import brief
-from simkit.values.questions import is_function
+from simkit.values.questions import has_function
 from simkit.values.residual import require_longer
 
 _TIMINGS = ("elapsed", "time_left")
@@ -87,7 +87,7 @@ class Initial(Checked):
         elapsed, left = (_lengths(name, getattr(self, name), clock) for name in _TIMINGS)
         if time is None or "time_left" in self.timing or not self.count or (left and None not in left):
             return
-        if any(map(is_function, walk(time))):
+        if has_function(time):
             yield "its time is a function, so what is left of it cannot be drawn. Give initial= a time_left for each."
         elif not any(isinstance(each, (By, Attribute)) for each in walk(time)):
             drawn = [

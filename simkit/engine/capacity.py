@@ -103,8 +103,10 @@ class Capacity(Item):
         if total != self.total:
             gain = total - self.total
             self.total = total
-            for observer in self.observers():
+            observer = self._first_observer
+            while observer is not None:
                 observer.on_resize(self)
+                observer = observer.next_observer
             self.announce(gain)
             if gain > 0:
                 self.allocator.contest(self)

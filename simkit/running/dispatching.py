@@ -15,13 +15,8 @@ from simkit.engine.follow_up import SORTING, FollowUp
 from simkit.engine.lines import Line, RankedLine
 from simkit.engine.preemption import victims_for
 from simkit.engine.requests import Gate
-from simkit.values import walk
 from simkit.values.base import brief
-from simkit.values.scipy_stats import is_scipy
-
-
-def has_function(value: Any) -> bool:
-    return any(callable(each) and not is_scipy(each) for each in walk(value))
+from simkit.values.questions import has_function
 
 
 def _has_nan(value: object) -> bool:

@@ -17,9 +17,10 @@ from simkit.engine.lines import Line, RankedLine, ShuffledLine
 from simkit.engine.recorder import RENEGE
 from simkit.engine.requests import Link, Request
 from simkit.engine.run import Run
-from simkit.running.dispatching import DispatchedLine, Dispatcher, has_function
+from simkit.running.dispatching import DispatchedLine, Dispatcher
 from simkit.running.diversion import Diversion
 from simkit.values import is_continuous
+from simkit.values.questions import has_function
 
 
 class RunningQueue(Running):

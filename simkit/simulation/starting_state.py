@@ -11,7 +11,7 @@ from simkit.engine.component import Running
 from simkit.engine.entity import Entity
 from simkit.engine.run import Run
 from simkit.errors import ModelError
-from simkit.values.questions import has_chance, is_function, walk
+from simkit.values.questions import has_chance, has_function
 from simkit.values.residual import stay_in_progress
 
 
@@ -35,7 +35,7 @@ def _create(component: Running) -> Iterator[tuple[Entity, float]]:
     generator = run.streams.generator(component.name, "initial")
     timings = {name: component.bind(f"initial {name}", value, "time") for name, value in initial.timing.items()}
     patience = getattr(component.description, "patience", None)
-    is_left_to_chance = has_chance(patience) and not any(map(is_function, walk(patience)))
+    is_left_to_chance = has_chance(patience) and not has_function(patience)
 
     def timing(name: str, row: int, entity: Entity) -> float | None:
         if name in timings:

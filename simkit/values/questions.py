@@ -83,6 +83,11 @@ def is_continuous(value: Any) -> bool:
     return all(map(is_continuous, leaves(value))) if isinstance(value, BRANCHING) else is_scipy_continuous(value)
 
 
+def has_function(value: Any) -> bool:
+    """Whether the value has one of the user's own functions in it."""
+    return any(map(is_function, walk(value)))
+
+
 def has_chance(value: Any) -> bool:
     """Whether the value has a distribution or a Choice in it."""
     return any(isinstance(each, Distribution | Choice) or is_scipy_class(each.__class__) for each in walk(value))
