@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from itertools import pairwise, repeat
 from typing import Any, NamedTuple
@@ -14,16 +15,16 @@ from simkit.analysis.loops.counts import Counts
 from simkit.analysis.loops.place_time import PlaceTime
 from simkit.analysis.loops.stays import MISSED, PART, UNTIMED, Layer
 from simkit.analysis.loops.times import HIT, JUDGED, Durations, Lengths, judge, stay_lengths
+from simkit.analysis.loops.unfinished import Unfinished
 from simkit.analysis.loops.visits import UNSERVED
 from simkit.analysis.measures import Columns
 from simkit.analysis.outline import Subject
 from simkit.analysis.scopes import Scope
-from simkit.analysis.table import Table, TableSpans, TableStays
+from simkit.analysis.table import Table, TableStays
 from simkit.analysis.window import Window, refuse_if_too_many
 
 _NONE = np.empty(0)
 _NO_STAYS = (*np.empty((2, 0), dtype=np.intp), _NONE, *np.empty((5, 0), dtype=bool))
-_NO_SPANS = (np.empty(0, dtype=np.intp), _NONE, _NONE)
 
 
 class Question(NamedTuple):
@@ -39,7 +40,6 @@ class Question(NamedTuple):
     stays: bool = False
     occupancy: bool = False
     times: bool = False
-    spans: bool = False
 
 
 class _Measured(NamedTuple):
@@ -61,7 +61,6 @@ class Survey:
         self._keys: dict[Subject, tuple[_Measured, list[int]]] = {}
         self._count = 0
         self._stays: list[tuple[np.ndarray, ...]] = []
-        self._spans: list[tuple[np.ndarray, ...]] = []
 
     def measure(self, scope: Scope, subjects: Sequence[Subject]) -> None:
         for layer in scope.layers(subjects, len(self._question.split.labels)):
@@ -89,10 +88,12 @@ class Survey:
             place_time.fill_in(totals)
         counts = Counts(visits, keys, totals, question.occupancy)
         times = Durations(visits, timed, totals, question.times)
-        verdicts = []
+        unfinished, verdicts = Unfinished(timed, totals), []
+        if question.whole:
+            unfinished.count(timed, math.inf, "remaining")
         for suffix, within in question.within.items():
             verdicts.append(judge(visits, judged, None if question.whole else stays, within, totals, suffix))
-            counts.count_waiting(judged, within, f"share_waiting_within{suffix}")
+            unfinished.count(judged, within, f"share_waiting_within{suffix}")
 
         measured = _Measured(done, totals, [*map(question.split.labels.__getitem__, keys.code)], [], [])
         self._keys.update(zip(layer.subjects, zip(repeat(measured), by_subject), strict=True))
@@ -106,11 +107,6 @@ class Survey:
         if question.stays:
             key, *columns = self._list_stays(scope, timed, view(verdicts[0]) if verdicts else None)
             self._stays.append((key + done, *columns))
-        if question.spans:
-            item = _listed(timed)
-            key, began, until = (view(column).take(item) for column in (timed.key, timed.began, timed.until))
-            ended = np.where(until == scope.history.never, np.inf, scope.history.time.take(until))
-            self._spans.append((key + done, began, ended))
 
     def _refuse_if_too_many(self, keys: int) -> None:
         refuse_if_too_many(keys * self._question.window.count, "This split", "Use fewer classes or longer intervals")
@@ -118,7 +114,7 @@ class Survey:
     def _list_stays(self, scope: Scope, stays: Lengths, verdicts: np.ndarray | None) -> tuple[np.ndarray, ...]:
         """Each stay's key and interval, then the rest of `TableStays`. An unfinished one is in the nearest."""
         history, count = scope.history, self._question.window.count
-        item = _listed(stays)
+        item = ((view(stays.key) >= 0) & (view(stays.flags) & PART == 0)).nonzero()[0]
         interval = view(stays.slots).take(view(stays.filed).take(item) if len(stays.filed) else item) - 1
         kept = (view(stays.until).take(item) == history.never) | (interval >= 0)
         item, interval = item[kept], interval[kept].clip(0, count - 1)
@@ -153,7 +149,6 @@ class Survey:
             self._stays_of([layer.first + key for layer, key in rows]) if question.stays else None,
             [layer.occupancy[key] for layer, key in rows] if question.occupancy else None,
             [layer.times[key] for layer, key in rows] if question.times else None,
-            self._spans_of([layer.first + key for layer, key in rows]) if question.spans else None,
         )
 
     def _stays_of(self, chosen: list[int]) -> TableStays:
@@ -161,16 +156,6 @@ class Survey:
         position, found = items_under(key, chosen)
         cell = position * self._question.window.count + interval.take(found)
         return TableStays(cell, *(column.take(found) for column in columns))
-
-    def _spans_of(self, chosen: list[int]) -> TableSpans:
-        key, began, ended = map(np.concatenate, zip(_NO_SPANS, *self._spans, strict=True))
-        position, found = items_under(key, chosen)
-        return TableSpans(position, began.take(found), ended.take(found))
-
-
-def _listed(stays: Lengths) -> np.ndarray:
-    """The items that are stays, and not those of parts among products."""
-    return ((view(stays.key) >= 0) & (view(stays.flags) & PART == 0)).nonzero()[0]
 
 
 def items_under(codes: np.ndarray, wanted: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:

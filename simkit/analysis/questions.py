@@ -96,7 +96,6 @@ class Analysis:
         stays: bool,
         occupancy: bool,
         times: bool,
-        spans: bool,
         omit: Collection[str] = (),
     ) -> dict[str, Table]:
         for of in scopes:
@@ -112,7 +111,7 @@ class Analysis:
         if by and by != self._latest_split[0]:
             self._latest_split = by, combine(classes)
         split = self._latest_split[1] if by else NO_SPLIT
-        survey = Survey(Question(window, columns, split, limits, when, whole, stays, occupancy, times, spans))
+        survey = Survey(Question(window, columns, split, limits, when, whole, stays, occupancy, times))
         for scope in dict.fromkeys(own.values()):
             survey.measure(scope, [subject for of in own if own[of] is scope for subject in named[of].values()])
         labelled = column_names(by, (*_TABLE_COLUMNS, *columns.measures)) if by else ()

@@ -89,14 +89,14 @@ class Result:
         stays: bool = False,
         occupancy: bool = False,
         times: bool = False,
-        spans: bool = False,
     ) -> Table:
         """The figures of `intervals`, or of `summary` without `every`, as plain NumPy.
 
-        With `whole`, the times and the shares of stays are those that goals judge: each wait begins when the entity was
-        first held up, and is filed where it began. `stays`, `occupancy`, `times` and `spans` fill in those members.
+        With `whole`, the times, the shares of stays, `oldest` and `remaining` are of the waits that goals judge: each
+        begins when the entity was first held up, and is filed where it began. `stays`, `occupancy` and `times` fill in
+        those members.
         """
-        return self._analysis.tables([of], every, by, within, when, whole, stays, occupancy, times, spans)[of]
+        return self._analysis.tables([of], every, by, within, when, whole, stays, occupancy, times)[of]
 
     def measure_each(
         self,
@@ -110,7 +110,6 @@ class Result:
         stays: bool = False,
         occupancy: bool = False,
         times: bool = False,
-        spans: bool = False,
         omit: Collection[str] = (),
     ) -> dict[str, Table]:
         """`measure` for each of several `of`. On a short run that takes little longer than one.
@@ -118,7 +117,7 @@ class Result:
         The components and groups named in `omit` get no rows.
         """
         return self._analysis.tables(
-            [of] if isinstance(of, str) else of, every, by, within, when, whole, stays, occupancy, times, spans, omit
+            [of] if isinstance(of, str) else of, every, by, within, when, whole, stays, occupancy, times, omit
         )
 
     def occupancy(self, name: str, of: str | None = None) -> pd.Series:

@@ -33,16 +33,6 @@ class TableStays(NamedTuple):
     """Whether it is in the denominator, and in the numerator, of the first `share_within`."""
 
 
-class TableSpans(NamedTuple):
-    """Every stay of a table's keys, those of the warm-up too, as flat arrays in no particular order."""
-
-    key: np.ndarray
-    """The position of its key."""
-    began: np.ndarray
-    ended: np.ndarray
-    """Infinite if it has not."""
-
-
 @dataclass(frozen=True)
 class Table:
     """The measures of each row key in each interval."""
@@ -64,8 +54,6 @@ class Table:
     """If it was asked for, the time for which each key had 0, 1, 2, ... inside, over all the intervals."""
     times: list[tuple[np.ndarray, np.ndarray]] | None = None
     """If they were asked for, each key's counted times, by interval and then by length, and its unfinished ones."""
-    spans: TableSpans | None = None
-    """When each stay began and ended, if that was asked for."""
     integers: frozenset[str] = frozenset(COUNTS) - {"mean_count"}
     """The measures that a DataFrame shows as whole numbers."""
 

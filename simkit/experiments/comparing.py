@@ -99,9 +99,11 @@ def figures(sample: Sample, view: View, rows: Sequence[Row] | Row) -> dict[str, 
     weights = dict(zip(panel.pooled, columns[len(panel.measures) :], strict=True))
     if panel.unfinished is not None:
         unfinished = np.where(places < 0, 0, panel.unfinished[places])
-    else:
-        left, remaining = (np.nansum(own.get(each, [0]), axis=0) for each in ("left", "remaining"))
+    elif "left" in own and "remaining" in own:
+        left, remaining = (np.nansum(own[each], axis=0) for each in ("left", "remaining"))
         unfinished = remaining / np.maximum(left + remaining, 1)
+    else:
+        unfinished = np.zeros(())
 
     found = {}
     for at, (measure, values) in enumerate(own.items()):

@@ -70,18 +70,17 @@ class Goal:
         if target.start is not None and target.start > result.blueprint.warmup:
             result = Result(dataclasses.replace(result.blueprint, warmup=target.start), result.log)
         name, readings = self.measure.measure, {}
-        clock, still_waiting = result.blueprint.clock, name in ("oldest", "share_waiting_within")
-        options = {"stays": self.is_about_speed, "spans": still_waiting}
-        whole, hair = name in TIMES or name in OF_STAYS or still_waiting, clock.resolution(result.end)
+        still_waiting = name in ("oldest", "share_waiting_within")
+        whole = name in TIMES or name in OF_STAYS or still_waiting
         for by in dict.fromkeys(((), self.by)):
-            table = self.measure.table(result, target.every, by, "entered", whole=whole, **options)
+            table = self.measure.table(result, target.every, by, "entered", whole=whole, stays=self.is_about_speed)
             refuse_measurements(by, (key[1:] for key in table.keys))
             if self.is_about_speed:
-                reading = self._with_the_late(table, target.bound + hair)
+                reading = self._with_the_late(table, target.bound + result.blueprint.clock.resolution(result.end))
             else:
                 reading = Reading.of_tables({"custom": table}, (name, "mean_time") if name in TIMES else (name,))
                 if still_waiting:
-                    _count_all_still_waiting(reading, table, clock.length(self.measure.within or 0) + hair)
+                    _count_as_cleared(reading, table)
             readings[View(target.every is not None, bool(by), subject)] = reading
         return readings
 
@@ -115,33 +114,17 @@ class Goal:
         return Reading(rows, table.edges, tuple(figures), values, tuple(fractions), weights, times)
 
 
-def _count_all_still_waiting(reading: Reading, table: Table, within: float) -> None:
-    """Make `oldest` or `share_waiting_within` that of whole waits, so that those outside a full Queue count.
+def _count_as_cleared(reading: Reading, table: Table) -> None:
+    """Give `oldest` or `share_waiting_within` a value where nobody is waiting, since nobody is overdue there.
 
-    Nobody is overdue in a line that has been cleared. In one that nobody ever came to, the share still has no value.
+    In a line that nobody ever came to, the share still has no value.
     """
-    assert table.spans is not None and reading.weights is not None
-    (row, began, ended), ends, values = table.spans, table.edges[1:], reading.values[..., 0]
-    # A wait is going on at the end of each interval from `first` to just before `stop`.
-    first = ends[:-1].searchsorted(began, "right")
-    stop = ends[:-1].searchsorted(ended, "right") + np.isinf(ended)
-    shape = len(values), len(ends) + 1
-
-    def going_on(until: np.ndarray) -> np.ndarray:
-        changes = np.zeros(shape)
-        np.add.at(changes, (row, first), 1)
-        np.add.at(changes, (row, until), -1)
-        return changes.cumsum(axis=1)[:, :-1]
-
+    values = reading.values[..., 0]
     if reading.measures[0] == "oldest":
-        earliest = np.full(shape, np.inf)
-        np.minimum.at(earliest, (row, stop), began)
-        since = np.minimum.accumulate(earliest[:, :0:-1], axis=1)[:, ::-1]
-        values[:] = np.maximum(ends - since, 0)
+        np.nan_to_num(values, copy=False)
         return
-    weights, on_time = reading.weights[..., 0], going_on(ends.searchsorted(began + within, "right").clip(first, stop))
-    weights[:] = going_on(stop)
-    values[:] = on_time / np.where(weights > 0, weights, np.nan)
+    assert reading.weights is not None
+    weights = reading.weights[..., 0]
     cleared = (weights == 0) & ((table["initial"] + table["entered"]).sum(axis=1, keepdims=True) > 0)
     values[cleared] = weights[cleared] = 1
 

@@ -14,7 +14,7 @@ from simkit import wording
 from simkit.analysis import SCOPES, Result, Table
 from simkit.analysis.measures import LENGTHS, MEASURES, STOCK_MEASURES, WITHIN, Description, is_share
 from simkit.analysis.outline import outline_of
-from simkit.analysis.table import TableSpans, TableStays, free_name
+from simkit.analysis.table import TableStays, free_name
 from simkit.blueprint import Blueprint
 from simkit.errors import ModelError, RunError, refuse
 from simkit.experiments.reading import Reading
@@ -162,18 +162,16 @@ class Measure:
             values = table.values[chosen][..., [table.measures.index(each) for each in measures]]
             keys = tuple(("", *table.keys[at][len(lead) :]) for at in chosen)
             denominators = {measure: each[chosen] for measure, each in table.denominators.items()}
-        stays, spans, times = table.stays, table.spans, table.times and [table.times[at] for at in chosen]
-        moved = np.full(len(table.keys), -1)
-        moved[chosen] = np.arange(len(chosen))
-        if spans is not None:
-            own = (moved.take(spans.key) >= 0).nonzero()[0]
-            spans = TableSpans(*(each.take(own) for each in spans._replace(key=moved[spans.key])))
+        stays, times = table.stays, table.times and [table.times[at] for at in chosen]
         if stays is not None:
+            moved = np.full(len(table.keys), -1)
+            moved[chosen] = np.arange(len(chosen))
             key, interval = np.divmod(stays.cell, intervals)
             own = (moved.take(key) >= 0).nonzero()[0]
             stays = TableStays(*(each.take(own) for each in stays._replace(cell=moved[key] * intervals + interval)))
-        table = dataclasses.replace(table, keys=keys, measures=measures, values=values, denominators=denominators)
-        return dataclasses.replace(table, stays=stays, spans=spans, times=times)
+        return dataclasses.replace(
+            table, keys=keys, measures=measures, values=values, denominators=denominators, stays=stays, times=times
+        )
 
 
 @dataclasses.dataclass(frozen=True)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from simkit.analysis import SCOPES, Result, Table
-from simkit.analysis.measures import OF_STAYS, base_measure
+from simkit.analysis.measures import OF_STAYS, WITHIN, base_measure
 from simkit.analysis.outline import outline_of
 from simkit.errors import ModelError
 from simkit.experiments import daily
@@ -21,7 +21,7 @@ from simkit.experiments.sketch import Bins
 
 MOST_FRACTIONS = 100
 """An attribute with more values than this that are not whole numbers is a measurement, and no class."""
-_OF_SERVICE = ("entered", "reneged", "lost", "mean_time", "p90_time", "share_within", "share_waiting_within")
+_OF_SERVICE = ("entered", "remaining", "reneged", "lost", "mean_time", "p90_time", *WITHIN)
 
 
 class Reading(NamedTuple):

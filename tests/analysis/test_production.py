@@ -73,8 +73,9 @@ def test_parts_are_never_counted_as_products():
 
 def test_a_spare_part_is_not_late():
     table = bicycles([1, 2, 3, 7, 8]).measure("system", within=10, whole=True)
-    assert (table["remaining"].item(), table["share_within"].item()) == (1, 1)
+    assert (table["remaining"].item(), table["share_within"].item()) == (0, 1)
     system = bicycles([1, 2, 3, 7, 8]).summary("system", within=1).loc["System"]
+    assert system["remaining"] == 1
     assert system[["oldest", "share_waiting_within"]].isna().all()
 
 

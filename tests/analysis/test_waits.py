@@ -81,6 +81,16 @@ def test_a_whole_wait_begins_outside_a_full_queue():
     assert table["mean_time"][1, 0] == 10
 
 
+@pytest.mark.parametrize("room", [None, 1, 0])
+def test_whole_waits_that_are_not_over_at_the_end_of_each_interval(room):
+    """They wait from 0 to 0, from 0 to 10, from 2 to 20 and from 14 to 30."""
+    result = run_line([0, 0, 2, 14], sk.Queue("Line", capacity=room), sk.Process("Desk", time=10), duration=32)
+    table = result.measure(every=8, within=7, whole=True)
+    assert table["remaining"][1].tolist() == [2, 2, 1, 0]
+    assert table["oldest"][1].tolist() == pytest.approx([8, 14, 10, nan], nan_ok=True)
+    assert table["share_waiting_within"][1].tolist() == pytest.approx([0.5, 0.5, 0, nan], nan_ok=True)
+
+
 def test_those_still_outside_a_full_queue_are_unfinished_waits():
     steps = sk.Queue("Line", capacity=1), sk.Process("Desk", time=10)
     result = run_line([0, 0, 0, 6], *steps, duration=8, attributes={"kind": sk.Cycle(["a", "a", "b", "c"])})

@@ -227,3 +227,13 @@ def test_the_chance_of_delay_and_the_share_of_a_backlog_within_the_target():
     text = said(single_server({"times": range(12)}, 5, duration=11.5), within=4)
     assert "Of those who join it, 67% have to wait" in text["Waiting"]
     assert text["Service level"].endswith("Of the 9 still waiting at the end, 44% are within 4 min.")
+
+
+@pytest.mark.parametrize("room", [6, 1, 0])
+@pytest.mark.parametrize("replications", [None, 2])
+def test_a_backlog_includes_those_outside_a_full_line(room, replications):
+    # Those who came at 3 to 11 are still waiting at 11.5, and the last four of them for no more than 4.
+    steps = sk.Queue("Line", capacity=room), sk.Process("Desk", time=5)
+    model = line(*steps, arrivals=sk.Arrivals("In", times=range(12)), duration=11.5)
+    text = said(sk.experiment(model, replications=replications, within=4) if replications else model, within=4)
+    assert text["Service level"].endswith("Of the 9 still waiting at the end, 44% are within 4 min.")

@@ -145,3 +145,12 @@ def test_the_page_says_from_when_a_goal_holds_and_shows_a_backlog_that_is_all_ov
     goal = sk.Measure("Line").at_most(5, start=10)
     text = words(sk.report(desk(count=30), tmp_path, replications=2, goals=goal, within=5, jobs=1))
     assert "from 10 min on" in text and "Still waiting, within 5 min" in text
+
+
+def test_a_service_level_is_compared_though_somebody_is_still_waiting():
+    # Of 50 who come at 0, one desk begins 7 within 6 and leaves 1 waiting. Two desks begin 14 within 6.
+    models = {"Base": desk(1, count=50, duration=48.5), "Two": desk(1, desks=2, count=50, duration=48.5)}
+    *_, changes = compared(models, within=6)
+    (change,) = (each for label, each in changes.items() if "within" in label.lower())
+    assert (change.before, change.after) == pytest.approx((7 / 50, 14 / 50))
+    assert change.verdict == "Clearly higher"

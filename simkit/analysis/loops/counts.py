@@ -9,9 +9,7 @@ from librt.vecs import append, vec
 from mypy_extensions import i32, i64
 
 from simkit.analysis.loops.cells import Keys, Totals
-from simkit.analysis.loops.columns import count_below, floats, integers
-from simkit.analysis.loops.stays import PART
-from simkit.analysis.loops.times import Lengths
+from simkit.analysis.loops.columns import floats, integers
 from simkit.analysis.loops.visits import LOST, OVERFLOWED, RENEGED, USED, Visits
 
 
@@ -51,13 +49,11 @@ class Headcount:
 
 @final
 class Counts:
-    """Fills in the counts, the tallies of endings, `oldest` and `share_waiting_within`."""
+    """Fills in the counts and the tallies of endings."""
 
     def __init__(self, visits: Visits, keys: Keys, totals: Totals, with_occupancy: bool) -> None:
         self._visits, self._keys, self._totals = visits, keys, totals
         self.levels = vec[Headcount]([Headcount() for _ in range(totals.keys)])
-        self._crossing = vec[i32]()
-        """The stays that begin in one slot and end in a later one, those of parts aside."""
         self._leaving = integers(visits.never + 1, -1)
         """For each row, the key whose level it lowers, or -1."""
         for slot in range(totals.intervals.width - 1):
@@ -70,8 +66,6 @@ class Counts:
         if visits.endings & (LOST | USED):
             self._count_unfinished()
         self._count_early()
-        self._count_within(visits.since, math.inf, "waiting")
-        self._find_oldest()
 
     def _sweep(self, slot: i64) -> None:
         visits, intervals, values = self._visits, self._totals.intervals, self._totals.values
@@ -87,10 +81,7 @@ class Counts:
                 continue
             values[entered + key * width] += 1
             end: i64 = int(leave[row])
-            if end >= stop:
-                if not self._keys.stays.flags[row] & PART:
-                    self._crossing = append(self._crossing, i32(row))
-            elif time[end] == now:  # it adds to no level
+            if end < stop and time[end] == now:  # it adds to no level
                 continue
             levels[key].change(now, 1.0)
             leaving[end] = key_of[row]
@@ -140,35 +131,3 @@ class Counts:
             if visits.ending[visit] & (RENEGED | OVERFLOWED) and stay >= 0 and key_of[stay] >= 0:
                 cell = self._cell(stay, int(visits.leave[visit]))
                 values[(reneged if visits.ending[visit] & RENEGED else overflowed) + cell] += 1
-
-    def _find_oldest(self) -> None:
-        totals, intervals, values = self._totals, self._totals.intervals, self._totals.values
-        earliest = floats(totals.cells, math.inf)
-        for each in self._crossing:
-            cell = self._cell(int(each), int(self._keys.stays.leave[int(each)]))
-            earliest[cell] = min(earliest[cell], self._visits.since[int(each)])
-        oldest, waiting = totals.at("oldest"), totals.at("waiting")
-        for key in range(totals.keys):
-            since = math.inf  # the first time at which anybody entered who leaves after this slot
-            for slot in range(intervals.width - 2, 0, -1):
-                cell = key * intervals.width + slot
-                since = min(since, earliest[cell + 1])
-                values[oldest + cell] = intervals.ends[slot] - since if values[waiting + cell] else math.nan
-
-    def count_waiting(self, waits: Lengths, within: float, column: str) -> None:
-        """Count those inside at each interval's end who had waited no longer than `within` so far."""
-        self._count_within(waits.began, within, column)  # mypyc 2.5 never frees a vec that interpreted code passes in
-
-    def _count_within(self, began: vec[float], within: float, column: str) -> None:
-        totals, intervals, values = self._totals, self._totals.intervals, self._totals.values
-        at = totals.at(column)
-        for each in self._crossing:
-            stay: i64 = int(each)
-            first, cell = i64(intervals.slots[stay]), self._cell(stay, stay)
-            too_long = count_below(intervals.ends, began[stay] + within, True)
-            slots = min(too_long, i64(intervals.slots[int(self._keys.stays.leave[stay])])) - first
-            if slots > 0:
-                values[at + cell] += 1
-                values[at + cell + slots] -= 1
-        for cell in range(1, totals.cells):
-            values[at + cell] += values[at + cell - 1]

@@ -26,7 +26,7 @@ class Lengths:
     def __init__(
         self, key: vec[i32], began: vec[float], until: vec[i32], flags: vec[i16], slots: vec[i32], filed: vec[i32]
     ) -> None:
-        """Each is filed in the slot of the row that `filed` gives, or where that is empty, in the slot of its own."""
+        """Each begins in its item of `slots`. It is filed there too, unless `filed` gives the row to file it at."""
         self.key, self.began, self.until, self.flags = key, began, until, flags
         self.slots, self.filed = slots, filed
 

@@ -57,9 +57,9 @@ def service_subject(scenario: Scenario) -> tuple[str, bool]:
 
 
 def has_backlog(scenario: Scenario, name: str) -> bool:
-    """Whether enough are still in a queue at the end for their waits so far to be worth telling."""
-    components = scenario.summary("component")
-    return components.mean(name, "remaining") >= max(5, 0.01 * components.mean(name, "left"))
+    """Whether enough are still in or outside a queue at the end for their waits so far to be worth telling."""
+    still = scenario.service("component").mean(name, "remaining")
+    return still >= max(5, 0.01 * scenario.summary("component").mean(name, "left"))
 
 
 def overall(scenario: Scenario) -> Finding:
@@ -174,7 +174,7 @@ def service(scenario: Scenario) -> Finding | None:
     components = scenario.summary("component")
     text += "." + " Those who give up count as misses." * any(components.mean(each, "reneged") for each in names)
     if has_backlog(scenario, name):
-        still, inside = components.mean(name, "remaining"), table.mean(name, "share_waiting_within", np.nan)
+        still, inside = table.mean(name, "remaining"), table.mean(name, "share_waiting_within", np.nan)
         text += f" Of the {count(still)} still waiting at the end, {percent(inside)} are within {target}." * bool(
             inside >= 0
         )
