@@ -122,10 +122,11 @@ def test_a_message_can_be_clicked_while_playing(watch):
     page.click("#play")
     page.wait_for_function("() => document.querySelectorAll('#messages [data-entity]').length > 10")
     page.eval_on_selector("#messages", "it => it.scrollIntoView({ block: 'center' })")
+    # Lines differ in height, so where one is can be known only once they hold still.
+    page.mouse.move(*player.middle("#messages"))
+    page.wait_for_selector("#held")
     for line in (1, 3):
-        x, y = player.middle(selector := f"#messages li:nth-child({line})")
-        page.mouse.move(x, y)
-        page.wait_for_selector("#held")
+        page.mouse.move(*player.middle(selector := f"#messages li:nth-child({line})"))
         entity = page.eval_on_selector(selector, "it => it.dataset.entity")
         page.mouse.down()
         page.evaluate("new Promise(done => setTimeout(done, 250))")
