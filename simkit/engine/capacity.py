@@ -103,10 +103,8 @@ class Capacity(Item):
         if total != self.total:
             gain = total - self.total
             self.total = total
-            observer = self._first_observer
-            while observer is not None:
+            for observer in self.observers():
                 observer.on_resize(self)
-                observer = observer.next_observer
             self.announce(gain)
             if gain > 0:
                 self.allocator.contest(self)

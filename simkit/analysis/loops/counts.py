@@ -64,7 +64,7 @@ class Counts:
                     level.occupancy = floats(1, 0.0)
         self._leaving = vec[i32]()
         if visits.endings & (LOST | USED):
-            self._count_unfinished()
+            self._count_lost_and_used()
         self._count_early()
 
     def _sweep(self, slot: i64) -> None:
@@ -110,7 +110,7 @@ class Counts:
         intervals = self._totals.intervals
         return i64(self._keys.of_stay[stay]) * intervals.width + i64(intervals.slots[row])
 
-    def _count_unfinished(self) -> None:
+    def _count_lost_and_used(self) -> None:
         """Count those who left as lost, or were used up."""
         stays, key_of, totals = self._keys.stays, self._keys.of_stay, self._totals
         values, lost, used, finished = totals.values, totals.at("lost"), totals.at("used"), totals.at("finished")
